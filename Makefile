@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PACKAGES := bridge controllers sumo_scenarios tools twin
+
+.PHONY: demo test lint install
+
+demo: install
+	$(BIN)/vectwin run
+
+test: lint
+	$(BIN)/pytest -n 2
+
+lint: install .typing
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	PYTHONPATH=.typing $(BIN)/lint-imports
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# Static checkers cannot follow an editable install, so they get the same tree as links.
+.typing:
+	mkdir -p $@/vectwin
+	for package in $(PACKAGES); do ln -s ../../$$package $@/vectwin/$$package; done

@@ -1,0 +1,1 @@
+"""The slot loop, and its links to SUMO, to the controllers and to the disk."""

@@ -1,0 +1,1 @@
+"""Offloading and dispatch policies, their learners and the process that hosts them."""

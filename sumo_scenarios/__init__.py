@@ -1,0 +1,1 @@
+"""Maps, the traffic that drives on them and the places where RSUs stand."""

@@ -1,0 +1,88 @@
+"""The roads that cars may use, as arrays and as a graph of legal turns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import shapely
+import sumolib
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from vectwin.twin.arrays import Bools, Floats, Ints, Rows
+
+# What leaving an edge typically adds to its free-flow time.
+JUNCTION_S = 2.0
+SIGNAL_S = 10.0
+U_TURN_S = 30.0
+
+
+@dataclass(frozen=True, eq=False)
+class Roads:
+    """E directed edges, T turns between them and J junctions, in the network's coordinates."""
+
+    ids: list[str]
+    lines: Rows  # [E] shapely LineStrings
+    length_m: Floats  # [E]
+    lanes: Ints  # [E]
+    limit_mps: Floats  # [E]
+    signalled: Bools  # [E] whether the edge ends at a traffic light
+    turns: Ints  # [T, 2] from edge, to edge
+    u_turn: Bools  # [T]
+    junctions: Floats  # [J, 2]
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {edge: i for i, edge in enumerate(self.ids)}
+
+    @cached_property
+    def travel_s(self) -> Floats:
+        """[E] planning time from entering an edge to entering the next."""
+        return self.length_m / self.limit_mps + np.where(self.signalled, SIGNAL_S, JUNCTION_S)
+
+    @cached_property
+    def core(self) -> Bools:
+        """[E] the largest set of edges that can all reach each other. Trips stay inside it."""
+        _, labels = connected_components(self.graph(u_turns=True), connection="strong")
+        return np.asarray(labels == np.bincount(labels, self.length_m).argmax())
+
+    def graph(self, *, u_turns: bool) -> csr_array:
+        """[E, E] the time from entering one edge to entering another, for each legal turn."""
+        allowed = ~self.u_turn | u_turns
+        origin, target = self.turns[allowed].T
+        time_s = self.travel_s[origin] + U_TURN_S * self.u_turn[allowed]
+        return csr_array((time_s, (origin, target)), shape=(len(self.ids),) * 2)
+
+    def sample(self, spacing_m: float) -> tuple[Floats, Ints]:
+        """Points [P, 2] spread evenly along every edge, and the edge [P] of each."""
+        counts = np.ceil(self.length_m / spacing_m).astype(int)
+        edge = np.repeat(np.arange(len(counts)), counts)
+        place = np.arange(len(edge)) - (np.cumsum(counts) - counts)[edge]
+        share = (place + 0.5) / counts[edge]
+        points = shapely.line_interpolate_point(self.lines[edge], share, normalized=True)
+        return shapely.get_coordinates(points), edge
+
+
+def read_roads(net: Path) -> Roads:
+    network = sumolib.net.readNet(str(net), withFoes=False)
+    edges = [edge for edge in network.getEdges() if edge.allows("passenger")]
+    index = {edge: i for i, edge in enumerate(edges)}
+    turns = [
+        (index[edge], index[following], links[0].getDirection() in "tT")
+        for edge in edges
+        for following, links in edge.getAllowedOutgoing("passenger").items()
+    ]
+    table = np.array(turns, dtype=np.int32).reshape(-1, 3)
+    ends = [node.getCoord() for edge in edges for node in (edge.getFromNode(), edge.getToNode())]
+    return Roads(
+        ids=[edge.getID() for edge in edges],
+        lines=np.array([shapely.LineString(edge.getShape()) for edge in edges], dtype=object),
+        length_m=np.array([edge.getLength() for edge in edges]),
+        lanes=np.array([sum(lane.allows("passenger") for lane in e.getLanes()) for e in edges]),
+        limit_mps=np.array([edge.getSpeed() for edge in edges]),
+        signalled=np.array([edge.getTLS() is not None for edge in edges], dtype=bool),
+        turns=table[:, :2],
+        u_turn=table[:, 2].astype(bool),
+        junctions=np.unique(np.array(ends).reshape(-1, 2), axis=0),
+    )

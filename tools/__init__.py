@@ -1,0 +1,1 @@
+"""What users call: the command line, runs, training and benchmarks."""

@@ -1,0 +1,1 @@
+"""The model: settings, radio, queues, energy, leases, observations and metrics."""
