@@ -1,0 +1,184 @@
+"""Each vehicle's links to the RSUs near it: their gains, and the rates that follow."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from vectwin.twin import pathloss
+from vectwin.twin.arrays import Floats, Ints, Row, Rows
+from vectwin.twin.draws import Purpose, normal_pair, uniform
+from vectwin.twin.kernel import kernel
+from vectwin.twin.layouts import NOBODY
+from vectwin.twin.rates import efficiency, fading_gain
+from vectwin.twin.rules import Air
+from vectwin.twin.sight import RAYS, look_around, ray_towards, through_walls_db
+
+INTERFERENCE_M = 1000.0
+TILE_M = 200.0
+COVERED_BPS, COVERED_SENDERS = 20e6, 3
+"""A vehicle is *covered* if an RSU in range gives it this rate when this many share the band."""
+
+
+class Surroundings(NamedTuple):
+    """What never changes around R RSUs. Square tiles list the RSUs near them."""
+
+    hits: Floats  # [R, RAYS, depth] from `look_around`
+    near: Ints  # [tile, L] RSU numbers, ascending, padded with NOBODY; the last tile has none
+    west: float
+    south: float
+    columns: int
+    rows: int
+
+
+def wall_depth(air: Air) -> int:
+    """How many walls along a ray the model needs. Sixteen already cost 144 dB."""
+    return 16 if air.model == pathloss.WALLS else 1
+
+
+def survey(sites: Rows, walls: Floats, air: Air) -> Surroundings:
+    reach_m = np.maximum(sites["radius_m"], INTERFERENCE_M * air.interference)
+    hits = np.empty((len(sites), RAYS, wall_depth(air)), np.float32)
+    x, y = (sites["x"], sites["y"]) if len(sites) else (np.zeros(1), np.zeros(1))
+    margin_m = reach_m.max(initial=0)
+    west, south = float(x.min() - margin_m), float(y.min() - margin_m)
+    tile_x = np.arange(west, x.max() + margin_m + TILE_M, TILE_M) + TILE_M / 2
+    tile_y = np.arange(south, y.max() + margin_m + TILE_M, TILE_M) + TILE_M / 2
+    lists: list[list[int]] = [[] for _ in range(len(tile_x) * len(tile_y) + 1)]
+    for rsu in range(len(sites)):
+        hits[rsu] = look_around(x[rsu], y[rsu], walls, reach_m[rsu], wall_depth(air))
+        apart_m = np.hypot(tile_x - x[rsu], tile_y[:, None] - y[rsu])
+        for tile in np.flatnonzero(apart_m <= reach_m[rsu] + TILE_M / math.sqrt(2)):
+            lists[tile].append(rsu)
+    near = np.full((len(lists), max(map(len, lists))), NOBODY, np.int32)
+    for tile, rsus in enumerate(lists):
+        near[tile, : len(rsus)] = rsus
+    return Surroundings(hits, near, west, south, len(tile_x), len(tile_y))
+
+
+def assign_channels(sites: Rows, reuse: int) -> Ints:
+    """Each RSU in turn takes the channel whose nearest user is farthest away."""
+    channels = np.zeros(len(sites), np.int32)
+    nearest_m = np.full((len(sites), reuse), np.inf)
+    for rsu, site in enumerate(sites):
+        channel = channels[rsu] = nearest_m[rsu].argmax()
+        apart_m = np.hypot(sites["x"] - site["x"], sites["y"] - site["y"])
+        nearest_m[:, channel] = np.minimum(nearest_m[:, channel], apart_m)
+    return channels
+
+
+@kernel
+def median_gain(
+    air: Air,
+    hits: Floats,
+    ground_m: float,
+    rsu_m: float,
+    vehicle_m: float,
+    luck: float,
+    blockage: float,
+) -> tuple[int, float]:
+    """A link's state, and its gain in dB before shadowing, from the `hits` along its ray."""
+    blocked = air.model != pathloss.MACRO and hits[0] < ground_m
+    state = pathloss.link_state(air.model, air.footprints, blocked, ground_m, luck)
+    loss_db = pathloss.loss_db(air.model, state, ground_m, rsu_m, vehicle_m, air.carrier_ghz)
+    if state == pathloss.NLOSV:
+        loss_db += pathloss.blockage_db(ground_m, rsu_m, vehicle_m, blockage)
+    if air.model == pathloss.WALLS:
+        loss_db += through_walls_db(hits, ground_m)
+    return state, air.antenna_gain_db - loss_db
+
+
+@kernel
+def rate_bps(
+    air: Air, table: Floats, state: int, gain: float, senders: int, interference_w: float
+) -> float:
+    """The rate of one of an RSU's `senders`, each with its full power in its share of the band."""
+    shares = senders if air.shared_band else 1
+    sinr = shares * air.power_w * gain / (air.noise_w + interference_w)
+    return air.band_hz / shares * efficiency(table, state, sinr)
+
+
+@kernel
+def find_link(links: Rows, seat: int, count: int, rsu: int) -> int:
+    for index in range(count):
+        if links[seat, index].rsu == rsu:
+            return index
+    return NOBODY
+
+
+@kernel
+def relink(vehicle: Row, links: Rows, around: Surroundings, slot: int) -> None:
+    """Give a vehicle the `links` of the tile that it is on. Those that it had keep their state."""
+    column = math.floor((vehicle.x - around.west) / TILE_M)
+    row = math.floor((vehicle.y - around.south) / TILE_M)
+    inside = 0 <= column < around.columns and 0 <= row < around.rows
+    tile = row * around.columns + column if inside else len(around.near) - 1
+    if tile == vehicle.tile:
+        return
+    old, kept = links[: vehicle.links].copy(), 0
+    vehicle.tile, vehicle.links = tile, 0
+    for rsu in around.near[tile]:
+        if rsu == NOBODY:
+            break
+        while kept < len(old) and old[kept].rsu < rsu:
+            kept += 1
+        if kept < len(old) and old[kept].rsu == rsu:
+            links[vehicle.links] = old[kept]
+        else:
+            link = links[vehicle.links]
+            link.rsu, link.own_cycles = rsu, 0.0
+            link.luck = uniform(vehicle.key, Purpose.SIGHT, 0, rsu)
+            link.blockage = normal_pair(vehicle.key, Purpose.BLOCKAGE, 0, rsu)[0]
+            link.shadow = normal_pair(vehicle.key, Purpose.SHADOWING, slot, rsu)[1]
+        vehicle.links += 1
+
+
+@kernel
+def update_gains(
+    vehicle: Row, links: Rows, rsus: Rows, hits: Floats, air: Air, moved_m: float, slot: int
+) -> None:
+    """Bring a vehicle's mean gains to where it now is.
+
+    Shadowing follows S' = r S + sqrt(1 - r^2) N(0, 1), with r = exp(-moved / decorrelation).
+    """
+    for index in range(vehicle.links):
+        link = links[index]
+        rsu = rsus[link.rsu]
+        dx, dy = vehicle.x - rsu.x, vehicle.y - rsu.y
+        ground_m = math.sqrt(dx**2 + dy**2)
+        ray = hits[link.rsu, ray_towards(dx, dy)]
+        link.state, gain_db = median_gain(
+            air, ray, ground_m, rsu.height_m, vehicle.height_m, link.luck, link.blockage
+        )
+        if air.shadowing:
+            r = math.exp(-moved_m / pathloss.DECORRELATION_M[air.model, link.state])
+            fresh = normal_pair(vehicle.key, Purpose.SHADOWING, slot, link.rsu)[0]
+            link.shadow = r * link.shadow + math.sqrt(1 - r**2) * fresh
+            gain_db += pathloss.SHADOW_SIGMA_DB[air.model, link.state] * link.shadow
+        link.in_range = ground_m <= rsu.radius_m
+        heard = link.in_range or ground_m <= INTERFERENCE_M
+        link.gain = link.mean_gain = math.exp(gain_db * math.log(10) / 10) if heard else 0.0
+
+
+@kernel
+def choose_best(vehicle: Row, links: Rows, air: Air, table: Floats) -> None:
+    """Find the strongest RSU in range, which serves the vehicle, and whether it covers it."""
+    vehicle.best, vehicle.covered = NOBODY, False
+    for index in range(vehicle.links):
+        link = links[index]
+        if link.in_range and (
+            vehicle.best == NOBODY or link.mean_gain > links[vehicle.best].mean_gain
+        ):
+            vehicle.best = index
+    if vehicle.best != NOBODY:
+        link = links[vehicle.best]
+        rate = rate_bps(air, table, link.state, link.mean_gain, COVERED_SENDERS, 0.0)
+        vehicle.covered = rate >= COVERED_BPS
+
+
+@kernel
+def fade(vehicle: Row, links: Rows, air: Air, slot: int) -> None:
+    for index in range(vehicle.links):
+        link = links[index]
+        rician_k = pathloss.RICIAN_K[air.model, link.state]
+        link.gain = link.mean_gain * fading_gain(rician_k, vehicle.key, slot, link.rsu)

@@ -1,0 +1,139 @@
+"""A task's birth, its placement and its end."""
+
+import numpy as np
+
+from vectwin.twin.arrays import Ints, Row, Rows
+from vectwin.twin.channel import find_link
+from vectwin.twin.draws import Purpose, poisson, uniform
+from vectwin.twin.fleet import speedup
+from vectwin.twin.kernel import kernel
+from vectwin.twin.layouts import LIVE_TASK, NOBODY, TASK, Status
+from vectwin.twin.rules import Rules
+from vectwin.twin.settings import SLOT_S
+
+
+@kernel
+def arrive(
+    tasks: Rows, vehicles: Rows, links: Rows, rsus: Rows, rules: Rules, slot: int, number: int
+) -> Rows:
+    """The live `tasks` followed by this slot's new ones, which are numbered from `number`."""
+    mean = rules.task_rate_per_s * SLOT_S
+    counts = np.zeros(len(vehicles), np.int64)
+    for seat in range(len(vehicles)):
+        if vehicles[seat].key:
+            draw = uniform(vehicles[seat].key, Purpose.TASK_COUNT, slot, 0)
+            counts[seat] = draw < mean if rules.whole_slots else poisson(mean, draw)
+    for rsu in rsus:
+        rsu.arrivals = 0
+    pool, at = np.zeros(len(tasks) + counts.sum(), LIVE_TASK), len(tasks)
+    for index in range(at):
+        pool[index] = tasks[index]
+    for seat in range(len(vehicles)):
+        vehicle = vehicles[seat]
+        for index in range(counts[seat]):
+            task = pool[at]
+            task.task, task.slot, task.seat = number + at - len(tasks), slot, seat
+            task.vehicle, task.battery = vehicle.vehicle, vehicle.battery
+            task.covered, task.agent, task.rsu = vehicle.covered, NOBODY, NOBODY
+            quantile = uniform(vehicle.key, Purpose.TASK_SIZE, slot, index)
+            if vehicle.best != NOBODY:
+                task.agent = links[seat, vehicle.best].rsu
+                rsus[task.agent].arrivals += 1
+                # With skew, each RSU's tasks come from its own part of the range of sizes.
+                quantile += rules.skew * ((task.agent + 0.5) / len(rsus) - quantile)
+            task.size_bits = rules.min_bits + rules.step_bits * int(quantile * rules.sizes)
+            task.cycles = task.cycles_left = task.size_bits * rules.cycles_per_bit
+            at += 1
+    return pool
+
+
+@kernel
+def place(new: Rows, observation: Rows, actions: Ints, rsus: Rows, rules: Rules) -> None:
+    """Put each observed task of the `new` ones in the queue that its action names."""
+    for i in range(len(observation)):
+        if actions[i]:
+            task = new[observation[i].task - new[0].task]
+            task.action, task.rsu = actions[i], observation[i].rsu[actions[i] - 1]
+            task.status, task.bits_left = Status.UPLINK.value, task.size_bits
+            rsus[task.rsu].demand_cycles += task.cycles / speedup(rsus[task.rsu], rules)
+
+
+@kernel
+def start_slot(tasks: Rows, vehicles: Rows, rules: Rules, slot: int) -> None:
+    """Set each deadline on this slot's clock, and drop the tasks of vehicles that have left."""
+    for task in tasks:
+        # Rounded, so that a deadline on a slot's edge is exactly there.
+        task.due_s = round((rules.deadline_s - (slot - task.slot) * SLOT_S) * 1e9) / 1e9
+        task.ready_s = 0.0
+        owner = vehicles[task.seat]
+        if not owner.key or owner.vehicle != task.vehicle:
+            task.status = Status.DROPPED_VEHICLE_LEFT.value
+
+
+@kernel
+def reward(rules: Rules, completed: bool, battery: float, delay_s: float, energy_j: float) -> float:
+    """R less the cost phi T + (1 - phi) E (eq. 19), or -E for a drop (eq. 25)."""
+    if not completed:
+        return -energy_j
+    return rules.reward - battery * delay_s - (1 - battery) * energy_j
+
+
+@kernel
+def finish_slot(tasks: Rows, vehicles: Rows, rules: Rules, slot: int) -> tuple[Rows, Rows]:
+    """Drop what is overdue. Returns the tasks still live, and the TASK rows of the ended."""
+    ended = np.zeros(len(tasks), np.bool_)
+    for index in range(len(tasks)):
+        task = tasks[index]
+        if task.status < Status.COMPLETED.value and task.due_s <= SLOT_S:
+            task.status, task.ready_s = _drop_cause(task, vehicles[task.seat]).value, task.due_s
+        if task.status >= Status.COMPLETED.value:
+            ended[index] = True
+            task.delay_s = (slot - task.slot) * SLOT_S + task.ready_s
+            completed = task.status == Status.COMPLETED.value
+            task.reward = reward(rules, completed, task.battery, task.delay_s, task.energy_j)
+    return tasks[~ended], recorded(tasks[ended])
+
+
+@kernel
+def _drop_cause(task: Row, vehicle: Row) -> Status:
+    if task.status == Status.LOCAL.value:
+        return Status.DROPPED_LOCAL_QUEUE
+    if task.status == Status.AT_RSU.value:
+        return Status.DROPPED_RSU_QUEUE
+    return Status.DROPPED_COVERAGE if vehicle.best == NOBODY else Status.DROPPED_UPLINK
+
+
+_LIVE_BYTES, _TASK_BYTES = LIVE_TASK.itemsize, TASK.itemsize
+
+
+@kernel
+def recorded(tasks: Rows) -> Rows:
+    """The TASK that each LIVE_TASK begins with."""
+    rows = tasks.view(np.uint8).reshape(len(tasks), _LIVE_BYTES)
+    return rows[:, :_TASK_BYTES].copy().ravel().view(TASK)
+
+
+@kernel
+def count_backlogs(tasks: Rows, vehicles: Rows, links: Rows, rsus: Rows) -> None:
+    """Sum what waits in each queue, for the next slot's observations."""
+    for seat in range(len(vehicles)):
+        vehicles[seat].local_cycles = vehicles[seat].uplink_bits = 0.0
+        for index in range(vehicles[seat].links):
+            links[seat, index].own_cycles = 0.0
+    for rsu in rsus:
+        rsu.backlog_cycles, rsu.inbound_cycles, rsu.tasks = 0.0, 0.0, 0
+    for task in tasks:
+        vehicle = vehicles[task.seat]
+        if task.status == Status.LOCAL.value:
+            vehicle.local_cycles += task.cycles_left
+            continue
+        rsu = rsus[task.rsu]
+        rsu.tasks += 1
+        if task.status == Status.UPLINK.value:
+            vehicle.uplink_bits += task.bits_left
+            rsu.inbound_cycles += task.cycles_left
+        else:
+            rsu.backlog_cycles += task.cycles_left
+        index = find_link(links, task.seat, vehicle.links, task.rsu)
+        if index != NOBODY:
+            links[task.seat, index].own_cycles += task.cycles_left

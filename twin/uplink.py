@@ -1,0 +1,168 @@
+"""One slot of every vehicle's transmit queue, event by event.
+
+A *cell* is an RSU with the vehicles that are sending to it. Their rates change whenever one joins
+or leaves. Interference is set by who sends at the start of the slot, and holds for all of it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vectwin.twin.arrays import Floats, Rows
+from vectwin.twin.channel import find_link, rate_bps
+from vectwin.twin.kernel import kernel
+from vectwin.twin.layouts import NOBODY, Status
+from vectwin.twin.rules import Air, Rules
+from vectwin.twin.settings import SLOT_S
+
+_LAST_BITS = 1e-6  # what rounding can leave of an upload that is complete
+
+_SENDER = np.dtype([
+    ("rate_bps", "f8"),
+    ("task", "i4"),  # at the head of its queue; with NOBODY it sends its job, if it has one
+    ("link", "i4"),
+    ("next", "i4"),  # sender in the same cell
+])  # fmt: skip
+_CELL = np.dtype([
+    ("clock_s", "f8"),  # up to which its bits have been delivered
+    ("event_s", "f8"),  # when its next sender finishes or gives up
+    ("event_seat", "i4"),
+    ("first", "i4"),  # sender
+])  # fmt: skip
+
+
+class _Uplink(NamedTuple):
+    tasks: Rows
+    vehicles: Rows
+    links: Rows
+    rsus: Rows
+    senders: Rows  # by seat
+    cells: Rows  # by RSU
+
+
+@kernel
+def transmit(
+    tasks: Rows, vehicles: Rows, links: Rows, rsus: Rows, table: Floats, air: Air, rules: Rules
+) -> None:
+    senders, cells = np.empty(len(vehicles), _SENDER), np.empty(len(rsus), _CELL)
+    up = _Uplink(tasks, vehicles, links, rsus, senders, cells)
+    for sender in senders:
+        sender.task = NOBODY
+    for index in range(len(tasks) - 1, -1, -1):
+        task = tasks[index]
+        if task.status == Status.UPLINK.value:
+            task.behind, senders[task.seat].task = senders[task.seat].task, index
+    for rsu in range(len(rsus)):
+        cells[rsu].clock_s, cells[rsu].first = 0.0, NOBODY
+        rsus[rsu].senders, rsus[rsu].interference_w, rsus[rsu].received_bits = 0, 0.0, 0.0
+    for seat in range(len(vehicles)):
+        if senders[seat].task != NOBODY or vehicles[seat].job_bits > 0:
+            cell = _join(up, seat, 0.0, rules)
+            if cell != NOBODY and air.interference:
+                _interfere(up, seat, cell, air)
+    for cell in range(len(cells)):
+        _share(up, cell, table, air)
+
+    while len(cells):
+        cell = 0
+        for other in range(1, len(cells)):
+            if cells[other].event_s < cells[cell].event_s:
+                cell = other
+        now_s, seat = cells[cell].event_s, cells[cell].event_seat
+        if now_s > SLOT_S:
+            break
+        _leave(up, seat, cell, now_s, rules)
+        joined = NOBODY if rules.whole_slots else _join(up, seat, now_s, rules)
+        _share(up, cell, table, air)
+        if joined not in (NOBODY, cell):
+            _share(up, joined, table, air)
+    for cell in range(len(cells)):
+        _deliver(up, cell, SLOT_S, rules)
+
+
+@kernel
+def _join(up: _Uplink, seat: int, now_s: float, rules: Rules) -> int:
+    """Start on the head of a vehicle's queue. Returns the cell, or NOBODY if it cannot send."""
+    sender, vehicle = up.senders[seat], up.vehicles[seat]
+    has_task = sender.task != NOBODY
+    if not has_task and vehicle.job_bits <= 0:
+        return NOBODY
+    target = up.tasks[sender.task].rsu if has_task else vehicle.job_rsu
+    sender.link = find_link(up.links, seat, vehicle.links, target)
+    if sender.link == NOBODY or not up.links[seat, sender.link].in_range:
+        if not has_task or vehicle.best == NOBODY:
+            return NOBODY
+        sender.link = vehicle.best  # which forwards the task by fibre
+        up.tasks[sender.task].handover = True
+    cell = int(up.links[seat, sender.link].rsu)
+    _deliver(up, cell, now_s, rules)
+    sender.next, up.cells[cell].first = up.cells[cell].first, seat
+    up.rsus[cell].senders += 1
+    return cell
+
+
+@kernel
+def _leave(up: _Uplink, seat: int, cell: int, now_s: float, rules: Rules) -> None:
+    """End a vehicle's upload, which is either complete or overdue."""
+    _deliver(up, cell, now_s, rules)
+    sender, before = up.senders[seat], up.cells[cell].first
+    if before == seat:
+        up.cells[cell].first = sender.next
+    else:
+        while up.senders[before].next != seat:
+            before = up.senders[before].next
+        up.senders[before].next = sender.next
+    up.rsus[cell].senders -= 1
+    if sender.task == NOBODY:
+        up.vehicles[seat].job_bits = 0.0
+        return
+    task = up.tasks[sender.task]
+    sender.task = task.behind
+    if task.bits_left <= _LAST_BITS:
+        task.status, task.ready_s = Status.AT_RSU.value, SLOT_S if rules.whole_slots else now_s
+        task.uplink_s = rules.deadline_s - task.due_s + task.ready_s
+
+
+@kernel
+def _deliver(up: _Uplink, cell: int, now_s: float, rules: Rules) -> None:
+    """Move a cell's bits up to `now_s`, at the rates that have held since its last event."""
+    span_s, seat = now_s - up.cells[cell].clock_s, up.cells[cell].first
+    up.cells[cell].clock_s = now_s
+    rsu = up.rsus[cell]
+    while seat != NOBODY and span_s > 0:
+        sender = up.senders[seat]
+        bits = sender.rate_bps * span_s
+        rsu.received_bits += bits
+        if sender.task == NOBODY:
+            up.vehicles[seat].job_bits -= bits
+        else:
+            task = up.tasks[sender.task]
+            task.bits_left -= bits
+            task.energy_j += rules.transmit_power_w * span_s
+        seat = sender.next
+
+
+@kernel
+def _share(up: _Uplink, cell: int, table: Floats, air: Air) -> None:
+    """Split a cell's band among its senders, and find its next event."""
+    state, rsu = up.cells[cell], up.rsus[cell]
+    state.event_s, seat = np.inf, state.first
+    while seat != NOBODY:
+        sender = up.senders[seat]
+        link = up.links[seat, sender.link]
+        rate = rate_bps(air, table, link.state, link.gain, rsu.senders, rsu.interference_w)
+        bits, due_s = up.vehicles[seat].job_bits, np.inf
+        if sender.task != NOBODY:
+            bits, due_s = up.tasks[sender.task].bits_left, up.tasks[sender.task].due_s
+        ends_s = min(state.clock_s + (bits / rate if bits > 0 else 0.0), due_s)
+        if ends_s < state.event_s:
+            state.event_s, state.event_seat = ends_s, seat
+        sender.rate_bps, seat = rate, sender.next
+
+
+@kernel
+def _interfere(up: _Uplink, seat: int, cell: int, air: Air) -> None:
+    for index in range(up.vehicles[seat].links):
+        link = up.links[seat, index]
+        if link.rsu != cell and up.rsus[link.rsu].channel == up.rsus[cell].channel:
+            up.rsus[link.rsu].interference_w += air.power_w * link.gain

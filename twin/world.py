@@ -1,0 +1,74 @@
+"""The twin itself. A slot is `observe`, a controller's decision, then `advance`."""
+
+import numpy as np
+
+from vectwin.twin import tasks
+from vectwin.twin.arrays import Floats, Ints, Rows
+from vectwin.twin.channel import assign_channels, survey
+from vectwin.twin.compute import compute_at_rsus, compute_locally
+from vectwin.twin.fleet import estimate_density, follow
+from vectwin.twin.jobs import JobBook
+from vectwin.twin.layouts import LINK, LIVE_TASK, OBSERVATION, RSU, SITE, VEHICLE, grown
+from vectwin.twin.observation import describe
+from vectwin.twin.pathloss import RICIAN_K
+from vectwin.twin.rates import efficiency_table
+from vectwin.twin.rules import Air, Rules
+from vectwin.twin.settings import Settings
+from vectwin.twin.uplink import transmit
+
+
+class Twin:
+    """RSUs at `sites` (SITE rows) among `walls` [W, 4], and whatever vehicles the frames bring."""
+
+    def __init__(self, settings: Settings, sites: Rows, walls: Floats) -> None:
+        self.rules = Rules.of(settings)
+        self.air = Air.of(settings, footprints=len(walls) > 0)
+        self.table = efficiency_table(settings.radio, RICIAN_K[self.air.model])
+        self.around = survey(sites, walls, self.air)
+        self.rsus: Rows = np.zeros(len(sites), RSU)
+        self.rsus[list(SITE.names or ())] = sites
+        self.rsus["channel"] = assign_channels(sites, settings.radio.reuse)
+        self.vehicles: Rows = np.zeros(0, VEHICLE)
+        self.links: Rows = np.zeros((0, self.around.near.shape[1]), LINK)
+        self.tasks: Rows = np.zeros(0, LIVE_TASK)
+        self.book = JobBook(settings.jobs)
+        self.slot = 0
+        self.generated = 0
+        self._new = self.tasks
+        self._observation: Rows = np.zeros(0, OBSERVATION)
+
+    def observe(self, frame: Rows) -> Rows:
+        """Begin a slot with the vehicles of `frame`, which never has fewer seats than the last.
+
+        Returns an OBSERVATION row for each new task that has a choice.
+        """
+        if len(frame) > len(self.vehicles):
+            self.vehicles = grown(self.vehicles, len(frame))
+            self.links = grown(self.links, len(frame))
+        vehicles, links, rsus = self.vehicles, self.links, self.rsus
+        table, air, rules, slot = self.table, self.air, self.rules, self.slot
+
+        follow(frame, vehicles, links, rsus, self.around, table, air, rules, slot)
+        estimate_density(vehicles, links, rsus, rules)
+        self.book.advance(vehicles, rsus, slot)
+        older = len(self.tasks)
+        self.tasks = tasks.arrive(self.tasks, vehicles, links, rsus, rules, slot, self.generated)
+        self._new = self.tasks[older:]
+        self.generated += len(self._new)
+        self._observation = describe(self._new, vehicles, links, rsus, table, air, rules)
+        return self._observation
+
+    def advance(self, actions: Ints) -> Rows:
+        """End the slot, given one unmasked action per observed task. Returns the ended TASKs."""
+        live, vehicles, links, rsus = self.tasks, self.vehicles, self.links, self.rsus
+        rules = self.rules
+
+        tasks.place(self._new, self._observation, actions, rsus, rules)
+        tasks.start_slot(live, vehicles, rules, self.slot)
+        compute_locally(live, vehicles, rules)
+        transmit(live, vehicles, links, rsus, self.table, self.air, rules)
+        compute_at_rsus(live, len(vehicles), rsus, rules)
+        self.tasks, ended = tasks.finish_slot(live, vehicles, rules, self.slot)
+        tasks.count_backlogs(self.tasks, vehicles, links, rsus)
+        self.slot += 1
+        return ended
