@@ -1,0 +1,186 @@
+"""The streets and buildings of one area, streamed out of an OpenStreetMap file of any size.
+
+Nodes, ways and relations are read in a pass each and kept in plain dictionaries. osmium's own
+location index and area assembler need a sorted file with positive ids, which editors do not save.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import osmium
+
+from vectwin.sumo_scenarios.importers.box import WORLD, Box
+from vectwin.sumo_scenarios.xml_stream import children, compression, first_bytes
+from vectwin.twin.errors import InputError
+
+MAX_NODES = 2_000_000
+# What may be read whole. With a box to cut out, a file may be of any size.
+MAX_PBF_BYTES = 50e6
+MAX_XML_BYTES = 500e6
+MARGIN_M = 500.0  # nodes this far outside the box complete the ways that cross its edge
+
+Tags: TypeAlias = dict[str, str]
+LonLat: TypeAlias = tuple[float, float]
+
+
+class Way(NamedTuple):
+    nodes: list[int]
+    tags: Tags
+
+
+class Member(NamedTuple):
+    kind: str  # n, w or r
+    ref: int
+    role: str
+
+
+class Relation(NamedTuple):
+    members: list[Member]
+    tags: Tags
+
+
+@dataclass(frozen=True)
+class Extract:
+    box: Box | None  # where to clip, if the user or the file says
+    nodes: dict[int, LonLat] = field(default_factory=dict)
+    controls: dict[int, Tags] = field(default_factory=dict)  # signals, signs and crossings
+    ways: dict[int, Way] = field(default_factory=dict)
+    relations: dict[int, Relation] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Source:
+    path: Path
+    format: str
+    bounds: Box | None
+    deleted: set[tuple[str, int]]
+
+    def read(self, kind: osmium.osm.osm_entity_bits, *keys: str) -> Iterator[Any]:
+        """The live objects of one kind, with one of `keys` if any are given."""
+        objects = osmium.FileProcessor(_file(self.path, self.format), kind)
+        if keys:
+            objects.with_filter(osmium.filter.KeyFilter(*keys))
+        if self.format == "pbf":
+            return iter(objects)
+        return (found for found in objects if (found.type_str(), found.id) not in self.deleted)
+
+
+def is_pbf(path: Path) -> bool:
+    return first_bytes(path)[6:15] == b"OSMHeader"
+
+
+def read_extract(path: Path, box: Box | None) -> Extract:
+    try:
+        source = _survey_pbf(path, box) if is_pbf(path) else _survey_xml(path, box)
+        extract = Extract(box or source.bounds)
+        if box and source.bounds:
+            _check_overlap(path, box, source.bounds)
+        _read_nodes(source, extract)
+        _read_ways(source, extract)
+        _read_relations(source, extract)
+    except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
+        fault = "truncated" if re.search("EOF|truncated", str(error)) else "damaged"
+        raise InputError(f"{path} is {fault}: {error}") from error
+    return extract
+
+
+def _file(path: Path, file_format: str) -> osmium.io.File:
+    # Absolute, or osmium would download a file whose name starts with "http:".
+    return osmium.io.File(str(path.absolute()), file_format)
+
+
+def _survey_pbf(path: Path, box: Box | None) -> _Source:
+    if box is None and path.stat().st_size > MAX_PBF_BYTES:
+        raise InputError(
+            f"{path} is over {MAX_PBF_BYTES / 1e6:.0f} MB; cut a district out of it with --bbox"
+        )
+    declared = osmium.FileProcessor(_file(path, "pbf")).header.box()
+    low, high = declared.bottom_left, declared.top_right
+    bounds = Box(low.lon, low.lat, high.lon, high.lat) if declared.valid() else None
+    return _Source(path, "pbf", bounds, set())
+
+
+def _survey_xml(path: Path, box: Box | None) -> _Source:
+    """Find what osmium passes over: JOSM's deletions and Overpass's word that it gave up."""
+    if box is None and path.stat().st_size > MAX_XML_BYTES:
+        raise InputError(
+            f"{path} is over {MAX_XML_BYTES / 1e6:.0f} MB; cut a district out of it with --bbox"
+        )
+    declared, deleted = [], set()
+    for element in children(path, float("inf") if box else MAX_XML_BYTES):
+        if element.get("action") == "delete" or element.get("visible") == "false":
+            deleted.add((element.tag[0], int(element.get("id", ""))))
+        elif element.tag == "bounds":
+            sides = ("minlon", "minlat", "maxlon", "maxlat")
+            declared.append(Box(*(float(element.get(side, "")) for side in sides)))
+        elif element.tag == "bound":  # as Osmosis writes it
+            declared.append(Box._make(map(float, element.get("box", "").split(","))).swapped())
+        elif element.tag == "remark" and "error" in (remark := (element.text or "").strip()):
+            raise InputError(f"{path} is incomplete; Overpass said: {remark[:300]}")
+    bounds = None
+    if declared:  # JOSM declares one box for each download
+        west, south, east, north = zip(*declared, strict=True)
+        bounds = Box(min(west), min(south), max(east), max(north))
+    return _Source(path, f"osm.{compression(path)}".rstrip("."), bounds, deleted)
+
+
+def _check_overlap(path: Path, box: Box, covered: Box) -> None:
+    if box.overlaps(covered):
+        return
+    advice = f"the file covers {covered}"
+    if box.swapped().overlaps(covered):
+        advice = f"longitude and latitude are swapped; try {box.swapped()}"
+    raise InputError(f"--bbox {box} lies outside {path}: {advice}")
+
+
+def _read_nodes(source: _Source, extract: Extract) -> None:
+    west, south, east, north = extract.box.grown(MARGIN_M) if extract.box else WORLD
+    for node in source.read(osmium.osm.NODE):
+        place = node.location
+        if south <= (lat := place.lat) <= north and west <= (lon := place.lon) <= east:
+            extract.nodes[node.id] = lon, lat
+            if len(extract.nodes) > MAX_NODES:
+                raise InputError(
+                    f"{source.path} has over {MAX_NODES:,} nodes in the area; "
+                    "choose a smaller one with --bbox"
+                )
+    if extract.box and not extract.nodes:
+        places = (node.location for node in source.read(osmium.osm.NODE))
+        covered = osmium.osm.Box()
+        for place in places:
+            covered.extend(place)
+        if covered.valid():
+            low, high = covered.bottom_left, covered.top_right
+            _check_overlap(source.path, extract.box, Box(low.lon, low.lat, high.lon, high.lat))
+    for node in source.read(osmium.osm.NODE, "highway"):
+        if node.id in extract.nodes:
+            extract.controls[node.id] = dict(node.tags)
+
+
+def _read_ways(source: _Source, extract: Extract) -> None:
+    """Every way that touches the area. Untagged ones may be the walls of a building relation."""
+    for way in source.read(osmium.osm.WAY):
+        nodes = [node.ref for node in way.nodes]
+        if nodes and way.nodes[0].location.valid():
+            _adopt_inline_nodes(way, extract)
+        if not extract.nodes.keys().isdisjoint(nodes):
+            wanted = "highway" in way.tags or "building" in way.tags
+            extract.ways[way.id] = Way(nodes, dict(way.tags) if wanted else {})
+
+
+def _adopt_inline_nodes(way: Any, extract: Extract) -> None:
+    """Overpass's `out geom` puts coordinates in the ways and lists no nodes."""
+    area = extract.box.grown(MARGIN_M) if extract.box else WORLD
+    for node in way.nodes:
+        if node.location.valid() and area.contains(node.lon, node.lat):
+            extract.nodes[node.ref] = node.lon, node.lat
+
+
+def _read_relations(source: _Source, extract: Extract) -> None:
+    for relation in source.read(osmium.osm.RELATION, "building", "restriction"):
+        members = [Member(member.type, member.ref, member.role) for member in relation.members]
+        if any(member.kind == "w" and member.ref in extract.ways for member in members):
+            extract.relations[relation.id] = Relation(members, dict(relation.tags))

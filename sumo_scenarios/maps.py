@@ -1,0 +1,200 @@
+"""A map: a self-contained folder with a SUMO network, buildings and perhaps a scenario.
+
+Every coordinate is the network's own x and y, in metres.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+from xml.etree.ElementTree import Element
+
+import msgspec
+import numpy as np
+
+from vectwin.sumo_scenarios.buildings import read_buildings, walls_of
+from vectwin.sumo_scenarios.roads import Roads, read_roads
+from vectwin.sumo_scenarios.xml_stream import write_elements
+from vectwin.twin.arrays import Floats, Rows
+from vectwin.twin.errors import InputError
+from vectwin.twin.storage import check_format
+
+if TYPE_CHECKING:
+    from pyproj import Proj
+
+FORMAT = 1
+INFO = "map.json"
+NET = "network.net.xml"
+BUILDINGS = "buildings.poly.xml"
+SIGNALS = "signals.add.xml"
+
+FileName = Annotated[str, msgspec.Meta(pattern=r"^[a-z][a-z0-9.-]*\Z")]
+Terrain = Literal["urban", "highway"]
+
+
+class Projection(msgspec.Struct, frozen=True):
+    """A network's x and y are its projected longitude and latitude plus an offset."""
+
+    definition: str  # a PROJ string
+    offset_m: tuple[float, float]
+
+    def to_lonlat(self, xy: Floats) -> Floats:
+        east, north = (np.asarray(xy, dtype=np.float64) - self.offset_m).T
+        return np.column_stack(self._proj()(east.tolist(), north.tolist(), inverse=True))
+
+    def from_lonlat(self, lonlat: Floats) -> Floats:
+        lon, lat = np.asarray(lonlat, dtype=np.float64).T
+        return np.column_stack(self._proj()(lon.tolist(), lat.tolist())) + self.offset_m
+
+    def _proj(self) -> "Proj":
+        import pyproj
+
+        try:
+            return pyproj.Proj(self.definition)
+        except pyproj.exceptions.ProjError as error:
+            raise InputError(f"the network's projection is not valid: {error}") from error
+
+
+class Scenario(msgspec.Struct, frozen=True):
+    """What an imported SUMO configuration adds to its network."""
+
+    begin_s: float
+    end_s: float | None
+    step_s: Annotated[float, msgspec.Meta(gt=0)]
+    has_demand: bool
+    options: dict[str, str] = {}  # SUMO options that shape the traffic
+    files: dict[str, list[FileName]] = {}  # SUMO options that name files in the map's folder
+
+
+class MapInfo(msgspec.Struct, frozen=True):
+    """The contents of map.json."""
+
+    format: int
+    name: str
+    attribution: str
+    lefthand: bool
+    vehicles: Annotated[int, msgspec.Meta(ge=1)]  # a held fleet that flows on this map
+    terrain: Terrain
+    bounds_m: tuple[float, float, float, float]  # west, south, east and north of the roads
+    projection: Projection | None
+    scenario: Scenario | None
+
+    @property
+    def size_m(self) -> tuple[float, float]:
+        west, south, east, north = self.bounds_m
+        return round(east - west, 2), round(north - south, 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Map:
+    folder: Path
+    info: MapInfo
+
+    @property
+    def net(self) -> Path:
+        return self.folder / NET
+
+    @property
+    def files(self) -> list[Path]:
+        """Everything that SUMO may load."""
+        names = [NET, BUILDINGS]
+        if self.info.scenario:
+            names += [SIGNALS, *(n for listed in self.info.scenario.files.values() for n in listed)]
+        return [self.folder / name for name in names]
+
+    @cached_property
+    def roads(self) -> Roads:
+        return read_roads(self.net)
+
+    @cached_property
+    def buildings(self) -> Rows:
+        """[B] shapely Polygons."""
+        return read_buildings(self.folder / BUILDINGS)
+
+    @cached_property
+    def walls(self) -> Floats:
+        """[W, 4] x1, y1, x2, y2 of every wall, those of courtyards too."""
+        return walls_of(self.buildings)
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of all that can change a result, whatever the map's name and place."""
+        digest = hashlib.sha256(msgspec.json.encode([self.info.terrain, self.info.scenario]))
+        for path in self.files:
+            digest.update(file_digest(path))
+        return digest.hexdigest()
+
+    def to_lonlat(self, xy: Floats) -> Floats:
+        """[N, 2] longitudes and latitudes from [N, 2] x and y."""
+        return self._projection().to_lonlat(xy)
+
+    def from_lonlat(self, lonlat: Floats) -> Floats:
+        """[N, 2] x and y from [N, 2] longitudes and latitudes."""
+        return self._projection().from_lonlat(lonlat)
+
+    def _projection(self) -> Projection:
+        if self.info.projection is None:
+            raise InputError(f"map '{self.info.name}' has no longitude and latitude; use x and y")
+        return self.info.projection
+
+    def sumo_arguments(self, folder: Path, *, demand: bool, gui: bool) -> list[str]:
+        """SUMO's options to load this map through `folder`, which is private and plainly named.
+
+        They name a configuration file, so that any option on the command line overrides it.
+        Without `demand`, only the network and its signal programs load.
+        """
+        options = {"xml-validation": "never", "xml-validation.routes": "never"}
+        files = {"net-file": [NET]}
+        if (scenario := self.info.scenario) and demand:
+            options |= scenario.options
+            files |= scenario.files
+        elif scenario:
+            files["additional-files"] = [SIGNALS]
+        if gui:
+            files["additional-files"] = [*files.get("additional-files", []), BUILDINGS]
+
+        # SUMO splits the path of the map's own folder at any comma.
+        link = folder / "map"
+        link.unlink(missing_ok=True)
+        link.symlink_to(self.folder, target_is_directory=True)
+        for option, names in files.items():
+            options[option] = ",".join(f"{link.name}/{name}" for name in names)
+        config = folder / "map.sumocfg"
+        write_config(config, options)
+        return ["--configuration-file", str(config)]
+
+
+def file_digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def write_config(path: Path, options: dict[str, str]) -> None:
+    settings = (Element(option, value=value) for option, value in options.items())
+    write_elements(path, Element("configuration"), settings)
+
+
+class _Stored(msgspec.Struct):
+    format: int
+
+
+def read_map(folder: Path) -> Map:
+    """The map in a folder that vectwin made. `catalog.open_map` also checks other people's."""
+    path = folder / INFO
+    if not path.is_file():
+        raise InputError(f"{folder} is not a map: it has no {INFO}; see 'vectwin map import'")
+    stored = path.read_bytes()
+    try:
+        check_format(path, msgspec.json.decode(stored, type=_Stored).format, FORMAT)
+        found = Map(folder.absolute(), msgspec.json.decode(stored, type=MapInfo))
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is damaged: {error}") from error
+    for file in found.files:
+        if not file.is_file():
+            raise InputError(f"the map in {folder} has lost its {file.name}")
+    return found
+
+
+def write_info(folder: Path, info: MapInfo) -> None:
+    (folder / INFO).write_bytes(msgspec.json.format(msgspec.json.encode(info)) + b"\n")
