@@ -144,35 +144,41 @@ class Map:
         They name a configuration file, so that any option on the command line overrides it.
         Without `demand`, only the network and its signal programs load.
         """
-        options = {"xml-validation": "never", "xml-validation.routes": "never"}
-        files = {"net-file": [NET]}
-        if (scenario := self.info.scenario) and demand:
-            options |= scenario.options
-            files |= scenario.files
-        elif scenario:
-            files["additional-files"] = [SIGNALS]
-        if gui:
-            files["additional-files"] = [*files.get("additional-files", []), BUILDINGS]
-
-        # SUMO splits the path of the map's own folder at any comma.
-        link = folder / "map"
-        link.unlink(missing_ok=True)
-        link.symlink_to(self.folder, target_is_directory=True)
-        for option, names in files.items():
-            options[option] = ",".join(f"{link.name}/{name}" for name in names)
-        config = folder / "map.sumocfg"
-        write_config(config, options)
+        config = link_for_sumo(self.folder, self.info.scenario, folder, demand=demand, gui=gui)
         return ["--configuration-file", str(config)]
+
+
+def link_for_sumo(
+    source: Path, scenario: Scenario | None, folder: Path, *, demand: bool, gui: bool
+) -> Path:
+    """Write a configuration into `folder` that reaches the map in `source` through a link.
+
+    SUMO would split the path of the map's own folder at any comma.
+    """
+    options = {"xml-validation": "never", "xml-validation.routes": "never"}
+    files = {"net-file": [NET]}
+    if scenario and demand:
+        options |= scenario.options
+        files |= scenario.files
+    elif scenario:
+        files["additional-files"] = [SIGNALS]
+    if gui:
+        files["additional-files"] = [*files.get("additional-files", []), BUILDINGS]
+
+    link = folder / "map"
+    link.unlink(missing_ok=True)
+    link.symlink_to(source.absolute(), target_is_directory=True)
+    for option, names in files.items():
+        options[option] = ",".join(f"{link.name}/{name}" for name in names)
+    config = folder / "map.sumocfg"
+    settings = (Element(option, value=value) for option, value in options.items())
+    write_elements(config, Element("configuration"), settings)
+    return config
 
 
 def file_digest(path: Path) -> bytes:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").digest()
-
-
-def write_config(path: Path, options: dict[str, str]) -> None:
-    settings = (Element(option, value=value) for option, value in options.items())
-    write_elements(path, Element("configuration"), settings)
 
 
 class _Stored(msgspec.Struct):

@@ -31,6 +31,7 @@ DEFAULT_VEHICLES = 50
 VEHICLES_PER_KM = 3.0  # of connected road, each direction counted; small maps jam at twice this
 HIGHWAY_MPS = 22.0  # 80 km/h
 MAX_TRIMS = 5
+NO_BUILDINGS = "there are no buildings, so nothing blocks a radio link"
 
 
 class Report(msgspec.Struct, frozen=True):
@@ -38,6 +39,7 @@ class Report(msgspec.Struct, frozen=True):
 
     notes: list[str]
     warnings: list[str]
+    sources: list[Path]  # every file that was read
 
 
 def netconvert(work: Path, arguments: Sequence[str]) -> None:
@@ -52,14 +54,11 @@ def trim_to_core(work: Path, roads: Roads) -> Roads:
     for _ in range(MAX_TRIMS):
         if roads.core.all():
             break
-        keep_edges(work, NET, [roads.ids[edge] for edge in np.flatnonzero(roads.core)])
+        core = [roads.ids[edge] for edge in np.flatnonzero(roads.core)]
+        (work / "core.txt").write_text("\n".join(core), encoding="utf-8")
+        netconvert(work, ["--sumo-net-file", NET, "--keep-edges.input-file", "core.txt"])
         roads = read_roads(work / NET)
     return roads
-
-
-def keep_edges(work: Path, net: str, edges: Sequence[str], *more: str) -> None:
-    (work / "keep.txt").write_text("\n".join(edges), encoding="utf-8")
-    netconvert(work, ["--sumo-net-file", net, "--keep-edges.input-file", "keep.txt", *more])
 
 
 def store_network(work: Path, folder: Path) -> None:

@@ -9,7 +9,7 @@ import shapely
 from vectwin.sumo_scenarios.importers import network
 from vectwin.sumo_scenarios.importers.box import Box
 from vectwin.sumo_scenarios.importers.driving_side import keeps_left
-from vectwin.sumo_scenarios.importers.network import Report, road_km
+from vectwin.sumo_scenarios.importers.network import NO_BUILDINGS, Report, road_km
 from vectwin.sumo_scenarios.importers.osm_buildings import find_buildings
 from vectwin.sumo_scenarios.importers.osm_reader import read_extract
 from vectwin.sumo_scenarios.importers.osm_streets import clip_streets, write_streets
@@ -74,7 +74,8 @@ def import_osm(
 
     signals = network.count_signals(folder / NET)
     cut_km = max(road_km(drawn) - road_km(roads), 0)
-    reason = f"as is the rule at {lat:.3f} N, {lon:.3f} E" if lefthand is None else "as you asked"
+    place = f"{abs(lat):.2f} {'N' if lat >= 0 else 'S'}, {abs(lon):.2f} {'E' if lon >= 0 else 'W'}"
+    reason = f"as is the rule at {place}" if lefthand is None else "as you asked"
     notes = [
         f"Kept {road_km(roads):.1f} km of road, {signals} signals and {len(buildings)} buildings.",
         f"Cut {cut_km:.1f} km of road and {max(drawn_signals - signals, 0)} signals that cars "
@@ -95,6 +96,6 @@ def import_osm(
         f"none of the {mapped_signals} mapped signals is at a junction, so the map has none": (
             mapped_signals and not signals
         ),
-        "there are no buildings, so nothing blocks a radio link": not len(buildings),
+        NO_BUILDINGS: not len(buildings),
     }
-    return Report(notes, [warning for warning, applies in checks.items() if applies])
+    return Report(notes, [warning for warning, applies in checks.items() if applies], [source])

@@ -1,0 +1,93 @@
+"""Copies of a scenario's XML files that stand alone: includes put in place, outputs taken out."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from vectwin.sumo_scenarios.buildings import OPEN_KINDS
+from vectwin.sumo_scenarios.confinement import only_records, silence
+from vectwin.sumo_scenarios.xml_stream import children, root_of, write_elements
+from vectwin.twin.errors import InputError
+
+MAX_FILE_BYTES = 2e9
+MAX_FILES = 1000
+MAX_INCLUDE_DEPTH = 8
+
+DEMAND = frozenset({"vehicle", "trip", "flow"})
+# Actuated signals may name the detectors that they listen to.
+SIGNAL_PARTS = frozenset({"tlLogic", "WAUT", "wautJunction"})
+DETECTORS = frozenset({"inductionLoop", "e1Detector", "laneAreaDetector", "e2Detector"})
+READS_ITS_FILE = frozenset({"variableSpeedSign", "calibrator", "rerouter"})
+
+
+@dataclass
+class Copier:
+    """Copies files and collects what it saw in them."""
+
+    sources: list[Path] = field(default_factory=list)
+    outputs: int = 0
+    has_demand: bool = False
+    buildings: list[Element] = field(default_factory=list)
+    signals: list[Element] = field(default_factory=list)
+
+    def copy_network(self, source: Path, target: Path) -> None:
+        contents = self._silenced(source)
+        write_elements(target, self._root(source), contents)
+
+    def copy(self, source: Path, target: Path) -> None:
+        """Buildings are left out of the copy, because a map keeps them in a file of their own."""
+        contents = self._without_buildings(self._silenced(source))
+        write_elements(target, self._root(source), contents)
+
+    def _root(self, source: Path) -> Element:
+        root = root_of(source)
+        self.outputs += silence(root)
+        return root
+
+    def _without_buildings(self, contents: Iterable[Element]) -> Iterator[Element]:
+        for element in contents:
+            self.has_demand |= any(part.tag in DEMAND for part in element.iter())
+            if element.tag in SIGNAL_PARTS | DETECTORS:
+                self.signals.append(element)
+            # polyconvert's types are `building` or, with --osm.keep-full-type, `building.roof`.
+            key, _, kind = element.get("type", "").lower().partition(".")
+            if element.tag == "poly" and key == "building" and kind not in OPEN_KINDS:
+                self.buildings.append(element)
+            else:
+                yield element
+
+    def _silenced(self, source: Path) -> Iterator[Element]:
+        for element in self._read(source, depth=0):
+            if only_records(element):
+                self.outputs += 1
+            else:
+                self.outputs += silence(element)
+                yield element
+
+    def _read(self, path: Path, depth: int) -> Iterator[Element]:
+        self.sources.append(path)
+        if depth > MAX_INCLUDE_DEPTH:
+            raise InputError(f"{path} is included over {MAX_INCLUDE_DEPTH} deep, or by itself")
+        if len(self.sources) > MAX_FILES:
+            raise InputError(f"the scenario reads more than {MAX_FILES} files")
+        return self._expanded(children(path, MAX_FILE_BYTES), path, depth)
+
+    def _expanded(self, contents: Iterable[Element], path: Path, depth: int) -> Iterator[Element]:
+        for element in contents:
+            if element.tag == "include":
+                yield from self._read(named_file(path, element.get("href", "")), depth + 1)
+                continue
+            if len(element):
+                element[:] = self._expanded(list(element), path, depth)
+            if element.tag in READS_ITS_FILE and (name := element.attrib.pop("file", "")):
+                element.extend(list(self._read(named_file(path, name), depth + 1)))
+            yield element
+
+
+def named_file(by: Path, name: str) -> Path:
+    """The file that `by` names, relative to itself and perhaps with Windows' separators."""
+    path = by.parent / name.replace("\\", "/")
+    if not path.is_file():
+        raise InputError(f"{by} names the file '{name}', which does not exist")
+    return path
