@@ -54,7 +54,7 @@ def _serve(tasks: Rows, first: int, rsu: Row, heads: Ints, seen: Rows, rules: Ru
     hz, unleased = task_hz(rsu, rules), 1 - rsu.leased_hz / rsu.cpu_hz
     for age in range(HISTORY - 1, 0, -1):
         rsu.history[age] = rsu.history[age - 1]
-    rsu.history[0] = rsu.used_cycles = now_s = 0.0
+    rsu.history[0] = rsu.busy_share = now_s = 0.0
     while True:
         active, until_s = _find_heads(tasks, first, now_s, heads, seen)
         if now_s >= SLOT_S:
@@ -70,13 +70,15 @@ def _serve(tasks: Rows, first: int, rsu: Row, heads: Ints, seen: Rows, rules: Ru
             busy_s = _run(task, now_s, until_s, share_hz, rules)
             task.energy_j += (power_w + rules.standby_power_w) * busy_s
             task.harm_s += busy_s * (active - 1) / active
-            rsu.used_cycles += busy_s * share_hz
+            rsu.busy_share += unleased * busy_s / active / SLOT_S
         rsu.history[0] += active * (until_s - now_s) / SLOT_S
         now_s = until_s
 
 
 @kernel
-def _find_heads(tasks: Rows, index: int, now_s: float, heads: Ints, seen: Rows) -> tuple[int, float]:
+def _find_heads(
+    tasks: Rows, index: int, now_s: float, heads: Ints, seen: Rows
+) -> tuple[int, float]:
     """List each vehicle's oldest task in `heads`. Returns their count and the next arrival."""
     active, arrival_s = 0, SLOT_S
     while index != NOBODY:

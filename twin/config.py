@@ -6,6 +6,7 @@ On the way they are `Choices`: a flat dictionary of dotted keys, holding only wh
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args, get_origin
 
@@ -96,10 +97,15 @@ def checked_in(path: Path, table: Mapping[str, Any]) -> Choices:
 
 
 def anchored(choices: Choices, folder: Path) -> Choices:
-    """Make the paths among `choices` absolute. A bare word stays a name."""
-    paths = {key: choices[key] for key in PATH_KEYS if set(choices.get(key, "")) & set("./")}
-    found = {key: (folder / Path(path).expanduser()).resolve() for key, path in paths.items()}
-    return choices | {key: str(path) for key, path in found.items() if path.exists()}
+    """Make absolute those of `choices` that are paths from `folder`, and not just names."""
+    paths = {}
+    for key in PATH_KEYS:
+        if value := choices.get(key):
+            path = (folder / Path(value).expanduser()).resolve()
+            may_be_name = key in ("map", "offload", "dispatch") and not set(value) & set("./")
+            if (path / "map.json" if may_be_name else path).exists():
+                paths[key] = str(path)
+    return choices | paths
 
 
 def resolve(choices: Choices, map_defaults: Choices | None = None) -> Settings:
@@ -135,5 +141,14 @@ def _check_together(values: Choices) -> None:
         raise InputError("a recorded trace cannot be steered; use --dispatch none")
 
 
+def as_choices(settings: Settings) -> Choices:
+    return {key: attrgetter(key)(settings) for key in FIELDS}
+
+
 def to_toml(settings: Settings) -> str:
     return tomli_w.dumps(msgspec.to_builtins(settings))
+
+
+def written(value: Any) -> str:
+    """A value as a config file has it, on one line."""
+    return msgspec.json.format(msgspec.json.encode(value), indent=0).decode()

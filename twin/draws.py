@@ -25,6 +25,9 @@ class Purpose(IntEnum):
     JOB_COUNT = 9
     JOB_BITS = 10
     JOB_CYCLES = 11
+    EXPLORE = 12
+    ACTION = 13
+    REPLAY = 14
 
 
 def key_of(seed: int, name: str) -> int:

@@ -61,7 +61,9 @@ class JobBook:
 
         latest_hz = rsus["demand_cycles"] / EPOCH_S
         rsus["demand_cycles"] = 0
-        self._demand_hz = latest_hz if self._demand_hz is None else (self._demand_hz + latest_hz) / 2
+        self._demand_hz = (
+            latest_hz if self._demand_hz is None else (self._demand_hz + latest_hz) / 2
+        )
         slice_hz = terms.slice_ghz * 1e9
         spare = (terms.max_load * rsus["cpu_hz"] - self._demand_hz) // slice_hz
         unleased = np.minimum(spare, terms.max_slices) - np.rint(rsus["leased_hz"] / slice_hz)

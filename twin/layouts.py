@@ -72,7 +72,7 @@ RSU = np.dtype([
     ("backlog_cycles", "<f8"),  # of the tasks that have arrived
     ("inbound_cycles", "<f8"),  # of the tasks on their way
     ("demand_cycles", "<f8"),  # asked of it since the last dispatch round
-    ("used_cycles", "<f8"),  # in the last slot, by tasks
+    ("busy_share", "<f8"),  # of the whole CPU, used by tasks in the last slot
     ("received_bits", "<f8"),  # in the last slot
     ("history", "<f8", HISTORY),  # mean active queues in the last slots, newest first
     ("vehicles", "<i4"),  # in range

@@ -57,3 +57,12 @@ def _strongest_left(links: Rows, count: int, taken: Ints) -> int:
         if link.in_range and stronger and link.rsu not in taken:
             best = index
     return best
+
+
+@kernel
+def first_masked(observation: Rows, actions: Ints) -> int:
+    """The first row whose action is not allowed, or the number of rows."""
+    for row in range(len(actions)):
+        if actions[row] > CANDIDATES or not observation[row].mask[actions[row]]:
+            return row
+    return len(actions)

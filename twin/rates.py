@@ -42,7 +42,9 @@ def efficiency(table: Floats, state: int, sinr: float) -> float:
     if place < 0:
         return 0.0
     below = min(int(place), table.shape[1] - 2)
-    return float(table[state, below] + (place - below) * (table[state, below + 1] - table[state, below]))
+    return float(
+        table[state, below] + (place - below) * (table[state, below + 1] - table[state, below])
+    )
 
 
 @kernel

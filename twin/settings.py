@@ -126,12 +126,11 @@ class Traffic(Section, frozen=True):
         tuple[tuple[float, float, Annotated[float, Meta(gt=0)], Annotated[float, Meta(gt=0)]], ...],
         _is("places that draw trips, each [x, y, radius in m, share of all destinations]"),
     ] = ()
-    trace: Annotated[str, _is("recorded trace or SUMO floating-car file to replay")] = ""
+    trace: Annotated[str, _is("run folder or SUMO floating-car file to replay")] = ""
 
 
 class Record(Section, frozen=True):
     track_every_s: Annotated[float, _in(0.1, 3600, "seconds between track points")] = 1.0
-    trace: Annotated[bool, _is("also save every slot's positions, to replay them")] = False
 
 
 class Learner(Section, frozen=True):
@@ -144,7 +143,22 @@ class Learner(Section, frozen=True):
     epsilon_decay: Annotated[float, _in(0, 1, "factor on exploration per episode")] = 0.99
     min_epsilon: Annotated[float, _in(0, 1, "least exploration")] = 0.01
     target_keep: Annotated[float, _in(0, 1, "share of the target kept in each update")] = 0.995
+    device: Annotated[str, _is("torch device that the agents learn on")] = "cpu"
+    price: Annotated[
+        float, _in(0, 1000, "`priced`: reward lost per RSU second and per task waiting there")
+    ] = 1.0
     local_keep: Annotated[float, _in(0, 1, "alpha: share of own weights kept in a round")] = 0.6
+
+
+class Training(Section, frozen=True):
+    """How `vectwin train` goes about it."""
+
+    lap_episodes: Annotated[int, _in(1, 1000, "episodes between evaluations and checkpoints")] = 50
+    live: Annotated[bool, _is("train offloading on running SUMO, not on cached traces")] = False
+    more_maps: Annotated[tuple[str, ...], _is("maps that take turns with `map`")] = ()
+    min_load: Annotated[float, _in(0, 100, "least factor on an episode's task rate")] = 0.8
+    max_load: Annotated[float, _in(0, 100, "largest factor on an episode's task rate")] = 1.8
+    leased_episodes: Annotated[float, _in(0, 1, "share of episodes with random leases")] = 0.3
 
 
 class Settings(Section, frozen=True):
@@ -160,6 +174,7 @@ class Settings(Section, frozen=True):
     dispatch: Annotated[str, _is("dispatch policy or checkpoint")] = "marddpg"
     sumo: Annotated[Literal["traci", "libsumo"], _is("SUMO over a socket or in-process")] = "traci"
     in_process: Annotated[bool, _is("call the controllers without ZeroMQ")] = False
+    learn: Annotated[bool, _is("the offloading agents keep learning")] = False
     gui: Annotated[bool, _is("watch in sumo-gui")] = False
     timeout_s: Annotated[float, _in(0.1, 1e6, "seconds to wait for SUMO or a controller")] = 120.0
     tasks: Tasks = Tasks()
@@ -171,6 +186,7 @@ class Settings(Section, frozen=True):
     traffic: Traffic = Traffic()
     record: Record = Record()
     learner: Learner = Learner()
+    training: Training = Training()
 
     @property
     def slots(self) -> int:

@@ -1,15 +1,21 @@
 """Where vectwin keeps what it can rebuild, and how it writes so that no reader sees half."""
 
+import hashlib
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from typing import Any, TypeVar
 
+import msgspec
 import platformdirs
 
 from vectwin.twin.errors import InputError
+
+Stored = TypeVar("Stored")
 
 
 def cache_folder(kind: str) -> Path:
@@ -18,6 +24,15 @@ def cache_folder(kind: str) -> Path:
     folder = Path(root, kind).absolute()
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+@cache
+def code_cache(kind: str, package: Path) -> Path:
+    """The cache of what this version of the twin and of `package` computes."""
+    digest = hashlib.sha256()
+    for source in sorted({*package.glob("*.py"), *Path(__file__).parent.glob("*.py")}):
+        digest.update(source.read_bytes())
+    return cache_folder(f"{kind}/{digest.hexdigest()[:16]}")
 
 
 @contextmanager
@@ -39,3 +54,15 @@ def check_format(path: Path, found: int, newest: int) -> None:
             f"{path} has format version {found} and this vectwin reads up to {newest}; "
             "upgrade vectwin"
         )
+
+
+def read_versioned(path: Path, kind: type[Stored], newest: int, what: str) -> Stored:
+    """The JSON file with a `format` that makes its folder `what` it is, such as "a run"."""
+    try:
+        stored = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
+        check_format(path, msgspec.convert(stored.get("format"), int), newest)
+        return msgspec.convert(stored, kind)
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(f"{path.parent} is not {what}: it has no {path.name}") from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is damaged: {error}") from None

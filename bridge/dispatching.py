@@ -1,0 +1,68 @@
+"""The bridge's side of a dispatch round: bids go out, and leases and routes come back."""
+
+import numpy as np
+
+from vectwin.bridge.protocol import Dispatch, Orders
+from vectwin.bridge.steering import Reroute, Steering
+from vectwin.bridge.transport import Line
+from vectwin.twin.arrays import Ints, Rows
+from vectwin.twin.errors import RunError
+from vectwin.twin.jobs import JobStatus
+from vectwin.twin.layouts import NOBODY
+from vectwin.twin.rounds import BID, ORDER, WAYS, WHEREABOUTS
+from vectwin.twin.settings import SLOT_S
+from vectwin.twin.world import Twin
+
+
+class OpenRound:
+    """Sends the round at once. `settle` applies the answer, after SUMO's next step."""
+
+    def __init__(
+        self, twin: Twin, offers: Ints, ended: Rows, steering: Steering, station: Line
+    ) -> None:
+        self._twin, self._offers, self._steering, self._station = twin, offers, steering, station
+        self._slot, self._bidders = twin.slot, twin.book.bidders()
+        self._bids = _bids(twin, self._bidders)
+        steering.describe(self._bids, twin.slot)
+        fleet = twin.vehicles[twin.vehicles["key"] != 0][["vehicle", "x", "y"]].astype(WHEREABOUTS)
+        arrays = (self._bids, offers, fleet, ended)
+        station.send(Dispatch(twin.slot, *(array.tobytes() for array in arrays)))
+
+    def settle(self) -> list[Reroute]:
+        twin, bids = self._twin, self._bids
+        orders = self._checked(self._station.receive(Orders))
+        lease, way, reroutes = orders["lease"] != 0, orders["way"], []
+        each = np.arange(len(bids))
+        for i in np.flatnonzero((way != NOBODY) & (bids["reroute"][each, way] != 0)):
+            reroutes.append(self._steering.reroute(bids[i], int(way[i]), self._slot))
+            lease[i] &= reroutes[-1].accepted
+        lessors = bids["rsu"][each, way][lease]
+        twin.book.lease(self._bidders[lease], lessors, twin.vehicles, twin.rsus, self._slot)
+        return reroutes
+
+    def _checked(self, answer: Orders) -> Rows:
+        bids, fault = self._bids, f"{self._station.name}, in slot {self._slot},"
+        if answer.slot != self._slot or len(answer.orders) != len(bids) * ORDER.itemsize:
+            raise RunError(f"{fault} did not give one order for each of {len(bids)} bids")
+        orders = np.frombuffer(answer.orders, ORDER)
+        way, lease = orders["way"], orders["lease"] != 0
+        rsu = bids["rsu"][np.arange(len(bids)), way % WAYS]
+        exists = (way >= 0) & (way < WAYS) & (rsu != NOBODY)
+        if np.any(~exists & (lease | (way != NOBODY))):
+            raise RunError(f"{fault} chose a way that does not exist")
+        if np.any(np.bincount(rsu[lease], minlength=len(self._offers)) > self._offers):
+            raise RunError(f"{fault} leased more slices than an RSU offers")
+        return orders
+
+
+def _bids(twin: Twin, bidders: Ints) -> Rows:
+    everyone, bids = twin.book.jobs, np.zeros(len(bidders), BID)
+    jobs = everyone[bidders]
+    for field in ("job", "vehicle", "size_bits", "cycles"):
+        bids[field] = jobs[field]
+    for field in ("x", "y", "speed_mps"):
+        bids[field] = twin.vehicles[field][jobs["seat"]]
+    waiting = np.bincount(everyone["seat"][everyone["status"] == JobStatus.WAITING])
+    bids["more_jobs"], bids["rsu"] = waiting[jobs["seat"]] - 1, NOBODY
+    bids["slack_s"] = (jobs["until_slot"] - twin.slot) * SLOT_S
+    return bids

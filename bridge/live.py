@@ -1,0 +1,113 @@
+"""Traffic from a running SUMO: the map's own vehicles, or a fleet that we keep on the road."""
+
+import tempfile
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from vectwin.bridge import gui
+from vectwin.bridge.children import Children
+from vectwin.bridge.mobility import Sample, Seating
+from vectwin.bridge.sumo_link import LibraryLink, SocketLink, SumoLink
+from vectwin.sumo_scenarios.demand import DEPARTURE, VEHICLE_TYPES, Fleet, Tour
+from vectwin.sumo_scenarios.stage import Stage
+from vectwin.twin.arrays import Rows
+from vectwin.twin.errors import InputError
+from vectwin.twin.layouts import SEAT
+from vectwin.twin.settings import Settings
+
+_TALL = {"bus", "coach", "trailer", "truck"}
+_NOT_CARS = ("bicycle", "pedestrian", "rail", "ship", "subway", "tram")
+
+
+class LiveTraffic:
+    def __init__(self, settings: Settings, stage: Stage, children: Children) -> None:
+        self.seating = Seating(settings.seed, settings.traffic.penetration)
+        self.names = self.seating.names
+        self.teleports = 0
+        self.tours: dict[str, Tour] = {}
+        """Of the vehicles that we put on the road and that are still there."""
+        self.latest: Rows = np.zeros(0, SEAT)
+        """The seats as SUMO has them now, which can be ahead of the slot."""
+        self._roads, self._children = stage.map.roads, children
+
+        traffic, scenario = settings.traffic, stage.map.info.scenario
+        own = scenario if traffic.demand == "scenario" else None
+        size = 0 if own else settings.vehicles
+        has_fleet = size + traffic.background > 0
+        self._fleet = Fleet(self._roads, traffic, size, settings.seed) if has_fleet else None
+        self._step_ms = round(1000 * (own.step_s if own else traffic.step_s))
+        self._warm_up_ms = round(1000 * traffic.warm_up_s)
+        self._end_ms = 1000 * (own.end_s - own.begin_s) if own and own.end_s else np.inf
+        if self._warm_up_ms >= self._end_ms:
+            raise InputError(
+                f"the scenario ends after {self._end_ms / 1000:g} s, "
+                f"within traffic.warm_up_s ({traffic.warm_up_s:g})"
+            )
+
+        folder = Path(tempfile.mkdtemp(dir=children.folder))
+        options = stage.map.sumo_arguments(folder, demand=bool(own), gui=settings.gui)
+        options += ["--seed", str(settings.seed), "--no-step-log", "--no-warnings"]
+        if not own:
+            (folder / "types.rou.xml").write_text(f"<routes>{VEHICLE_TYPES}</routes>")
+            options += ["--step-length", str(traffic.step_s)]
+            options += ["--route-files", str(folder / "types.rou.xml")]
+        self._own_types = not own
+        options += gui.options(folder) if settings.gui else []
+        self.link: SumoLink = (
+            LibraryLink(options, folder)
+            if settings.sumo == "libsumo"
+            else SocketLink(options, folder, children, settings.gui, settings.timeout_s)
+        )
+        self._shown = stage if settings.gui else None
+
+    def samples(self) -> Iterator[Sample]:
+        link, seating = self.link, self.seating
+        arrived: tuple[str, ...] = ()
+        watching = False
+        with link.explained():
+            if self._shown:
+                gui.draw_rsus(link.api, self._shown)
+            for elapsed_ms in count(0, self._step_ms):
+                if elapsed_ms >= self._end_ms:
+                    return
+                for tour in self._fleet.due(elapsed_ms / 1000, arrived) if self._fleet else ():
+                    self._depart(tour)
+                departed, arrived, teleports = link.step()
+                for name in arrived:
+                    seating.leave(name)
+                    self.tours.pop(name, None)
+                joined = [name for name in departed if name not in arrived and self._seat(name)]
+                time_ms = elapsed_ms - self._warm_up_ms
+                if time_ms + self._step_ms <= 0:
+                    self._children.check()
+                    continue
+                for name in joined if watching else seating.seated:
+                    link.watch(name)
+                watching = True
+                self.teleports += teleports
+                self.latest = seating.fill(*link.read(tuple(seating.seated)))
+                yield Sample(time_ms, self.latest)
+
+    def close(self) -> None:
+        self.link.close()
+
+    def _depart(self, tour: Tour) -> None:
+        api, name = self.link.api, tour.name
+        api.route.add(name, [self._roads.ids[edge] for edge in tour.edges])
+        kind = tour.kind if self._own_types else "DEFAULT_VEHTYPE"
+        api.vehicle.add(name, name, kind, **DEPARTURE)
+        self.tours[name] = tour
+
+    def _seat(self, name: str) -> bool:
+        """Seat a vehicle that has just departed, if it is connected."""
+        tour = self.tours.get(name)
+        if not self.seating.is_connected(name) or (tour and name.startswith("background")):
+            return False
+        kind = tour.kind if tour else self.link.api.vehicle.getVehicleClass(name)
+        if kind.startswith(_NOT_CARS):
+            return False
+        self.seating.join(name, tall=kind in _TALL)
+        return True

@@ -1,0 +1,130 @@
+"""The slot loop: traffic, the twin and the controllers in lock-step."""
+
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from vectwin.bridge.dispatching import OpenRound
+from vectwin.bridge.live import LiveTraffic
+from vectwin.bridge.mobility import Mobility, frames
+from vectwin.bridge.protocol import (
+    VERSION,
+    Actions,
+    Done,
+    EndEpisode,
+    Message,
+    Model,
+    Ready,
+    Slot,
+    Start,
+    Update,
+)
+from vectwin.bridge.recorder import Recorder
+from vectwin.bridge.steering import Steering
+from vectwin.bridge.transport import Line
+from vectwin.sumo_scenarios.stage import Stage
+from vectwin.twin.arrays import Ints, Rows
+from vectwin.twin.errors import RunError
+from vectwin.twin.observation import first_masked
+from vectwin.twin.settings import EPOCH_SLOTS
+from vectwin.twin.world import Twin
+
+
+class Controllers(NamedTuple):
+    offloading: Line
+    station: Line
+
+    def start(self, stage: Stage, trainee: Line | None = None) -> None:
+        """Let them get ready while the traffic warms up. `Loop` takes their answers."""
+        settings = msgspec.to_builtins(stage.settings)
+        sites = stage.sites.tobytes()
+        for line in self:
+            line.send(Start(VERSION, settings, stage.map.digest, sites, train=line is trainee))
+
+    def federate(self) -> int:
+        """End an episode of the offloading agents. Returns the bytes of weights exchanged."""
+        update = self.offloading.ask(EndEpisode(), Message)
+        if not isinstance(update, Update):
+            return 0
+        model = self.station.ask(update, Model)
+        self.offloading.ask(model, Done)
+        return len(update.weights) + len(update.samples) * len(model.weights)
+
+
+class Loop:
+    def __init__(
+        self, stage: Stage, mobility: Mobility, controllers: Controllers, recorder: Recorder
+    ) -> None:
+        """Warms the traffic up, and waits for the controllers that `Controllers.start` began."""
+        self.twin = Twin(stage.settings, stage.sites, stage.map.walls)
+        self._frames = frames(mobility)
+        self._frame = next(self._frames, None)
+        self.recorder, (self._offloading, self._station) = recorder, controllers
+        self._steering = None
+        if isinstance(mobility, LiveTraffic) and stage.settings.dispatch != "none":
+            self._steering = Steering(mobility, stage)
+        if self._frame is not None:
+            _rehearse(stage, mobility, self._frame)
+        self._wants_outcomes, _ = [_ready(line).wants_outcomes for line in controllers]
+        self._outcomes = b""
+
+    def run(self, slots: int) -> bool:
+        """Run `slots` more slots. Returns False if the traffic ended first."""
+        for _ in range(slots):
+            if self._frame is None:
+                return False
+            self._step(self._frame)
+        return True
+
+    def _step(self, frame: Rows) -> None:
+        twin, slot = self.twin, self.twin.slot
+        observation = twin.observe(frame)
+        self._offloading.send(Slot(slot, observation.tobytes(), self._outcomes))
+        open_round = self._open_round() if slot and slot % EPOCH_SLOTS == 0 else None
+
+        self._frame = next(self._frames, None)  # SUMO steps while the controllers think
+
+        ended = twin.advance(self._actions(observation))
+        self._outcomes = ended.tobytes() if self._wants_outcomes else b""
+        self.recorder.add_slot(twin, ended)
+        if open_round:
+            self.recorder.add_reroutes(open_round.settle())
+
+    def _open_round(self) -> OpenRound | None:
+        twin = self.twin
+        ended = twin.book.take_ended()
+        self.recorder.add_jobs(ended)
+        offers = twin.book.open_round(twin.vehicles, twin.rsus, twin.slot)
+        if not self._steering:
+            return None
+        return OpenRound(twin, offers, ended, self._steering, self._station)
+
+    def _actions(self, observation: Rows) -> Ints:
+        answer = self._offloading.receive(Actions)
+        actions = np.frombuffer(answer.actions, np.uint8)
+        if answer.slot != self.twin.slot:
+            fault = f"answered for slot {answer.slot}"
+        elif len(actions) != len(observation):
+            fault = f"gave {len(actions)} actions for {len(observation)} tasks"
+        elif (row := first_masked(observation, actions)) < len(actions):
+            fault = f"chose the masked action {actions[row]} for task {observation[row]['task']}"
+        else:
+            return actions
+        raise RunError(f"{self._offloading.name}, in slot {self.twin.slot}, {fault}")
+
+
+def _rehearse(stage: Stage, mobility: Mobility, frame: Rows) -> None:
+    """Play a slot on a spare twin, so that the kernels are compiled before the clock starts."""
+    twin = Twin(stage.settings, stage.sites[:0], stage.map.walls[:0])
+    observation, actions = twin.observe(frame), np.frombuffer(b"", np.uint8)
+    first_masked(observation, actions)
+    Recorder(stage.settings, 0, mobility, None).add_slot(twin, twin.advance(actions))
+    twin.book.open_round(twin.vehicles, twin.rsus, 0)
+
+
+def _ready(line: Line) -> Ready:
+    ready = line.receive(Ready)
+    if ready.version != VERSION:
+        raise RunError(f"{line.name} speaks protocol version {ready.version}, not {VERSION}")
+    return ready

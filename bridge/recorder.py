@@ -1,0 +1,79 @@
+"""Gathers a run's rows in batches, for its tally and for its tables."""
+
+from typing import Any
+
+import numpy as np
+
+from vectwin.bridge.mobility import Mobility
+from vectwin.bridge.steering import Reroute
+from vectwin.bridge.tables import Tables
+from vectwin.twin.arrays import Rows
+from vectwin.twin.layouts import TASK
+from vectwin.twin.metrics import RSU_SLOT, SLOT, TRACK, Tally, note_slot, track
+from vectwin.twin.settings import SLOT_S, Settings
+from vectwin.twin.tasks import recorded
+from vectwin.twin.world import Twin
+
+BATCH_SLOTS = 100
+"""Fixed, so that sums are always added in the same order."""
+
+
+class Recorder:
+    def __init__(
+        self, settings: Settings, rsus: int, mobility: Mobility, tables: Tables | None
+    ) -> None:
+        self.tally = Tally(settings)
+        self._mobility, self._tables = mobility, tables
+        self._track_slots = round(settings.record.track_every_s / SLOT_S)
+        self._slots: Rows = np.zeros(BATCH_SLOTS, SLOT)
+        self._rsu_slots: Rows = np.zeros((BATCH_SLOTS, rsus), RSU_SLOT)
+        self._tasks, self._tracks, self._filled = bytearray(), bytearray(), 0
+
+    def add_slot(self, twin: Twin, ended: Rows) -> None:
+        """Note the slot that `twin` has just finished."""
+        slot = twin.slot - 1
+        counts = (slot, len(twin.tasks), self._mobility.teleports)
+        note_slot(
+            self._slots, self._rsu_slots, self._filled, counts, twin.vehicles, twin.rsus, ended
+        )
+        self._tasks += ended.tobytes()
+        self._filled += 1
+        if slot % self._track_slots == 0:
+            self._tracks += track(slot, twin.vehicles).tobytes()
+        if self._filled == BATCH_SLOTS:
+            self._end_batch()
+
+    def add_jobs(self, jobs: Rows) -> None:
+        self.tally.add_jobs(jobs)
+        if self._tables:
+            self._tables.add("jobs", jobs)
+
+    def add_reroutes(self, reroutes: list[Reroute]) -> None:
+        accepted = [reroute.detour_s for reroute in reroutes if reroute.accepted]
+        self.tally.reroutes += len(accepted)
+        self.tally.refused_routes += len(reroutes) - len(accepted)
+        self.tally.detour_s += sum(accepted)
+        if self._tables:
+            self._tables.add_reroutes(reroutes)
+
+    def finish(self, twin: Twin) -> dict[str, Any]:
+        """Add the tasks and jobs that are still under way. Returns the summary."""
+        self._tasks += recorded(twin.tasks).tobytes()
+        self.add_jobs(twin.book.jobs)
+        self._end_batch()
+        if self._tables:
+            self._tables.write(self._mobility.names)
+        return self.tally.summary(twin.generated)
+
+    def _end_batch(self) -> None:
+        slots, tasks = self._slots[: self._filled], np.frombuffer(self._tasks, TASK)
+        self.tally.add_slots(slots)
+        self.tally.add_tasks(tasks)
+        if self._tables:
+            self._tables.add("slots", slots)
+            self._tables.add("rsus", self._rsu_slots[: self._filled])
+            self._tables.add("tasks", tasks)
+            self._tables.add("tracks", np.frombuffer(self._tracks, TRACK))
+            if self._tables.is_due():
+                self._tables.write(self._mobility.names)
+        self._tasks, self._tracks, self._filled = bytearray(), bytearray(), 0

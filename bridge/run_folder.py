@@ -1,0 +1,83 @@
+"""A run's folder: its settings, its manifest and its summary, beside the tables."""
+
+import platform
+from datetime import datetime
+from importlib.metadata import version
+from itertools import count
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+import polars as pl
+
+from vectwin.sumo_scenarios.stage import Stage
+from vectwin.twin.config import to_toml
+from vectwin.twin.errors import InputError
+from vectwin.twin.storage import read_versioned, staged
+
+FORMAT = 1
+_PACKAGES = ("vectwin", "eclipse-sumo", "numba", "numpy", "scipy", "torch")
+
+Outcome = Literal["running", "complete", "failed", "interrupted"]
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    format: int
+    status: Outcome
+    map_digest: str
+    map_attribution: str
+    versions: dict[str, str]
+
+
+def claim(out: Path | None, label: str) -> Path:
+    """An empty folder that is ours alone: `out`, or a new one under `runs/`."""
+    if out is None:
+        stem = f"runs/{label}-{datetime.now():%Y%m%d-%H%M%S}"
+        paths = (Path(f"{stem}-{number}" if number > 1 else stem) for number in count(1))
+        return next(path for path in paths if _claimed(path))
+    if not _claimed(out):
+        raise InputError(f"{out} already exists and is not an empty folder; choose another --out")
+    return out
+
+
+def _claimed(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()):
+            return False
+        (folder / "config.toml").touch(exist_ok=False)  # of two racing runs, one gets here first
+    except FileExistsError:
+        return False
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+    return True
+
+
+def write_json(path: Path, value: Any) -> None:
+    with staged(path) as unfinished:
+        unfinished.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+
+
+def begin(folder: Path, stage: Stage) -> None:
+    (folder / "config.toml").write_text(to_toml(stage.settings), encoding="utf-8")
+    sites = pl.DataFrame(
+        {field: stage.sites[field].copy() for field in stage.sites.dtype.names or ()}
+    )
+    sites = sites.insert_column(0, pl.Series("name", stage.names, pl.String)).with_row_index("rsu")
+    sites.cast({"rsu": pl.Int32}).write_parquet(folder / "sites.parquet")
+    _write_manifest(folder, stage, "running")
+
+
+def end(folder: Path, stage: Stage, summary: dict[str, Any]) -> None:
+    write_json(folder / "summary.json", summary)
+    _write_manifest(folder, stage, summary["status"])
+
+
+def _write_manifest(folder: Path, stage: Stage, status: Outcome) -> None:
+    versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+    manifest = Manifest(FORMAT, status, stage.map.digest, stage.map.info.attribution, versions)
+    write_json(folder / "manifest.json", manifest)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    return read_versioned(folder / "manifest.json", Manifest, FORMAT, "a run")

@@ -1,0 +1,75 @@
+"""A run's Parquet tables. Each is a folder of parts, and a part appears whole or not at all."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from vectwin.bridge.steering import Reroute
+from vectwin.twin.arrays import Rows
+from vectwin.twin.jobs import JOB, JobStatus
+from vectwin.twin.layouts import NOBODY, TASK, Status
+from vectwin.twin.metrics import RSU_SLOT, SLOT, TRACK
+
+PART_S, PART_BYTES = 2.0, 32 * 2**20
+"""Rows wait for the disk for this long on the wall clock, or until there are this many."""
+
+_LAYOUTS = {"tasks": TASK, "jobs": JOB, "slots": SLOT, "rsus": RSU_SLOT, "tracks": TRACK}
+_STATUSES = {"tasks": Status, "jobs": JobStatus}
+_MAY_BE_NOBODY = ("agent", "rsu", "matched_slot")
+_EDGES = pl.List(pl.String)
+_REROUTE_TYPES = (pl.Int64, pl.String, pl.Int32, pl.Float64, pl.Boolean, _EDGES, _EDGES)
+
+
+class Tables:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._parts = folder, 0
+        self._names = pl.Series(dtype=pl.String)
+        self._clear()
+
+    def _clear(self) -> None:
+        self._rows = {table: bytearray() for table in _LAYOUTS}
+        self._reroutes: list[Reroute] = []
+        self._written_at = time.monotonic()
+
+    def add(self, table: str, rows: Rows) -> None:
+        self._rows[table] += rows.tobytes()
+
+    def add_reroutes(self, reroutes: list[Reroute]) -> None:
+        self._reroutes += reroutes
+
+    def is_due(self) -> bool:
+        waited_s = time.monotonic() - self._written_at
+        return waited_s > PART_S or sum(map(len, self._rows.values())) > PART_BYTES
+
+    def write(self, names: Sequence[str]) -> None:
+        """Write a part of every table that has new rows. `names` are the vehicles'."""
+        self._names.extend(pl.Series(names[len(self._names) :], dtype=pl.String))
+        schema = list(zip(Reroute._fields, _REROUTE_TYPES, strict=True))
+        parts = {table: self._readable(table) for table in _LAYOUTS}
+        parts["reroutes"] = pl.DataFrame(self._reroutes, schema, orient="row")
+        self._clear()
+        for table, part in parts.items():
+            if len(part) or not self._parts:
+                # Written outside the table's folder, where no reader comes across half a part.
+                unfinished = self._folder / ".partial"
+                part.write_parquet(unfinished, compression="lz4")
+                (self._folder / table).mkdir(exist_ok=True)
+                unfinished.rename(self._folder / table / f"{self._parts:06}.parquet")
+        self._parts += 1
+
+    def _readable(self, table: str) -> pl.DataFrame:
+        """With names for numbers and statuses, and nulls for NOBODY."""
+        rows = np.frombuffer(self._rows[table], _LAYOUTS[table])
+        columns = {field: pl.Series(rows[field].copy()) for field in rows.dtype.names or ()}
+        if "vehicle" in columns:
+            columns["vehicle"] = self._names.gather(columns["vehicle"])
+        if "status" in columns:
+            statuses = [status.name.lower() for status in _STATUSES[table]]
+            columns["status"] = pl.Series(statuses, dtype=pl.Enum(statuses)).gather(
+                columns["status"]
+            )
+        nullable = [field for field in _MAY_BE_NOBODY if field in columns]
+        return pl.DataFrame(columns).with_columns(pl.col(nullable).replace(NOBODY, None))

@@ -1,0 +1,39 @@
+"""From what a user calls a policy to its algorithm and its weights. Nothing here imports torch."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from vectwin.controllers.checkpoints import SHIPPED, Role, Weights, read_weights
+from vectwin.twin.errors import InputError, unknown
+
+HEURISTICS: dict[Role, tuple[str, ...]] = {
+    "offload": ("local", "full", "random", "greedy", "priced"),
+    "dispatch": ("none", "distance"),
+}
+LEARNERS: dict[Role, tuple[str, ...]] = {
+    "offload": ("fl-mad3qn", "mad3qn", "madqn", "fl-dqn", "ddpg", "fl-mad3qn-plus"),
+    "dispatch": ("marddpg",),
+}
+BEST = "best.safetensors"
+"""In a training's folder."""
+
+
+class Policy(NamedTuple):
+    algorithm: str
+    weights: Weights | None
+
+
+def find_policy(role: Role, name: str) -> Policy:
+    """A heuristic, a learner with its shipped weights, a checkpoint or a training's folder."""
+    if name.lower() in HEURISTICS[role]:
+        return Policy(name.lower(), None)
+    path = SHIPPED / f"{name.lower()}.safetensors" if name.lower() in LEARNERS[role] else Path(name)
+    path = path / BEST if name and path.is_dir() else path
+    if not path.is_file():
+        if path.suffix == ".safetensors":
+            raise InputError(f"the checkpoint {path} does not exist")
+        raise unknown(f"--{role} policy", name, HEURISTICS[role] + LEARNERS[role])
+    weights = read_weights(path)
+    if weights.about.role != role or weights.about.algorithm not in LEARNERS[role]:
+        raise InputError(f"{path} holds '{weights.about.algorithm}', which is no --{role} policy")
+    return Policy(weights.about.algorithm, weights)

@@ -1,0 +1,58 @@
+"""An observation as a network's input: eq. 22's six groups, with link rates and density."""
+
+import math
+
+import numpy as np
+
+from vectwin.controllers.heuristics import estimate
+from vectwin.twin.arrays import Floats, Rows
+from vectwin.twin.kernel import kernel
+from vectwin.twin.layouts import CANDIDATES, HISTORY
+from vectwin.twin.rules import Rules
+
+TASK_FEATURES = ("size", "battery", "speed", "local wait", "local delay", "uplink queue")
+CANDIDATE_FEATURES = (
+    *("allowed", "delay", "upload", "compute", "own queue", "backlog", "tasks", "arrivals"),
+    *("leased", "density", *(f"load {age}" for age in range(HISTORY))),
+)
+PER_TASK, PER_CANDIDATE = len(TASK_FEATURES), len(CANDIDATE_FEATURES)
+FEATURES = PER_TASK + CANDIDATES * PER_CANDIDATE
+LAYOUT = f"{', '.join(TASK_FEATURES)}; {CANDIDATES} x ({', '.join(CANDIDATE_FEATURES)})"
+"""Stored with weights, which are refused under any other."""
+
+
+@kernel
+def _time(seconds: float, rules: Rules) -> float:
+    """In deadlines. Beyond two, it makes no difference how late a task is."""
+    return min(seconds / rules.deadline_s, 2.0)
+
+
+@kernel
+def _count(number: float) -> float:
+    return math.log1p(number) / 2
+
+
+@kernel
+def features_of(observation: Rows, rules: Rules) -> Floats:
+    """[task, FEATURES], with zeros for a masked candidate."""
+    features = np.zeros((len(observation), FEATURES), np.float32)
+    largest_bits = rules.min_bits + rules.step_bits * (rules.sizes - 1)
+    for i in range(len(observation)):
+        row, out = observation[i], features[i]
+        out[0], out[1], out[2] = row.size_bits / largest_bits, row.battery, row.speed_mps / 30
+        out[3] = _time(row.local_cycles / row.local_hz, rules)
+        out[4] = _time(estimate(row, 0, rules)[0], rules)
+        out[5] = _count(2 * row.uplink_bits / largest_bits)
+        for k in range(int(row.mask.sum()) - 1):
+            at, hz = PER_TASK + k * PER_CANDIDATE, row.cpu_hz[k]
+            out[at] = 1.0
+            out[at + 1] = _time(estimate(row, 1 + k, rules)[0], rules)
+            out[at + 2] = _time((row.uplink_bits + row.size_bits) / max(row.rate_bps[k], 1), rules)
+            out[at + 3] = _time(10 * row.cycles / hz, rules)
+            out[at + 4] = _time(10 * row.own_cycles[k] / hz, rules)
+            out[at + 5] = _time((row.backlog_cycles[k] + row.inbound_cycles[k]) / hz, rules)
+            out[at + 6], out[at + 7] = _count(row.tasks[k]), _count(row.arrivals[k])
+            out[at + 8], out[at + 9] = row.leased_share[k], row.density[k] / rules.max_vehicles
+            for age in range(HISTORY):
+                out[at + 10 + age] = _count(row.history[k, age])
+    return features

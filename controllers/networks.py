@@ -1,0 +1,98 @@
+"""How each algorithm's network scores the actions, and how trained agents act on the scores."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vectwin.controllers.checkpoints import Weights
+from vectwin.controllers.features import FEATURES, LAYOUT, features_of
+from vectwin.controllers.heuristics import best_allowed
+from vectwin.controllers.stacked import Stack
+from vectwin.twin.arrays import Floats, Ints, Rows
+from vectwin.twin.kernel import kernel
+from vectwin.twin.layouts import ACTIONS
+from vectwin.twin.rules import Rules
+from vectwin.twin.settings import Settings
+
+HIDDEN = (128, 64)
+
+
+class Variant(NamedTuple):
+    federated: bool = False
+    dueling: bool = False
+    double: bool = False
+    actor_critic: bool = False
+
+
+VARIANTS = {
+    "fl-mad3qn": Variant(federated=True, dueling=True, double=True),
+    "mad3qn": Variant(dueling=True, double=True),
+    "fl-dqn": Variant(federated=True),
+    "madqn": Variant(),
+    "ddpg": Variant(actor_critic=True),
+}
+
+
+class Head:
+    """Between states [agent, row, FEATURES], a stack, and scores [agent, row, ACTIONS]."""
+
+    def __init__(self, variant: Variant, device: str = "cpu") -> None:
+        self.widths = (FEATURES, *HIDDEN, ACTIONS + variant.dueling)
+        # Q = V + A - mean(A), eq. 27, is linear in the outputs (V, A).
+        centred = torch.eye(ACTIONS) - 1 / ACTIONS
+        dueling = torch.cat([torch.ones(1, ACTIONS), centred])
+        self._mix = (dueling if variant.dueling else torch.eye(ACTIONS)).to(device)
+
+    def forward(self, net: Stack, states: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """The scores, and the values that `backward` needs."""
+        values = net.forward(states)
+        return values[-1] @ self._mix, values
+
+    def backward(self, net: Stack, values: list[Tensor], slope: Tensor, gradient: Stack) -> None:
+        """Fill `gradient` from the loss's `slope` at the scores of the first rows."""
+        rows = slope.shape[1]
+        net.backward([value[:, :rows] for value in values], slope @ self._mix.T, gradient)
+
+
+def choose(head: Head, net: Stack, observation: Rows, agents: Ints, states: Floats) -> Ints:
+    """The best allowed action for each task, by the network of its one of `agents`."""
+    padded, places = _by_agent(states, agents, net.agents)
+    scores, _ = head.forward(net, torch.from_numpy(padded).to(net.flat.device))
+    return best_allowed(scores.cpu().numpy()[agents, places], observation)
+
+
+@kernel
+def _by_agent(states: Floats, agents: Ints, count: int) -> tuple[Floats, Ints]:
+    """`states` as [agent, place, feature], padded with zeros, and each one's place."""
+    filled, places = np.zeros(count, np.int64), np.empty(len(agents), np.int64)
+    for i, agent in enumerate(agents):
+        places[i] = filled[agent]
+        filled[agent] += 1
+    padded = np.zeros((count, filled.max(), states.shape[1]), np.float32)
+    for i, agent in enumerate(agents):
+        for feature in range(states.shape[1]):
+            padded[agent, places[i], feature] = states[i, feature]
+    return padded, places
+
+
+def stored_networks(weights: Weights, size: int) -> Floats:
+    """[network, parameter]: one if they are federated, else to be dealt to the RSUs in turn."""
+    weights.check_layout(LAYOUT)
+    return weights.array("networks", None, size).astype(np.float32)
+
+
+class TrainedAgents:
+    def __init__(self, weights: Weights, settings: Settings) -> None:
+        self._head, self._rules = Head(VARIANTS[weights.about.algorithm]), Rules.of(settings)
+        networks = stored_networks(weights, Stack(0, self._head.widths).size)
+        self._net = Stack(len(networks), self._head.widths)
+        self._net.put(networks)
+
+    def act(self, observation: Rows) -> Ints:
+        agents, states = (
+            observation["agent"] % self._net.agents,
+            features_of(observation, self._rules),
+        )
+        return choose(self._head, self._net, observation, agents, states)

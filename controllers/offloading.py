@@ -1,0 +1,97 @@
+"""The offloading host: answers each slot's observation with its policy's actions."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+import msgspec
+import numpy as np
+
+from vectwin.bridge import protocol
+from vectwin.controllers import heuristics
+from vectwin.controllers.catalog import find_policy
+from vectwin.controllers.checkpoints import from_bytes
+from vectwin.twin.arrays import Ints, Rows
+from vectwin.twin.errors import InputError, RunError
+from vectwin.twin.layouts import OBSERVATION, TASK
+from vectwin.twin.settings import Settings
+
+if TYPE_CHECKING:
+    from vectwin.controllers.learner import LearningAgents
+
+
+class OffloadPolicy(Protocol):
+    def act(self, observation: Rows) -> Ints:
+        """One allowed action for each OBSERVATION row."""
+
+
+_HEURISTICS = {
+    "local": heuristics.Local,
+    "full": heuristics.Full,
+    "random": heuristics.Random,
+    "greedy": heuristics.Greedy,
+    "priced": heuristics.Priced,
+}
+
+
+class OffloadingHost:
+    _policy: OffloadPolicy
+
+    def __init__(self) -> None:
+        self._learner: LearningAgents | None = None
+        self._update_due = False
+
+    def answer(self, message: protocol.Message) -> protocol.Message:
+        learner = self._learner
+        match message:
+            case protocol.Slot(slot, observation, outcomes):
+                if learner:
+                    learner.remember(np.frombuffer(outcomes, TASK))
+                    self._update_due = True
+                actions = self._policy.act(np.frombuffer(observation, OBSERVATION))
+                return protocol.Actions(slot, actions.tobytes())
+            case protocol.Start():
+                self._start(message)
+                return protocol.Ready(protocol.VERSION, wants_outcomes=bool(self._learner))
+            case protocol.EndEpisode() if learner:
+                weights, samples = learner.end_episode()
+                if learner.variant.federated:
+                    return protocol.Update(weights.tobytes(), samples)
+            case protocol.Model(weights=model) if learner:
+                learner.adopt(np.frombuffer(model, np.float32))
+            case protocol.Save(resumable) if learner:
+                return protocol.Checkpoint(learner.save(resumable).to_bytes())
+            case protocol.Checkpoint(content) if learner:
+                learner.restore(from_bytes(content, Path("the saved state")))
+            case _:
+                raise RunError(f"unexpected {type(message).__name__} message")
+        return protocol.Done()
+
+    def reflect(self) -> None:
+        if self._learner and self._update_due:
+            self._update_due = False
+            self._learner.update()
+
+    def _start(self, start: protocol.Start) -> None:
+        settings = msgspec.convert(start.settings, Settings)
+        algorithm, weights = (
+            (settings.offload, None) if start.train else find_policy("offload", settings.offload)
+        )
+        if algorithm in _HEURISTICS:
+            if settings.learn:
+                raise InputError(f"--learn needs a learner, and '{algorithm}' is a heuristic")
+            self._policy = _HEURISTICS[algorithm](settings)
+        else:
+            # Only now, since torch takes a second to load.
+            from vectwin.controllers.learner import LearningAgents
+            from vectwin.controllers.networks import TrainedAgents
+            from vectwin.controllers.torch_setup import prepare_torch
+
+            prepare_torch(settings.learner.device)
+            if weights and not settings.learn:
+                self._policy = TrainedAgents(weights, settings)
+            else:
+                rsus = range(settings.rsus)
+                self._learner = self._learner or LearningAgents(algorithm, settings, rsus, weights)
+                self._learner.begin_run(settings)
+                self._policy = self._learner
+        self._policy.act(np.frombuffer(b"", OBSERVATION))  # loads its kernels before the clock runs

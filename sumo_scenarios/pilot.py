@@ -1,0 +1,65 @@
+"""Where a map's vehicles spend their time, from a short run of SUMO by itself."""
+
+import tempfile
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, fromstring
+
+import numpy as np
+
+from vectwin.sumo_scenarios.demand import DEPARTURE, VEHICLE_TYPES, Fleet
+from vectwin.sumo_scenarios.maps import Map
+from vectwin.sumo_scenarios.programs import run_program
+from vectwin.sumo_scenarios.xml_stream import children, write_elements
+from vectwin.twin.arrays import Floats
+from vectwin.twin.settings import Traffic
+
+SEED = 0
+"""Not the run's, so that every seed meets the same RSUs."""
+TOURS = 400
+SPAN_S = 720.0
+CELL_M = 5.0
+
+
+def traffic_points(city: Map, traffic: Traffic) -> tuple[Floats, Floats]:
+    """Points [P, 2] and their shares [P] of all vehicle time.
+
+    A fleet has the map's default size, so that the RSUs stay put when `vehicles` changes.
+    """
+    scenario = city.info.scenario if traffic.demand == "scenario" else None
+    with tempfile.TemporaryDirectory(prefix="vectwin-", dir="/tmp") as name:
+        folder = Path(name)
+        options = city.sumo_arguments(folder, demand=bool(scenario), gui=False)
+        options += [
+            "--seed",
+            str(SEED),
+            "--no-step-log",
+            "--no-warnings",
+            "--fcd-output",
+            "fcd.xml",
+        ]
+        options += ["--fcd-output.attributes", "x,y", "--device.fcd.period", "6"]
+        if scenario:
+            options += ["--end", str(min(scenario.begin_s + SPAN_S, scenario.end_s or np.inf))]
+        else:
+            size = city.info.vehicles
+            turns = min(max(TOURS // size, 1), 8)
+            _write_tours(folder / "tours.xml", Fleet(city.roads, traffic, size, SEED), size * turns)
+            options += ["--route-files", "tours.xml", "--max-num-vehicles", str(size)]
+            options += ["--end", str(SPAN_S * turns)]
+        run_program("sumo", options, folder)
+        seen = [
+            (float(vehicle.attrib["x"]), float(vehicle.attrib["y"]))
+            for step in children(folder / "fcd.xml")
+            for vehicle in step.iter("vehicle")
+        ]
+    points = np.array(seen) if seen else city.roads.sample(CELL_M)[0]
+    _, first, visits = np.unique(points // CELL_M, axis=0, return_index=True, return_counts=True)
+    return points[first], visits / visits.sum()
+
+
+def _write_tours(path: Path, fleet: Fleet, count: int) -> None:
+    elements = list(fromstring(f"<routes>{VEHICLE_TYPES}</routes>"))
+    for tour in map(fleet.tour, map(str, range(count))):
+        elements.append(Element("vehicle", DEPARTURE, id=tour.name, type=tour.kind, depart="0"))
+        SubElement(elements[-1], "route", edges=" ".join(fleet.roads.ids[e] for e in tour.edges))
+    write_elements(path, Element("routes"), elements)

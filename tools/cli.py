@@ -1,0 +1,105 @@
+"""The `vectwin` command. Each subcommand loads what it needs, so that `--help` is instant."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from vectwin.tools import flags, map_commands, train_commands
+from vectwin.twin.errors import InputError, RunError
+
+app = typer.Typer(
+    help="A digital twin of vehicular edge computing, coupled to SUMO. "
+    "Add --debug to any command to see tracebacks.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(map_commands.app, name="map")
+
+
+@app.command()
+def run(
+    config: flags.Config = None,
+    map: flags.Map = None,
+    preset: flags.Preset = None,
+    vehicles: flags.Vehicles = None,
+    rsus: flags.Rsus = None,
+    duration: flags.Duration = None,
+    seed: flags.Seed = None,
+    offload: flags.Offload = None,
+    dispatch: flags.Dispatch = None,
+    sumo: flags.Sumo = None,
+    in_process: flags.InProcess = False,
+    gui: Annotated[bool, typer.Option("--gui", help="Watch in sumo-gui.")] = False,
+    learn: Annotated[bool, typer.Option("--learn", help="Let the agents keep learning.")] = False,
+    assignments: flags.Set = None,
+    out: flags.Out = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Run the co-simulation, and record it."""
+    choices = flags.gather(
+        config, assignments, map=map, preset=preset, vehicles=vehicles, rsus=rsus,
+        duration=duration, seed=seed, offload=offload, dispatch=dispatch, sumo=sumo,
+        in_process=in_process, gui=gui, learn=learn,
+    )  # fmt: skip
+    from vectwin.sumo_scenarios.stage import set_stage
+    from vectwin.tools import display
+    from vectwin.tools.run import check_policies, output_folder, run_stage
+    from vectwin.twin.config import resolve
+
+    check_policies(resolve(choices))
+    with output_folder(out, "run") as folder, display.progress_bar() as bar:
+        task = bar.add_task("Preparing (the first run also compiles)", total=None)
+        stage = set_stage(choices)
+        settings = stage.settings
+        title = f"{stage.map.info.name}, {settings.preset}, seed {settings.seed}"
+        summary = run_stage(
+            stage,
+            folder,
+            lambda done: bar.update(task, description=title, completed=done, total=settings.slots),
+        )
+    if as_json:
+        display.print_json(summary | {"out": str(folder)})
+    else:
+        display.out.print(f"{title}: {settings.offload} and {settings.dispatch}\n")
+        display.print_summary(summary)
+        display.out.print(f"\nResults are in {folder}")
+    for warning in summary["warnings"]:
+        display.log.print(f"warning: {warning}")
+    if summary["status"] == "failed":
+        raise RunError(f"{summary['cause']}; the first {summary['slots']} slots are in {folder}")
+    if summary["status"] == "interrupted":
+        raise typer.Exit(130)
+
+
+app.command()(train_commands.train)
+
+
+@app.command()
+def settings() -> None:
+    """List every setting, with its default and its range."""
+    from vectwin.tools import display
+    from vectwin.twin.config import FIELDS, allowed, meaning, written
+
+    rows = ((k, written(field.default), meaning(k), allowed(k)) for k, field in FIELDS.items())
+    display.print_table(("setting", "default", "meaning", "allowed"), rows)
+
+
+def main() -> None:
+    debug = "--debug" in sys.argv
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Threads that spin for small products would take the cores from SUMO and the controllers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app([argument for argument in sys.argv[1:] if argument != "--debug"], "vectwin")
+    except Exception as error:
+        if debug:
+            raise
+        expected = isinstance(error, InputError | RunError | OSError)
+        cause = str(error) if expected else f"{error!r}; run again with --debug for a traceback"
+        print(f"error: {cause}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

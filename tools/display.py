@@ -1,0 +1,76 @@
+"""What commands show in a terminal. Users' own names and paths are never read as markup."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import msgspec
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.table import Table
+
+out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+log = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+
+def print_json(value: Any) -> None:
+    print(msgspec.json.format(msgspec.json.encode(value)).decode())
+
+
+def progress_bar() -> Progress:
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        console=log,
+        transient=True,
+        refresh_per_second=4,
+        disable=not log.is_terminal,
+    )
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(*headings, box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*row)
+    out.print(table, soft_wrap=False)
+
+
+def print_summary(summary: dict[str, Any]) -> None:
+    tasks, jobs = summary["tasks"], summary["dispatch"]
+    causes = [f"{n:,} {cause.replace('_', ' ')}" for cause, n in tasks["drops"].items() if n]
+    simulated_s, wall_s = summary["slots"] / 10, summary["loop_wall_s"]
+    sections = {
+        "Traffic": {
+            "vehicles": f"{summary['mean_vehicles']:.1f} at {3.6 * summary['mean_speed_mps']:.0f} "
+            f"km/h, {summary['teleports']} teleports",
+            "covered": f"{summary['coverage']:.1%} of the time",
+        },
+        "Tasks": {
+            "generated": f"{tasks['generated']:,}",
+            "offloaded": f"{tasks['offloaded']:,}, {tasks['handovers']:,} with a handover",
+            "completed": f"{tasks['completion_rate']:.1%}, and "
+            f"{tasks['covered_completion_rate']:.1%} of those born in coverage",
+            "dropped": ", ".join(causes) or "none",
+            "delay": f"mean {tasks['mean_delay_s']:.3f} s, 95% within {tasks['p95_delay_s']:.3f} s",
+            "energy": f"{tasks['energy_j']:,.0f} J",
+            "mean reward": f"{tasks['mean_reward']:.3f}",
+        },
+        "Jobs": {
+            "matched": f"{jobs['matched']:,} of {jobs['jobs']:,}, {jobs['completed']:,} completed",
+            "reroutes": f"{jobs['reroutes']:,}, adding {jobs['detour_s']:,.0f} s",
+            "net profit": f"{jobs['total_profit']:,.0f} cents",
+        },
+        "Run": {
+            "speed": f"{simulated_s:g} s in {wall_s:.2f} s, {simulated_s / wall_s:,.0f} x real time",
+            "fingerprint": summary["fingerprint"],
+        },
+    }
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold")
+    table.add_column(style="dim")
+    for title, rows in sections.items():
+        for number, (label, value) in enumerate(rows.items()):
+            table.add_row("" if number else title, label, value)
+    out.print(table, soft_wrap=False)

@@ -1,0 +1,69 @@
+"""The flags that several commands share. Their values are checked with the other settings."""
+
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+from typer import Argument, Option
+
+from vectwin.twin.config import (
+    Choices,
+    anchored,
+    checked,
+    checked_in,
+    read_assignment,
+    read_toml,
+)
+
+
+def _option(name: str, metavar: str, text: str) -> Any:
+    return Option(name, metavar=metavar, help=text, show_default=False)
+
+
+Config: TypeAlias = Annotated[
+    Path | None, Argument(metavar="[CONFIG.toml]", help="Settings. Flags win.", show_default=False)
+]
+Map: TypeAlias = Annotated[
+    str | None, _option("--map", "MAP", "A bundled map (helsinki), a folder or a file to import.")
+]
+Preset: TypeAlias = Annotated[
+    str | None, _option("--preset", "NAME", "urban (default), rush or paper.")
+]
+Vehicles: TypeAlias = Annotated[
+    int | None, _option("--vehicles", "N", "Fleet size (the map's own).")
+]
+Rsus: TypeAlias = Annotated[int | None, _option("--rsus", "N", "RSUs to place (8).")]
+Duration: TypeAlias = Annotated[
+    float | None, _option("--duration", "SECONDS", "Counted time (300).")
+]
+Seed: TypeAlias = Annotated[int | None, _option("--seed", "N", "Seed of everything (1).")]
+Offload: TypeAlias = Annotated[
+    str | None,
+    _option(
+        "--offload",
+        "POLICY",
+        "local, full, random, greedy, priced, fl-mad3qn (default), mad3qn, madqn, fl-dqn, ddpg, "
+        "fl-mad3qn-plus or a checkpoint.",
+    ),
+]
+Dispatch: TypeAlias = Annotated[
+    str | None,
+    _option("--dispatch", "POLICY", "none, distance, marddpg (default) or a checkpoint."),
+]
+Sumo: TypeAlias = Annotated[str | None, _option("--sumo", "HOW", "traci (a socket) or libsumo.")]
+InProcess: TypeAlias = Annotated[
+    bool, Option("--in-process", help="Call the controllers directly, without ZeroMQ.")
+]
+Set: TypeAlias = Annotated[
+    list[str] | None, _option("--set", "KEY=VALUE", "Any setting that 'vectwin settings' lists.")
+]
+Out: TypeAlias = Annotated[Path | None, _option("--out", "DIR", "A new folder (one under runs/).")]
+Json: TypeAlias = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
+
+
+def gather(config: Path | None, assignments: list[str] | None, **flags: Any) -> Choices:
+    """The config file's choices, overridden by those of the flags that were given."""
+    given: Choices = {}
+    for assignment in assignments or ():
+        given |= read_assignment(assignment)
+    given |= checked({k: v for k, v in flags.items() if v is not None and v is not False})
+    return (checked_in(config, read_toml(config)) if config else {}) | anchored(given, Path.cwd())

@@ -1,0 +1,63 @@
+"""A whole run: from a user's choices to a folder of results."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from vectwin.bridge import run_folder
+from vectwin.bridge.children import Children
+from vectwin.bridge.loop import Controllers
+from vectwin.bridge.protocol import Checkpoint, Save
+from vectwin.bridge.session import simulate
+from vectwin.bridge.transport import DirectLine, Line, ZmqLine
+from vectwin.controllers.catalog import find_policy
+from vectwin.controllers.host import make_controller
+from vectwin.sumo_scenarios.stage import Stage
+from vectwin.twin.settings import Settings
+
+_NAMES = {"offload": "the offloading controller", "dispatch": "the base station"}
+
+
+@contextmanager
+def open_controllers(settings: Settings, children: Children) -> Iterator[Controllers]:
+    def line(role: str) -> Line:
+        if settings.in_process:
+            return DirectLine(_NAMES[role], make_controller(role))
+        # -P keeps the user's own modules in the working folder from shadowing ours.
+        command = [sys.executable, "-P", "-m", "vectwin.controllers.host", role]
+        return ZmqLine(_NAMES[role], command, children, settings.timeout_s)
+
+    with ExitStack() as stack:
+        yield Controllers(*(stack.enter_context(closing(line(role))) for role in _NAMES))
+
+
+def check_policies(settings: Settings) -> None:
+    find_policy("offload", settings.offload)
+    find_policy("dispatch", settings.dispatch)
+
+
+def run_stage(
+    stage: Stage, folder: Path | None = None, progress: Callable[[int], None] = lambda _: None
+) -> dict[str, Any]:
+    """Run, record into the claimed `folder` if there is one, and return the summary."""
+    with Children() as children, open_controllers(stage.settings, children) as controllers:
+        summary = simulate(stage, controllers, children, folder, progress)
+        if folder and stage.settings.learn and summary["status"] != "failed":
+            learnt = controllers.offloading.ask(Save(resumable=False), Checkpoint)
+            (folder / "learnt.safetensors").write_bytes(learnt.content)
+    return summary
+
+
+@contextmanager
+def output_folder(out: Path | None, label: str) -> Iterator[Path]:
+    """Claim a folder, and give it back if nothing was ever written to it."""
+    existed, folder = bool(out and out.exists()), run_folder.claim(out, label)
+    try:
+        yield folder
+    finally:
+        if not (folder / "config.toml").stat().st_size:
+            (folder / "config.toml").unlink()
+            if not existed:
+                folder.rmdir()

@@ -1,0 +1,1 @@
+"""`vectwin train`: laps of episodes, each followed by an evaluation and a checkpoint."""

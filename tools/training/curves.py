@@ -1,0 +1,32 @@
+"""A training's learning curve, as a picture and for TensorBoard."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from vectwin.tools.training.trainer import Log, Point
+
+
+def draw_curve(log: Log, score_name: str, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(6, 3.6), layout="constrained")
+    axes, episodes = figure.subplots(), [point.episodes for point in log.curve]
+    axes.plot(
+        episodes, [p.held_out for p in log.curve], "o-", ms=3, c="#0072b2", label="held-out seeds"
+    )
+    axes.plot(episodes, [p.training for p in log.curve], "--", c="#e69f00", label="while training")
+    axes.set(xlabel="episodes", ylabel=score_name, title=log.choices[log.role], xlim=(0, None))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
+    figure.savefig(path, dpi=150)
+
+
+def tensorboard_writer(folder: Path, score_name: str) -> Callable[[Point], None]:
+    from tensorboardX import SummaryWriter
+
+    def write(point: Point) -> None:
+        with SummaryWriter(str(folder), filename_suffix=f".{point.episodes}") as writer:
+            writer.add_scalar(f"{score_name}/held out", point.held_out, point.episodes)
+            writer.add_scalar(f"{score_name}/training", point.training, point.episodes)
+
+    return write
