@@ -34,7 +34,7 @@ def solid_polygons(outlines: Rows) -> Rows:
     """Valid polygons from outlines that may cross themselves, have many parts or have no area."""
     repaired = shapely.make_valid(outlines, method="structure", keep_collapsed=False)
     parts: Rows = shapely.get_parts(repaired)
-    return parts[np.asarray(shapely.area(parts) >= MIN_AREA_M2)]
+    return parts.compress(shapely.area(parts) >= MIN_AREA_M2)
 
 
 def walls_of(buildings: Rows) -> Floats:

@@ -5,6 +5,7 @@ The importers are loaded only when something has to be built, so that a cached m
 
 import hashlib
 import json
+import logging
 import os
 import tempfile
 from importlib.metadata import version
@@ -31,7 +32,7 @@ BUNDLED = {
 
 def open_map(name: str, vehicles: int | None = None) -> Map:
     """A bundled map, a map folder or an importable file. `vehicles` sizes a bare `grid`."""
-    path = Path(name).expanduser()
+    path = Path(name)
     family = name.partition(":")[0]
     if name in ("helsinki", "kotka"):
         return read_map(HERE / "bundled" / name)
@@ -78,6 +79,8 @@ def _imported(source: Path) -> Map:
             with tempfile.TemporaryDirectory(dir=note.parent, prefix=".partial-") as stage:
                 with new_map(Path(stage, "map")) as (folder, work):
                     report = import_file(source, folder, work)
+                for warning in report.warnings:
+                    logging.getLogger(__name__).warning("%s: %s", source.name, warning)
                 names = [_as_named_by(source, path) for path in report.sources if path != source]
                 with staged(note) as draft:
                     draft.write_text(json.dumps(names))

@@ -14,7 +14,6 @@ import msgspec
 import numpy as np
 
 from vectwin.sumo_scenarios.buildings import read_buildings, walls_of
-from vectwin.sumo_scenarios.roads import Roads, read_roads
 from vectwin.sumo_scenarios.xml_stream import write_elements
 from vectwin.twin.arrays import Floats, Rows
 from vectwin.twin.errors import InputError
@@ -22,6 +21,8 @@ from vectwin.twin.storage import check_format
 
 if TYPE_CHECKING:
     from pyproj import Proj
+
+    from vectwin.sumo_scenarios.roads import Roads
 
 FORMAT = 1
 INFO = "map.json"
@@ -45,7 +46,7 @@ class Projection(msgspec.Struct, frozen=True):
 
     def from_lonlat(self, lonlat: Floats) -> Floats:
         lon, lat = np.asarray(lonlat, dtype=np.float64).T
-        return np.column_stack(self._proj()(lon.tolist(), lat.tolist())) + self.offset_m
+        return np.column_stack(self._proj()(lon.tolist(), lat.tolist())) + np.array(self.offset_m)
 
     def _proj(self) -> "Proj":
         import pyproj
@@ -104,7 +105,9 @@ class Map:
         return [self.folder / name for name in names]
 
     @cached_property
-    def roads(self) -> Roads:
+    def roads(self) -> "Roads":
+        from vectwin.sumo_scenarios.roads import read_roads  # sumolib loads pyproj, which is slow
+
         return read_roads(self.net)
 
     @cached_property

@@ -63,7 +63,8 @@ def draw_map(axes: Axes, shown: Map) -> None:
     turns = np.stack([ends[roads.turns[:, 0]], starts[roads.turns[:, 1]]], axis=1)
     lane_pt = max(LANE_M * points_per_m, 0.5)
     axes.add_collection(LineCollection(list(turns), colors=ROAD, linewidths=lane_pt, zorder=1.5))
-    axes.scatter(*ends[roads.signalled].T, s=(1.5 * lane_pt + 1) ** 2, c=SIGNAL, lw=0, zorder=3)
+    x, y = ends[roads.signalled].T
+    axes.scatter(x, y, s=(1.5 * lane_pt + 1) ** 2, c=SIGNAL, lw=0, zorder=3)
 
     scale_m = _round_length((east - west) / 5)
     label = f"{scale_m / 1000:g} km" if scale_m >= 1000 else f"{scale_m:g} m"
@@ -84,8 +85,12 @@ def save_preview(shown: Map, path: Path) -> None:
     axes = figure.add_axes((0, 0, 1, 1))
     draw_map(axes, shown)
     side = "left" if shown.info.lefthand else "right"
-    key = "signals in red" + ("" if shown.roads.core.all() else ", roads on no loop in amber")
-    axes.set_title(f"{shown.info.name}: traffic keeps {side}, {key}", size=10, parse_math=False)
+    title = f"{shown.info.name}: traffic keeps {side}"
+    if shown.roads.signalled.any():
+        title += ", signals in red"
+    if not shown.roads.core.all():
+        title += ", roads on no loop in amber"
+    axes.set_title(title, size=10, parse_math=False)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script the font lacks
         figure.savefig(path, bbox_inches="tight")

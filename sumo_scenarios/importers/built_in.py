@@ -53,7 +53,12 @@ def _berlin(folder: Path, work: Path) -> None:
 
 
 def _a10(folder: Path, work: Path) -> None:
-    config = EXAMPLES / "A10KW.sumocfg"
+    """The example is a game whose signals wait for the player, so they get timed programs."""
+    shutil.copytree(EXAMPLES / "A10KW", work / "A10KW")
+    shutil.copy(EXAMPLES / "input_additional.add.xml", work)
+    config = Path(shutil.copy(EXAMPLES / "A10KW.sumocfg", work))
+    network.netconvert(work, ["--sumo-net-file", "A10KW/osm.net.xml", "--tls.rebuild"])
+    (work / NET).replace(work / "A10KW" / "osm.net.xml")
     import_scenario(config, folder, work, name="a10", attribution=EXAMPLE_CREDIT, terrain="highway")
 
 

@@ -80,7 +80,8 @@ class Client:
             try:
                 request = Request(url, form, {"User-Agent": agent})
                 with urlopen(request, timeout=self.timeout_s) as reply:
-                    return _copy(reply, target)
+                    _copy(reply, target)
+                return
             except HTTPError as refusal:
                 refusal.close()
                 answer = f"{address} answered {refusal.code} {refusal.reason}"

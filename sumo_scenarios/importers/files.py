@@ -48,7 +48,7 @@ def import_file(
     box: Box | None = None,
     lefthand: bool | None = None,
 ) -> Report:
-    """Fill the `folder` of `new_map` from a file, whose contents and not its name say what it is."""
+    """Fill the `folder` of `new_map` from a file, whose contents say what kind it is."""
     name = name or SUFFIXES.sub("", source.name) or "map"
     name = name.encode(errors="replace").decode()  # a file's name need not be valid Unicode
     if _is_osm(source):

@@ -26,9 +26,10 @@ from vectwin.sumo_scenarios.xml_stream import children, elements, root_of, write
 from vectwin.twin.arrays import Rows
 from vectwin.twin.errors import InputError
 
-OSM_CREDIT = "© OpenStreetMap contributors, ODbL 1.0"
+OSM_AUTHORS = "© OpenStreetMap contributors"
+OSM_CREDIT = f"{OSM_AUTHORS}, ODbL 1.0"
 DEFAULT_VEHICLES = 50
-VEHICLES_PER_KM = 3.0  # of connected road, each direction counted; small maps jam at twice this
+VEHICLES_PER_KM = 3.0  # of connected road, each direction counted
 HIGHWAY_MPS = 22.0  # 80 km/h
 MAX_TRIMS = 5
 NO_BUILDINGS = "there are no buildings, so nothing blocks a radio link"

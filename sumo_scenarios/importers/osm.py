@@ -32,6 +32,7 @@ NETCONVERT_OPTIONS = (
     "--tls.discard-simple",
     "--tls.join",
 )
+MAX_STREETS = 50_000
 BUILDING_MARGIN_M = 150.0  # further than this beyond the roads' bounds, none is in a link's way
 WARN_CUT_SHARE = 0.3
 
@@ -45,6 +46,11 @@ def import_osm(
     if not streets.ways:
         where = f" inside {extract.box}" if extract.box else ""
         raise InputError(f"{source} has no roads that cars may use{where}")
+    if len(streets.ways) > MAX_STREETS:
+        raise InputError(
+            f"{source} has {len(streets.ways):,} streets and the limit is {MAX_STREETS:,}; "
+            "choose a smaller area with --bbox"
+        )
     lon, lat = np.median(list(streets.nodes.values()), axis=0)
     left = keeps_left(lon, lat) if lefthand is None else lefthand
 

@@ -4,6 +4,7 @@ Nodes, ways and relations are read in a pass each and kept in plain dictionaries
 location index and area assembler need a sorted file with positive ids, which editors do not save.
 """
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -18,7 +19,7 @@ from vectwin.twin.errors import InputError
 
 MAX_NODES = 2_000_000
 # What may be read whole. With a box to cut out, a file may be of any size.
-MAX_PBF_BYTES = 50e6
+MAX_PACKED_BYTES = 50e6
 MAX_XML_BYTES = 500e6
 MARGIN_M = 500.0  # nodes this far outside the box complete the ways that cross its edge
 
@@ -50,6 +51,13 @@ class Extract:
     ways: dict[int, Way] = field(default_factory=dict)
     relations: dict[int, Relation] = field(default_factory=dict)
 
+    def gaps(self, way: Way) -> list[int]:
+        """The absent nodes of a way that come next to one inside the box."""
+        box = self.box or WORLD
+        steps = [*itertools.pairwise(way.nodes), *itertools.pairwise(reversed(way.nodes))]
+        ends = ((self.nodes.get(a), b) for a, b in steps if b not in self.nodes)
+        return [absent for place, absent in ends if place and box.contains(*place)]
+
 
 @dataclass(frozen=True)
 class _Source:
@@ -73,13 +81,17 @@ def is_pbf(path: Path) -> bool:
 
 
 def read_extract(path: Path, box: Box | None) -> Extract:
+    limit = MAX_PACKED_BYTES if is_pbf(path) or compression(path) else MAX_XML_BYTES
+    if box is None and path.stat().st_size > limit:
+        raise InputError(f"{path} is over {limit / 1e6:.0f} MB; cut a district out with --bbox")
     try:
-        source = _survey_pbf(path, box) if is_pbf(path) else _survey_xml(path, box)
+        source = _survey_pbf(path) if is_pbf(path) else _survey_xml(path, box)
         extract = Extract(box or source.bounds)
-        if box and source.bounds:
+        if box:
             _check_overlap(path, box, source.bounds)
         _read_nodes(source, extract)
         _read_ways(source, extract)
+        _read_far_nodes(source, extract)
         _read_relations(source, extract)
     except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
         fault = "truncated" if re.search("EOF|truncated", str(error)) else "damaged"
@@ -92,23 +104,18 @@ def _file(path: Path, file_format: str) -> osmium.io.File:
     return osmium.io.File(str(path.absolute()), file_format)
 
 
-def _survey_pbf(path: Path, box: Box | None) -> _Source:
-    if box is None and path.stat().st_size > MAX_PBF_BYTES:
-        raise InputError(
-            f"{path} is over {MAX_PBF_BYTES / 1e6:.0f} MB; cut a district out of it with --bbox"
-        )
+def _survey_pbf(path: Path) -> _Source:
     declared = osmium.FileProcessor(_file(path, "pbf")).header.box()
-    low, high = declared.bottom_left, declared.top_right
-    bounds = Box(low.lon, low.lat, high.lon, high.lat) if declared.valid() else None
-    return _Source(path, "pbf", bounds, set())
+    return _Source(path, "pbf", _as_box(declared), set())
+
+
+def _as_box(box: osmium.osm.Box) -> Box | None:
+    low, high = box.bottom_left, box.top_right
+    return Box(low.lon, low.lat, high.lon, high.lat) if box.valid() else None
 
 
 def _survey_xml(path: Path, box: Box | None) -> _Source:
     """Find what osmium passes over: JOSM's deletions and Overpass's word that it gave up."""
-    if box is None and path.stat().st_size > MAX_XML_BYTES:
-        raise InputError(
-            f"{path} is over {MAX_XML_BYTES / 1e6:.0f} MB; cut a district out of it with --bbox"
-        )
     declared, deleted = [], set()
     for element in children(path, float("inf") if box else MAX_XML_BYTES):
         if element.get("action") == "delete" or element.get("visible") == "false":
@@ -127,8 +134,8 @@ def _survey_xml(path: Path, box: Box | None) -> _Source:
     return _Source(path, f"osm.{compression(path)}".rstrip("."), bounds, deleted)
 
 
-def _check_overlap(path: Path, box: Box, covered: Box) -> None:
-    if box.overlaps(covered):
+def _check_overlap(path: Path, box: Box, covered: Box | None) -> None:
+    if covered is None or box.overlaps(covered):
         return
     advice = f"the file covers {covered}"
     if box.swapped().overlaps(covered):
@@ -148,13 +155,10 @@ def _read_nodes(source: _Source, extract: Extract) -> None:
                     "choose a smaller one with --bbox"
                 )
     if extract.box and not extract.nodes:
-        places = (node.location for node in source.read(osmium.osm.NODE))
-        covered = osmium.osm.Box()
-        for place in places:
-            covered.extend(place)
-        if covered.valid():
-            low, high = covered.bottom_left, covered.top_right
-            _check_overlap(source.path, extract.box, Box(low.lon, low.lat, high.lon, high.lat))
+        covered = osmium.osm.Box(osmium.osm.Location(), osmium.osm.Location())
+        for node in source.read(osmium.osm.NODE):
+            covered.extend(node.location)
+        _check_overlap(source.path, extract.box, _as_box(covered))
     for node in source.read(osmium.osm.NODE, "highway"):
         if node.id in extract.nodes:
             extract.controls[node.id] = dict(node.tags)
@@ -177,6 +181,17 @@ def _adopt_inline_nodes(way: Any, extract: Extract) -> None:
     for node in way.nodes:
         if node.location.valid() and area.contains(node.lon, node.lat):
             extract.nodes[node.ref] = node.lon, node.lat
+
+
+def _read_far_nodes(source: _Source, extract: Extract) -> None:
+    """The rare long straight that leaves the box and the margin in one segment needs its end."""
+    if extract.box is None:
+        return
+    roads = (way for way in extract.ways.values() if "highway" in way.tags)
+    if wanted := {node for way in roads for node in extract.gaps(way)}:
+        for node in source.read(osmium.osm.NODE):
+            if node.id in wanted:
+                extract.nodes[node.id] = node.lon, node.lat
 
 
 def _read_relations(source: _Source, extract: Extract) -> None:

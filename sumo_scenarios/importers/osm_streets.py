@@ -57,7 +57,7 @@ def clip_streets(extract: Extract) -> Streets:
     for way_id, way in sorted(extract.ways.items()):
         if not open_to_cars(way.tags):
             continue
-        broken += _breaks_off(way, extract)
+        broken += bool(extract.gaps(way))
         tags = {key: value for key, value in way.tags.items() if WAY_KEYS.fullmatch(key)}
         for run in _runs_inside(way, extract, fresh_ids):
             # SUMO marks the opposite direction with a minus, so a way's own id cannot have one.
@@ -68,13 +68,6 @@ def clip_streets(extract: Extract) -> Streets:
     for loop in _turning_loops(nodes, list(ways.values())):
         ways[next(fresh_ids)] = loop
     return Streets(nodes, ways, pieces, broken)
-
-
-def _breaks_off(way: Way, extract: Extract) -> bool:
-    """Whether a node inside the box is next to one that the file lacks."""
-    places = [extract.nodes.get(node) for node in way.nodes]
-    gaps = [a or b for a, b in itertools.pairwise(places) if a is None or b is None]
-    return any(place and (extract.box or WORLD).contains(*place) for place in gaps)
 
 
 def _runs_inside(

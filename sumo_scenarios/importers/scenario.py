@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from pathlib import Path
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
@@ -24,6 +25,7 @@ from vectwin.twin.errors import InputError, RunError
 
 MAX_CONFIG_BYTES = 1e6
 WARN_CORE_SHARE = 0.5
+OSM_EDGE = re.compile(r"-?\d{4,}#\d+")  # how netconvert names a piece of an OSM way
 
 
 def import_scenario(
@@ -36,7 +38,8 @@ def import_scenario(
     terrain: Terrain | None = None,
 ) -> Report:
     """Fill `folder` from a configuration or a bare network, with `work` for scratch."""
-    copier, scenario, warnings = Copier(), None, []
+    copier, scenario = Copier(), None
+    warnings: list[str] = []
     if root_of(source).tag == "net":
         copier.copy_network(source, folder / NET)
     else:
@@ -45,9 +48,10 @@ def import_scenario(
     _try_in_sumo(source, folder, work, scenario)
 
     roads = read_roads(folder / NET)
-    buildings = _outlines(copier.buildings, network.read_projection(folder / NET))
-    if not attribution and any(edge.lstrip("-").partition("#")[0].isdigit() for edge in roads.ids):
-        attribution = network.OSM_CREDIT if network.read_projection(folder / NET) else ""
+    projection = network.read_projection(folder / NET)
+    buildings = _outlines(copier.buildings, projection)
+    if not attribution and projection and any(map(OSM_EDGE.fullmatch, roads.ids)):
+        attribution = network.OSM_AUTHORS  # under which licence depends on the data's age
     info = network.finish_map(
         folder, roads, buildings, name=name, attribution=attribution, terrain=terrain,
         scenario=scenario,
