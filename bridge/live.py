@@ -2,14 +2,13 @@
 
 import tempfile
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 
 import numpy as np
 
 from vectwin.bridge import gui
 from vectwin.bridge.children import Children
-from vectwin.bridge.mobility import Sample, Seating
+from vectwin.bridge.mobility import SLOT_MS, Sample, Seating
 from vectwin.bridge.sumo_link import LibraryLink, SocketLink, SumoLink
 from vectwin.sumo_scenarios.demand import DEPARTURE, VEHICLE_TYPES, Fleet, Tour
 from vectwin.sumo_scenarios.stage import Stage
@@ -32,6 +31,8 @@ class LiveTraffic:
         self.latest: Rows = np.zeros(0, SEAT)
         """The seats as SUMO has them now, which can be ahead of the slot."""
         self._roads, self._children = stage.map.roads, children
+        self._arrived: tuple[str, ...] = ()
+        self._elapsed_ms, self._stepping = 0, False
 
         traffic, scenario = settings.traffic, stage.map.info.scenario
         own = scenario if traffic.demand == "scenario" else None
@@ -64,23 +65,20 @@ class LiveTraffic:
         self._shown = stage if settings.gui else None
 
     def samples(self) -> Iterator[Sample]:
-        link, seating = self.link, self.seating
-        arrived: tuple[str, ...] = ()
-        watching = False
+        link, seating, watching = self.link, self.seating, False
         with link.explained():
             if self._shown:
                 gui.draw_rsus(link.api, self._shown)
-            for elapsed_ms in count(0, self._step_ms):
-                if elapsed_ms >= self._end_ms:
-                    return
-                for tour in self._fleet.due(elapsed_ms / 1000, arrived) if self._fleet else ():
-                    self._depart(tour)
-                departed, arrived, teleports = link.step()
-                for name in arrived:
+            while self._begin_step():
+                time_ms = self._elapsed_ms - self._warm_up_ms
+                departed, self._arrived, teleports = link.end_step()
+                self._stepping, self._elapsed_ms = False, self._elapsed_ms + self._step_ms
+                for name in self._arrived:
                     seating.leave(name)
                     self.tours.pop(name, None)
-                joined = [name for name in departed if name not in arrived and self._seat(name)]
-                time_ms = elapsed_ms - self._warm_up_ms
+                joined = [
+                    name for name in departed if name not in self._arrived and self._seat(name)
+                ]
                 if time_ms + self._step_ms <= 0:
                     self._children.check()
                     continue
@@ -90,6 +88,22 @@ class LiveTraffic:
                 self.teleports += teleports
                 self.latest = seating.fill(*link.read(tuple(seating.seated)))
                 yield Sample(time_ms, self.latest)
+
+    def prepare(self, slot: int) -> None:
+        """Set SUMO to work on `slot` now. Nothing may be steered until its frame has been read."""
+        if slot * SLOT_MS > self._elapsed_ms - self._step_ms - self._warm_up_ms:
+            with self.link.explained():
+                self._begin_step()
+
+    def _begin_step(self) -> bool:
+        """Returns False once the scenario has ended."""
+        if not self._stepping and self._elapsed_ms < self._end_ms:
+            due = self._fleet.due(self._elapsed_ms / 1000, self._arrived) if self._fleet else ()
+            for tour in due:
+                self._depart(tour)
+            self.link.begin_step()
+            self._stepping = True
+        return self._stepping
 
     def close(self) -> None:
         self.link.close()

@@ -61,9 +61,10 @@ class Loop:
         self._frames = frames(mobility)
         self._frame = next(self._frames, None)
         self.recorder, (self._offloading, self._station) = recorder, controllers
-        self._steering = None
-        if isinstance(mobility, LiveTraffic) and stage.settings.dispatch != "none":
-            self._steering = Steering(mobility, stage)
+        live = mobility if isinstance(mobility, LiveTraffic) else None
+        steered = stage.settings.dispatch != "none"
+        self._steering = Steering(live, stage) if live and steered else None
+        self._socket_traffic = live if stage.settings.sumo == "traci" else None
         if self._frame is not None:
             _rehearse(stage, mobility, self._frame)
         self._wants_outcomes, _ = [_ready(line).wants_outcomes for line in controllers]
@@ -84,6 +85,8 @@ class Loop:
         open_round = self._open_round() if slot and slot % EPOCH_SLOTS == 0 else None
 
         self._frame = next(self._frames, None)  # SUMO steps while the controllers think
+        if self._socket_traffic and 0 < slot % EPOCH_SLOTS < EPOCH_SLOTS - 1:
+            self._socket_traffic.prepare(slot + 2)  # and, between rounds, while the twin does
 
         ended = twin.advance(self._actions(observation))
         self._outcomes = ended.tobytes() if self._wants_outcomes else b""

@@ -5,27 +5,26 @@ import struct
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout, suppress
 from itertools import chain
-from operator import itemgetter
 from pathlib import Path
 from subprocess import TimeoutExpired
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import traci
-from traci import constants as tc
 
 from vectwin.bridge.children import Children
+from vectwin.bridge.traci_step import (
+    SIMULATION_VARIABLES,
+    VEHICLE_VARIABLES,
+    Changes,
+    read_step,
+    request_step,
+)
 from vectwin.sumo_scenarios.programs import complaint, environment, program
 from vectwin.twin.arrays import Floats
 from vectwin.twin.errors import RunError
-
-
-class Changes(NamedTuple):
-    departed: tuple[str, ...]
-    arrived: tuple[str, ...]
-    teleports: int
 
 
 class SumoLink(Protocol):
@@ -33,7 +32,10 @@ class SumoLink(Protocol):
     Refusal: type[Exception]
     """What `api` raises for a command that SUMO rejects."""
 
-    def step(self) -> Changes: ...
+    def begin_step(self) -> None:
+        """`api` must be left alone from here until `end_step`."""
+
+    def end_step(self) -> Changes: ...
 
     def watch(self, vehicle: str) -> None:
         """Announce that `read` will ask for this vehicle."""
@@ -41,17 +43,10 @@ class SumoLink(Protocol):
     def read(self, vehicles: Sequence[str]) -> tuple[Floats, Floats]:
         """Positions [2 N] and speeds [N]. Both are hugely negative off the road."""
 
-    def explained(self) -> Any:
+    def explained(self) -> AbstractContextManager[None]:
         """A context in which SUMO's failures become a `RunError` with their cause."""
 
     def close(self) -> None: ...
-
-
-_CHANGES = (
-    tc.VAR_DEPARTED_VEHICLES_IDS,
-    tc.VAR_ARRIVED_VEHICLES_IDS,
-    tc.VAR_TELEPORT_STARTING_VEHICLES_NUMBER,
-)
 
 
 class SocketLink:
@@ -69,7 +64,7 @@ class SocketLink:
             limit = struct.pack("ll", int(timeout_s), int(timeout_s % 1 * 1e6))
             self.api._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, limit)
         with self.explained():
-            self.api.simulation.subscribe(_CHANGES)
+            self.api.simulation.subscribe(SIMULATION_VARIABLES)
 
     def _start(self, command: list[str], log: Path, tries: int = 3) -> None:
         with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -92,25 +87,29 @@ class SocketLink:
             time.sleep(0.005)
         raise RunError(f"SUMO did not open its port within {self._timeout_s:g} s")
 
-    def step(self) -> Changes:
-        self.api.simulationStep()
-        return Changes(*itemgetter(*_CHANGES)(self.api.simulation.getSubscriptionResults()))
+    def begin_step(self) -> None:
+        request_step(self.api._socket)
+
+    def end_step(self) -> Changes:
+        changes, self._latest = read_step(self.api._socket)
+        return changes
 
     def watch(self, vehicle: str) -> None:
-        self.api.vehicle.subscribe(vehicle, (tc.VAR_POSITION, tc.VAR_SPEED))
+        self.api.vehicle.subscribe(vehicle, VEHICLE_VARIABLES)
+        (x, y), speed = self.api.vehicle.getSubscriptionResults(vehicle).values()
+        self.api.vehicle.getAllSubscriptionResults().clear()
+        self._latest[vehicle.encode()] = struct.pack("!3d", x, y, speed)
 
     def read(self, vehicles: Sequence[str]) -> tuple[Floats, Floats]:
-        rows = list(map(self.api.vehicle.getAllSubscriptionResults().__getitem__, vehicles))
-        positions = chain.from_iterable(map(itemgetter(tc.VAR_POSITION), rows))
-        return np.fromiter(positions, float), np.fromiter(
-            map(itemgetter(tc.VAR_SPEED), rows), float
-        )
+        packed = b"".join(map(self._latest.__getitem__, map(str.encode, vehicles)))
+        rows = np.frombuffer(packed, ">f8").reshape(-1, 3)
+        return rows[:, :2].astype(float).ravel(), rows[:, 2].astype(float)
 
     @contextmanager
     def explained(self) -> Iterator[None]:
         try:
             yield
-        except (traci.connection.FatalTraCIError, ConnectionError):
+        except (traci.connection.FatalTraCIError, ConnectionError, BlockingIOError):
             with suppress(TimeoutExpired):
                 self._child.process.wait(1)
             self._child.check()
@@ -139,7 +138,10 @@ class LibraryLink:
         with self.explained():
             libsumo.start(["sumo", *options, "--error-log", str(self._log)])
 
-    def step(self) -> Changes:
+    def begin_step(self) -> None:
+        pass
+
+    def end_step(self) -> Changes:
         simulation = self.api.simulation
         simulation.step()
         return Changes(

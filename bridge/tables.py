@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,7 +21,15 @@ _LAYOUTS = {"tasks": TASK, "jobs": JOB, "slots": SLOT, "rsus": RSU_SLOT, "tracks
 _STATUSES = {"tasks": Status, "jobs": JobStatus}
 _MAY_BE_NOBODY = ("agent", "rsu", "matched_slot")
 _EDGES = pl.List(pl.String)
-_REROUTE_TYPES = (pl.Int64, pl.String, pl.Int32, pl.Float64, pl.Boolean, _EDGES, _EDGES)
+_REROUTE_TYPES: tuple[Any, ...] = (
+    pl.Int64,
+    pl.String,
+    pl.Int32,
+    pl.Float64,
+    pl.Boolean,
+    _EDGES,
+    _EDGES,
+)
 
 
 class Tables:

@@ -70,7 +70,7 @@ class ZmqLine(Line):
         address = f"ipc://{children.folder}/{id(self):x}"
         threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
         self._child = children.start(name, [*command, address], os.environ | threads)
-        self._socket = zmq.Context.instance().socket(zmq.REQ)
+        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REQ)
         self._socket.linger, self._socket.maxmsgsize = 0, MAX_BYTES
         self._socket.rcvtimeo, self._socket.reconnect_ivl = 100, 5  # ms
         self._socket.connect(address)

@@ -32,7 +32,7 @@ def make_controller(role: str) -> Controller:
 
 def serve(controller: Controller, address: str) -> None:
     """Answer messages at `address` until the process is ended."""
-    socket = zmq.Context.instance().socket(zmq.REP)
+    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REP)
     socket.linger, socket.maxmsgsize = 0, MAX_BYTES
     socket.bind(address)
     while True:

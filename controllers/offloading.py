@@ -1,5 +1,6 @@
 """The offloading host: answers each slot's observation with its policy's actions."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -24,7 +25,7 @@ class OffloadPolicy(Protocol):
         """One allowed action for each OBSERVATION row."""
 
 
-_HEURISTICS = {
+_HEURISTICS: dict[str, Callable[[Settings], OffloadPolicy]] = {
     "local": heuristics.Local,
     "full": heuristics.Full,
     "random": heuristics.Random,

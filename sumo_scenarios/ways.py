@@ -140,7 +140,7 @@ def find_ways(
     exit_s = np.cumsum(travel_s[route]) - done * travel_s[route[0]]
     bid.remaining_s = exit_s[-1]
     for epoch in range(AHEAD):
-        edge = route[min(np.searchsorted(exit_s, (epoch + 1) * EPOCH_S), len(route) - 1)]
+        edge = route[np.searchsorted(exit_s[:-1], (epoch + 1) * EPOCH_S)]
         bid.ahead[epoch, 0], bid.ahead[epoch, 1] = streets.middle[edge]
     exit_m = np.cumsum(streets.length_m[route]) - done * streets.length_m[route[0]]
     fork = np.searchsorted(exit_m, max(COMMITTED_M, 5 * bid.speed_mps))

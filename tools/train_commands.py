@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from vectwin.tools import flags
+from vectwin.twin.config import Choices
 from vectwin.twin.errors import InputError
 
 
@@ -44,16 +45,18 @@ def train(
     as_json: flags.Json = False,
 ) -> None:
     """Train the offloading agents or the dispatcher."""
-    first_map, *more_maps = maps or [None]
-    named = {"offload": offload, "training.live": live, "learner.device": device}
-    named |= {"training.more_maps": more_maps or None} | ({role: algo} if algo else {})
+    named: Choices = {"offload": offload, "training.live": live, "learner.device": device}
+    if maps:
+        named |= {"map": maps[0], "training.more_maps": maps[1:]}
+    if algo:
+        named[role] = algo
     choices = flags.gather(
-        config, assignments, map=first_map, preset=preset, vehicles=vehicles, rsus=rsus,
+        config, assignments, preset=preset, vehicles=vehicles, rsus=rsus,
         duration=duration, seed=seed, sumo=sumo, in_process=in_process, **named,
     )  # fmt: skip
     from vectwin.tools import display
     from vectwin.tools.run import output_folder
-    from vectwin.tools.training import curves, trainer
+    from vectwin.tools.training import courses, curves, trainer
 
     if not resume:
         log = trainer.new_log(role, choices, episodes, _command())
@@ -61,7 +64,7 @@ def train(
         log = trainer.resumed_log(out, role, choices, episodes)
     else:
         raise InputError("--resume needs --out, the folder of the training to go on with")
-    score_name = trainer.COURSES[role].score_name
+    score_name = courses.COURSES[role].score_name
     place = nullcontext(out) if resume and out else output_folder(out, f"train-{role}")
     with place as folder, display.progress_bar() as bar:
         done = log.curve[-1].episodes if log.curve else 0

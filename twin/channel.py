@@ -7,7 +7,7 @@ import numpy as np
 
 from vectwin.twin import pathloss
 from vectwin.twin.arrays import Floats, Ints, Row, Rows
-from vectwin.twin.draws import Purpose, normal_pair, uniform
+from vectwin.twin.draws import Purpose, coarse_normal, normal_pair, uniform
 from vectwin.twin.kernel import kernel
 from vectwin.twin.layouts import NOBODY
 from vectwin.twin.rates import efficiency, fading_gain
@@ -51,8 +51,8 @@ def survey(sites: Rows, walls: Floats, air: Air) -> Surroundings:
         for tile in np.flatnonzero(apart_m <= reach_m[rsu] + TILE_M / math.sqrt(2)):
             lists[tile].append(rsu)
     near = np.full((len(lists), max(map(len, lists))), NOBODY, np.int32)
-    for tile, rsus in enumerate(lists):
-        near[tile, : len(rsus)] = rsus
+    for number, rsus in enumerate(lists):
+        near[number, : len(rsus)] = rsus
     return Surroundings(hits, near, west, south, len(tile_x), len(tile_y))
 
 
@@ -129,7 +129,7 @@ def relink(vehicle: Row, links: Rows, around: Surroundings, slot: int) -> None:
             link.rsu, link.own_cycles = rsu, 0.0
             link.luck = uniform(vehicle.key, Purpose.SIGHT, 0, rsu)
             link.blockage = normal_pair(vehicle.key, Purpose.BLOCKAGE, 0, rsu)[0]
-            link.shadow = normal_pair(vehicle.key, Purpose.SHADOWING, slot, rsu)[1]
+            link.shadow = normal_pair(vehicle.key, Purpose.FIRST_SHADOW, slot, rsu)[0]
         vehicle.links += 1
 
 
@@ -141,6 +141,8 @@ def update_gains(
 
     Shadowing follows S' = r S + sqrt(1 - r^2) N(0, 1), with r = exp(-moved / decorrelation).
     """
+    clear_r = math.exp(-moved_m / pathloss.DECORRELATION_M[air.model, pathloss.LOS])
+    other_r = math.exp(-moved_m / pathloss.DECORRELATION_M[air.model, pathloss.NLOS])
     for index in range(vehicle.links):
         link = links[index]
         rsu = rsus[link.rsu]
@@ -151,8 +153,8 @@ def update_gains(
             air, ray, ground_m, rsu.height_m, vehicle.height_m, link.luck, link.blockage
         )
         if air.shadowing:
-            r = math.exp(-moved_m / pathloss.DECORRELATION_M[air.model, link.state])
-            fresh = normal_pair(vehicle.key, Purpose.SHADOWING, slot, link.rsu)[0]
+            r = clear_r if link.state == pathloss.LOS else other_r
+            fresh = coarse_normal(vehicle.key, Purpose.SHADOWING, slot, link.rsu)
             link.shadow = r * link.shadow + math.sqrt(1 - r**2) * fresh
             gain_db += pathloss.SHADOW_SIGMA_DB[air.model, link.state] * link.shadow
         link.in_range = ground_m <= rsu.radius_m

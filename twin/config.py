@@ -49,7 +49,7 @@ def allowed(key: str) -> str:
 
 def checked(chosen: Mapping[str, Any]) -> Choices:
     """Nested or dotted keys as `Choices`, each a known setting with a value in its range."""
-    choices = {}
+    choices: Choices = {}
     for written, value in chosen.items():
         key = written.strip().lower().replace("-", "_")
         if isinstance(value, Mapping):

@@ -7,6 +7,7 @@ policies meet the same tasks, and rerouting one vehicle changes no other vehicle
 import hashlib
 import math
 from enum import IntEnum
+from statistics import NormalDist
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class Purpose(IntEnum):
     EXPLORE = 12
     ACTION = 13
     REPLAY = 14
+    FIRST_SHADOW = 15
 
 
 def key_of(seed: int, name: str) -> int:
@@ -63,6 +65,15 @@ def normal_pair(key: int, purpose: Purpose, slot: int, index: int) -> tuple[floa
     radius = math.sqrt(-2 * math.log(uniform(key, purpose, slot, 2 * index)))
     angle = 2 * math.pi * uniform(key, purpose, slot, 2 * index + 1)
     return radius * math.cos(angle), radius * math.sin(angle)
+
+
+_QUANTILES = np.array([NormalDist().inv_cdf((i + 0.5) / 4096) for i in range(4096)])
+
+
+@kernel
+def coarse_normal(key: int, purpose: Purpose, slot: int, index: int) -> float:
+    """A standard normal from 4,096 quantiles: far quicker, and enough for one term of a sum."""
+    return float(_QUANTILES[int(len(_QUANTILES) * uniform(key, purpose, slot, index))])
 
 
 @kernel

@@ -17,6 +17,8 @@ def kernel(function: Function) -> Function:
     # numba notices an edit to a kernel's own file only, not to the kernels and layouts it uses.
     numba.config.CACHE_DIR = str(code_cache("kernels", Path(function.__code__.co_filename).parent))
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+        return cast(
+            Function, numba.njit(cache=True, forceinline=True, error_model="numpy")(function)
+        )
     finally:
         numba.config.CACHE_DIR = users_own

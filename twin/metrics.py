@@ -71,7 +71,7 @@ def note_slot(
     rsus: Rows,
     ended: Rows,
 ) -> None:
-    """Fill in `slots[at]` and `rsu_slots[at]`. `counts` are its number, live tasks and teleports."""
+    """Fill in `slots[at]` and `rsu_slots[at]`. `counts`: number, live tasks, teleports."""
     slot, speed_sum_mps = slots[at], 0.0
     slot.slot, slot.in_flight, slot.teleports = counts
     slot.vehicles = slot.covered = slot.completed = 0

@@ -7,6 +7,7 @@ import numpy as np
 from vectwin.twin.arrays import Floats
 from vectwin.twin.draws import Purpose, normal_pair
 from vectwin.twin.kernel import kernel
+from vectwin.twin.pathloss import lg
 from vectwin.twin.settings import Radio
 
 LOWEST_DB, HIGHEST_DB, STEP_DB = -40.0, 140.0, 0.1
@@ -38,7 +39,7 @@ def efficiency_table(radio: Radio, rician_k: Floats) -> Floats:
 @kernel
 def efficiency(table: Floats, state: int, sinr: float) -> float:
     """Bit/s/Hz at a linear `sinr`."""
-    place = (10 * math.log10(max(sinr, 1e-30)) - LOWEST_DB) / STEP_DB
+    place = (10 * lg(max(sinr, 1e-30)) - LOWEST_DB) / STEP_DB
     if place < 0:
         return 0.0
     below = min(int(place), table.shape[1] - 2)

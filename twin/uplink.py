@@ -46,8 +46,8 @@ def transmit(
 ) -> None:
     senders, cells = np.empty(len(vehicles), _SENDER), np.empty(len(rsus), _CELL)
     up = _Uplink(tasks, vehicles, links, rsus, senders, cells)
-    for sender in senders:
-        sender.task = NOBODY
+    for seat in range(len(senders)):
+        senders[seat].task = NOBODY
     for index in range(len(tasks) - 1, -1, -1):
         task = tasks[index]
         if task.status == Status.UPLINK.value:

@@ -4,10 +4,11 @@ import numpy as np
 
 from vectwin.twin import tasks
 from vectwin.twin.arrays import Floats, Ints, Rows
-from vectwin.twin.channel import assign_channels, survey
+from vectwin.twin.channel import Surroundings, assign_channels, survey
 from vectwin.twin.compute import compute_at_rsus, compute_locally
 from vectwin.twin.fleet import estimate_density, follow
 from vectwin.twin.jobs import JobBook
+from vectwin.twin.kernel import kernel
 from vectwin.twin.layouts import LINK, LIVE_TASK, OBSERVATION, RSU, SITE, VEHICLE, grown
 from vectwin.twin.observation import describe
 from vectwin.twin.pathloss import RICIAN_K
@@ -34,7 +35,7 @@ class Twin:
         self.book = JobBook(settings.jobs)
         self.slot = 0
         self.generated = 0
-        self._new = self.tasks
+        self._older = 0
         self._observation: Rows = np.zeros(0, OBSERVATION)
 
     def observe(self, frame: Rows) -> Rows:
@@ -45,30 +46,46 @@ class Twin:
         if len(frame) > len(self.vehicles):
             self.vehicles = grown(self.vehicles, len(frame))
             self.links = grown(self.links, len(frame))
-        vehicles, links, rsus = self.vehicles, self.links, self.rsus
-        table, air, rules, slot = self.table, self.air, self.rules, self.slot
-
-        follow(frame, vehicles, links, rsus, self.around, table, air, rules, slot)
-        estimate_density(vehicles, links, rsus, rules)
-        self.book.advance(vehicles, rsus, slot)
-        older = len(self.tasks)
-        self.tasks = tasks.arrive(self.tasks, vehicles, links, rsus, rules, slot, self.generated)
-        self._new = self.tasks[older:]
-        self.generated += len(self._new)
-        self._observation = describe(self._new, vehicles, links, rsus, table, air, rules)
+        self._older = len(self.tasks)
+        self.tasks, self._observation = _observe(frame, self.around, self.generated, *self._state())
+        self.generated += len(self.tasks) - self._older
         return self._observation
 
     def advance(self, actions: Ints) -> Rows:
         """End the slot, given one unmasked action per observed task. Returns the ended TASKs."""
-        live, vehicles, links, rsus = self.tasks, self.vehicles, self.links, self.rsus
-        rules = self.rules
-
-        tasks.place(self._new, self._observation, actions, rsus, rules)
-        tasks.start_slot(live, vehicles, rules, self.slot)
-        compute_locally(live, vehicles, rules)
-        transmit(live, vehicles, links, rsus, self.table, self.air, rules)
-        compute_at_rsus(live, len(vehicles), rsus, rules)
-        self.tasks, ended = tasks.finish_slot(live, vehicles, rules, self.slot)
-        tasks.count_backlogs(self.tasks, vehicles, links, rsus)
+        self.tasks, ended = _advance(self._observation, actions, self._older, *self._state())
         self.slot += 1
+        self.book.advance(self.vehicles, self.rsus, self.slot)
         return ended
+
+    def _state(self) -> tuple[Rows, Rows, Rows, Rows, Floats, Air, Rules, int]:
+        arrays = self.tasks, self.vehicles, self.links, self.rsus, self.table
+        return *arrays, self.air, self.rules, self.slot
+
+
+@kernel
+def _observe(
+    frame: Rows, around: Surroundings, generated: int,
+    live: Rows, vehicles: Rows, links: Rows, rsus: Rows,
+    table: Floats, air: Air, rules: Rules, slot: int,
+) -> tuple[Rows, Rows]:  # fmt: skip
+    follow(frame, vehicles, links, rsus, around, table, air, rules, slot)
+    estimate_density(vehicles, links, rsus, rules)
+    pool = tasks.arrive(live, vehicles, links, rsus, rules, slot, generated)
+    return pool, describe(pool[len(live) :], vehicles, links, rsus, table, air, rules)
+
+
+@kernel
+def _advance(
+    observation: Rows, actions: Ints, older: int,
+    live: Rows, vehicles: Rows, links: Rows, rsus: Rows,
+    table: Floats, air: Air, rules: Rules, slot: int,
+) -> tuple[Rows, Rows]:  # fmt: skip
+    tasks.place(live[older:], observation, actions, rsus, rules)
+    tasks.start_slot(live, vehicles, rules, slot)
+    compute_locally(live, vehicles, rules)
+    transmit(live, vehicles, links, rsus, table, air, rules)
+    compute_at_rsus(live, len(vehicles), rsus, rules)
+    live, ended = tasks.finish_slot(live, vehicles, rules, slot)
+    tasks.count_backlogs(live, vehicles, links, rsus)
+    return live, ended
