@@ -99,7 +99,8 @@ def link_state(model: int, footprints: bool, blocked: bool, ground_m: float, luc
 @kernel
 def blockage_db(ground_m: float, rsu_m: float, vehicle_m: float, normal: float) -> float:
     """TR 37.885's loss behind a car, at a standard `normal` draw."""
-    if min(rsu_m, vehicle_m) > BLOCKER_HEIGHT_M:
+    # The margin is for a car's own 1.6 m, which is a little more in single precision.
+    if min(rsu_m, vehicle_m) > BLOCKER_HEIGHT_M + 1e-6:
         return 0.0
     mean, sigma = (9.0, 4.5) if max(rsu_m, vehicle_m) < BLOCKER_HEIGHT_M else (5.0, 4.0)
     far = 15 * lg(ground_m) - 41 if ground_m > 541.2 else 0.0
