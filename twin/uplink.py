@@ -93,7 +93,6 @@ def _join(up: _Uplink, seat: int, now_s: float, rules: Rules) -> int:
         if not has_task or vehicle.best == NOBODY:
             return NOBODY
         sender.link = vehicle.best  # which forwards the task by fibre
-        up.tasks[sender.task].handover = True
     cell = int(up.links[seat, sender.link].rsu)
     _deliver(up, cell, now_s, rules)
     sender.next, up.cells[cell].first = up.cells[cell].first, seat
@@ -119,7 +118,8 @@ def _leave(up: _Uplink, seat: int, cell: int, now_s: float, rules: Rules) -> Non
     task = up.tasks[sender.task]
     sender.task = task.behind
     if task.bits_left <= _LAST_BITS:
-        task.status, task.ready_s = Status.AT_RSU.value, SLOT_S if rules.whole_slots else now_s
+        task.status = Status.AT_RSU.value
+        task.ready_s = min(SLOT_S if rules.whole_slots else now_s, task.due_s)
         task.uplink_s = rules.deadline_s - task.due_s + task.ready_s
 
 
@@ -138,6 +138,7 @@ def _deliver(up: _Uplink, cell: int, now_s: float, rules: Rules) -> None:
         else:
             task = up.tasks[sender.task]
             task.bits_left -= bits
+            task.handover |= bits > 0 and cell != task.rsu
             task.energy_j += rules.transmit_power_w * span_s
         seat = sender.next
 
