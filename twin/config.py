@@ -3,6 +3,7 @@
 On the way they are `Choices`: a flat dictionary of dotted keys, holding only what was chosen.
 """
 
+import math
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -131,6 +132,8 @@ def _check_together(values: Choices) -> None:
         raise InputError(f"traffic.step_s must be a multiple of the {SLOT_S} s slot")
     if values["traffic.trucks"] + values["traffic.buses"] > 1:
         raise InputError("traffic.trucks and traffic.buses add up to more than 1")
+    if not all(math.isfinite(number) for spot in values["traffic.hot_spots"] for number in spot):
+        raise InputError("traffic.hot_spots must hold finite numbers")
     if not sum(spot[3] for spot in values["traffic.hot_spots"]) <= 1:
         raise InputError("the shares of traffic.hot_spots add up to more than 1")
     if values["model.whole_slots"] and values["tasks.rate_per_s"] * SLOT_S > 1:
