@@ -46,7 +46,8 @@ class Projection(msgspec.Struct, frozen=True):
 
     def from_lonlat(self, lonlat: Floats) -> Floats:
         lon, lat = np.asarray(lonlat, dtype=np.float64).T
-        return np.column_stack(self._proj()(lon.tolist(), lat.tolist())) + np.array(self.offset_m)
+        xy: Floats = np.column_stack(self._proj()(lon.tolist(), lat.tolist())) + self.offset_m
+        return xy
 
     def _proj(self) -> "Proj":
         import pyproj

@@ -41,7 +41,9 @@ def find_buildings(extract: Extract, projection: Projection) -> Buildings:
             if way and len(way.nodes) > 1 and all(node in extract.nodes for node in way.nodes)
         ]
         if len(lines) < len(walls):
-            incomplete += 1
+            # Those at the rim of what was read are cut too, but were never wanted.
+            corners = (extract.nodes.get(node) for way in walls if way for node in way.nodes)
+            incomplete += any(place and extract.area.contains(*place) for place in corners)
         elif len(lines) > 1:
             outlines.append(shapely.build_area(shapely.MultiLineString(lines)))
         elif lines and len(lines[0]) > 3 and lines[0][0] == lines[0][-1]:

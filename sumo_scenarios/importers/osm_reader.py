@@ -51,12 +51,20 @@ class Extract:
     ways: dict[int, Way] = field(default_factory=dict)
     relations: dict[int, Relation] = field(default_factory=dict)
 
+    @property
+    def area(self) -> Box:
+        return self.box or WORLD
+
+    @property
+    def reach(self) -> Box:
+        """Where nodes are kept."""
+        return self.box.grown(MARGIN_M) if self.box else WORLD
+
     def gaps(self, way: Way) -> list[int]:
         """The absent nodes of a way that come next to one inside the box."""
-        box = self.box or WORLD
         steps = [*itertools.pairwise(way.nodes), *itertools.pairwise(reversed(way.nodes))]
         ends = ((self.nodes.get(a), b) for a, b in steps if b not in self.nodes)
-        return [absent for place, absent in ends if place and box.contains(*place)]
+        return [absent for place, absent in ends if place and self.area.contains(*place)]
 
 
 @dataclass(frozen=True)
@@ -144,16 +152,12 @@ def _check_overlap(path: Path, box: Box, covered: Box | None) -> None:
 
 
 def _read_nodes(source: _Source, extract: Extract) -> None:
-    west, south, east, north = extract.box.grown(MARGIN_M) if extract.box else WORLD
+    west, south, east, north = extract.reach
     for node in source.read(osmium.osm.NODE):
         place = node.location
         if south <= (lat := place.lat) <= north and west <= (lon := place.lon) <= east:
             extract.nodes[node.id] = lon, lat
-            if len(extract.nodes) > MAX_NODES:
-                raise InputError(
-                    f"{source.path} has over {MAX_NODES:,} nodes in the area; "
-                    "choose a smaller one with --bbox"
-                )
+            _check_count(source, extract)
     if extract.box and not extract.nodes:
         covered = osmium.osm.Box(osmium.osm.Location(), osmium.osm.Location())
         for node in source.read(osmium.osm.NODE):
@@ -170,6 +174,7 @@ def _read_ways(source: _Source, extract: Extract) -> None:
         nodes = [node.ref for node in way.nodes]
         if nodes and way.nodes[0].location.valid():
             _adopt_inline_nodes(way, extract)
+            _check_count(source, extract)
         if not extract.nodes.keys().isdisjoint(nodes):
             wanted = "highway" in way.tags or "building" in way.tags
             extract.ways[way.id] = Way(nodes, dict(way.tags) if wanted else {})
@@ -177,10 +182,18 @@ def _read_ways(source: _Source, extract: Extract) -> None:
 
 def _adopt_inline_nodes(way: Any, extract: Extract) -> None:
     """Overpass's `out geom` puts coordinates in the ways and lists no nodes."""
-    area = extract.box.grown(MARGIN_M) if extract.box else WORLD
-    for node in way.nodes:
-        if node.location.valid() and area.contains(node.lon, node.lat):
-            extract.nodes[node.ref] = node.lon, node.lat
+    places = {node.ref: (node.lon, node.lat) for node in way.nodes if node.location.valid()}
+    reach = extract.reach
+    if any(reach.contains(*place) for place in places.values()):
+        extract.nodes.update(places)
+
+
+def _check_count(source: _Source, extract: Extract) -> None:
+    if len(extract.nodes) > MAX_NODES:
+        raise InputError(
+            f"{source.path} has over {MAX_NODES:,} nodes in the area; "
+            "choose a smaller one with --bbox"
+        )
 
 
 def _read_far_nodes(source: _Source, extract: Extract) -> None:

@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 from scipy.spatial import KDTree
 
-from vectwin.sumo_scenarios.importers.box import DEGREE_M, WORLD, Box
+from vectwin.sumo_scenarios.importers.box import DEGREE_M, Box
 from vectwin.sumo_scenarios.importers.osm_reader import Extract, LonLat, Tags, Way
 from vectwin.sumo_scenarios.xml_stream import write_elements
 
@@ -74,13 +74,12 @@ def _runs_inside(
     way: Way, extract: Extract, fresh_ids: Iterator[int]
 ) -> list[list[tuple[int, LonLat]]]:
     """The unbroken stretches of a way within the box, with a new node where it crosses the edge."""
-    box = extract.box or WORLD
     runs: list[list[tuple[int, LonLat]]] = []
     for a, b in itertools.pairwise(way.nodes):
         if a == b or a not in extract.nodes or b not in extract.nodes:
             continue
         start, end = extract.nodes[a], extract.nodes[b]
-        enter, leave = _shares_inside(start, end, box)
+        enter, leave = _shares_inside(start, end, extract.area)
         if enter >= leave:
             continue
         first = (a, start) if enter == 0 else (next(fresh_ids), _between(start, end, enter))

@@ -41,7 +41,7 @@ def with_objects(*objects):
     return TEXT.replace("</osm>", "\n".join(objects) + "</osm>")
 
 
-def add_road(number, points, **tags):
+def new_way(number, points, **tags):
     """A way through existing nodes, given by id, and new ones, given as (lon, lat)."""
     ids = [p if isinstance(p, int) else 10 * number + i for i, p in enumerate(points)]
     new = [(i, p) for i, p in zip(ids, points, strict=True) if i != p]
@@ -145,8 +145,8 @@ def test_absent_nodes_are_reported(tmp_path):
 
 def test_a_divided_road_survives_being_clipped(tmp_path):
     tags = {"highway": "primary", "oneway": "yes"}
-    out = add_road(401, [11, (10.0011, 0.4997), (10.0011, 0.498)], **tags)
-    back = add_road(402, [(10.0009, 0.498), (10.0009, 0.4997), 11], **tags)
+    out = new_way(401, [11, (10.0011, 0.4997), (10.0011, 0.498)], **tags)
+    back = new_way(402, [(10.0009, 0.498), (10.0009, 0.4997), 11], **tags)
     found, _ = imported(tmp_path, with_objects(out, back))
     lat = found.to_lonlat(shapely.get_coordinates(found.roads.lines))[:, 1]
     assert lat.min() == pytest.approx(0.4995, abs=5e-5)
@@ -159,6 +159,11 @@ def test_a_box_cuts_a_district_out_of_a_file_too_large_to_read_whole(tmp_path, m
         imported(tmp_path, data)
     found, _ = imported(tmp_path, data, box=parse_box("10.0005,0.5005,10.0025,0.5025"))
     assert found.info.size_m == pytest.approx((222, 221), abs=4)
+
+
+def test_what_lies_beyond_the_box_raises_no_warning(tmp_path):
+    shed = [(10.008, 0.5), (10.02, 0.5), (10.02, 0.501), 4010]
+    assert imported(tmp_path, with_objects(new_way(401, shed, building="yes")))[1].warnings == []
 
 
 @pytest.mark.parametrize(("override", "left"), [(None, True), (False, False)])
