@@ -12,13 +12,11 @@ from vectwin.bridge.mobility import SLOT_MS, Sample, Seating
 from vectwin.bridge.sumo_link import LibraryLink, SocketLink, SumoLink
 from vectwin.sumo_scenarios.demand import DEPARTURE, VEHICLE_TYPES, Fleet, Tour
 from vectwin.sumo_scenarios.stage import Stage
+from vectwin.sumo_scenarios.vehicle_kinds import is_motor_vehicle, is_tall
 from vectwin.twin.arrays import Rows
 from vectwin.twin.errors import InputError
 from vectwin.twin.layouts import SEAT
 from vectwin.twin.settings import Settings
-
-_TALL = {"bus", "coach", "trailer", "truck"}
-_NOT_CARS = ("bicycle", "pedestrian", "rail", "ship", "subway", "tram")
 
 
 class LiveTraffic:
@@ -121,7 +119,7 @@ class LiveTraffic:
         if not self.seating.is_connected(name) or (tour and name.startswith("background")):
             return False
         kind = tour.kind if tour else self.link.api.vehicle.getVehicleClass(name)
-        if kind.startswith(_NOT_CARS):
+        if not is_motor_vehicle(kind):
             return False
-        self.seating.join(name, tall=kind in _TALL)
+        self.seating.join(name, tall=is_tall(kind))
         return True

@@ -1,17 +1,21 @@
 """Traffic that was recorded: the tracks of an earlier run, or SUMO's floating-car data."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
 import polars as pl
+import shapely
 
 from vectwin.bridge.mobility import SLOT_MS, Sample, Seating
 from vectwin.bridge.run_folder import read_manifest
 from vectwin.sumo_scenarios.stage import Stage
+from vectwin.sumo_scenarios.vehicle_kinds import is_motor_vehicle, is_tall
 from vectwin.sumo_scenarios.xml_stream import children, root_of
-from vectwin.twin.arrays import Ints, Rows
+from vectwin.twin.arrays import Floats, Ints, Rows
 from vectwin.twin.config import read_toml
 from vectwin.twin.draws import key_of
 from vectwin.twin.errors import InputError
@@ -19,7 +23,9 @@ from vectwin.twin.layouts import SEAT
 from vectwin.twin.settings import SLOT_S
 
 _BLOCK = 200  # samples that are unpacked at once
-_MARGIN_M = 500.0
+CHECKED_POSITIONS = 5000
+ON_ROAD_M, ON_ROAD_SHARE = 15.0, 0.8
+"""A trace belongs to a map if this share of its first positions is this near to a road."""
 
 
 class RunTrace:
@@ -70,6 +76,12 @@ class RunTrace:
         pass
 
 
+class _Step(NamedTuple):
+    time_ms: int
+    kinds: dict[str, str]  # by name, in the order of `table`
+    table: Floats  # [N, 3] x, y and speed
+
+
 class FloatingCarTrace:
     """What `sumo --fcd-output` wrote, in x and y or in longitude and latitude."""
 
@@ -81,56 +93,86 @@ class FloatingCarTrace:
         self._path, self._map, self._traffic = path, stage.map, stage.settings.traffic
         self._seating = Seating(stage.settings.seed, self._traffic.penetration)
         self.names, self.teleports = self._seating.names, 0
-        self._in_degrees: bool | None = None
+        self._in_degrees = self._is_in_degrees()
 
     def samples(self) -> Iterator[Sample]:
         start_ms, last = None, None
-        for step in children(self._path):
-            try:
-                time_ms = round(1000 * float(step.attrib["time"]))
-                seats = self._seats(step)
-            except (KeyError, ValueError, OverflowError) as error:
-                raise InputError(
-                    f"{self._path}: at time {step.get('time')}, a missing or bad value: {error}"
-                ) from None
+        for step in self._steps():
             if start_ms is None:
-                start_ms = time_ms + round(1000 * self._traffic.warm_up_s)
-            if last and time_ms - start_ms <= last.time_ms:
-                raise InputError(f"{self._path}: time runs backwards at {step.get('time')}")
-            last = Sample(time_ms - start_ms, seats)
+                start_ms = step.time_ms + round(1000 * self._traffic.warm_up_s)
+            if last and step.time_ms - start_ms <= last.time_ms:
+                raise InputError(f"{self._path}: time does not advance at {step.time_ms / 1000} s")
+            last = Sample(step.time_ms - start_ms, self._seats(step))
             yield last
         if not last or last.time_ms < 0:
             raise InputError(
                 f"{self._path} ends within traffic.warm_up_s ({self._traffic.warm_up_s:g} s)"
             )
 
-    def _seats(self, step: Element) -> Rows:
-        seating = self._seating
-        vehicles = {vehicle.attrib["id"]: vehicle.attrib for vehicle in step.iter("vehicle")}
-        for name in [name for name in seating.seated if name not in vehicles]:
-            seating.leave(name)
-        for name, vehicle in vehicles.items():
-            if name not in seating.seated and seating.is_connected(name):
-                kind = vehicle.get("type", "").lower()
-                seating.join(name, tall="bus" in kind or "truck" in kind)
-        rows = [
-            [float(vehicles[name][key]) for key in ("x", "y", "speed")] for name in seating.seated
-        ]
-        table = np.asarray_chkfinite(rows).reshape(-1, 3)
-        return seating.fill(self._on_map(table[:, :2]).ravel(), table[:, 2].copy())
-
-    def _on_map(self, points: Rows) -> Rows:
-        if len(points) and self._in_degrees is None:
-            can_be = self._map.info.projection is not None and np.abs(points).max() <= 180
-            self._in_degrees = bool(can_be and self._fits(self._map.from_lonlat(points)))
-        points = self._map.from_lonlat(points) if self._in_degrees and len(points) else points
-        if not self._fits(points):
-            raise InputError(f"{self._path} has vehicles outside map '{self._map.info.name}'")
-        return points
-
-    def _fits(self, points: Rows) -> bool:
-        low, high = np.reshape(self._map.info.bounds_m, (2, 2))
-        return bool(np.all((points > low - _MARGIN_M) & (points < high + _MARGIN_M)))
-
     def close(self) -> None:
         pass
+
+    def _steps(self) -> Iterator[_Step]:
+        for element in children(self._path):
+            if element.tag != "timestep":
+                continue
+            try:
+                yield _read_step(element)
+            except KeyError as error:
+                raise InputError(
+                    f"{self._path}: at time {element.get('time')}, {error} is missing; "
+                    "each vehicle needs id, x, y and speed"
+                ) from None
+            except (ValueError, OverflowError) as error:
+                raise InputError(f"{self._path}: at time {element.get('time')}: {error}") from None
+
+    def _seats(self, step: _Step) -> Rows:
+        seating, rows = self._seating, {name: row for row, name in enumerate(step.kinds)}
+        for name in [name for name in seating.seated if name not in rows]:
+            seating.leave(name)
+        for name, kind in step.kinds.items():
+            if name not in seating.seated and seating.is_connected(name):
+                seating.join(name, tall=is_tall(kind))
+        table = step.table[[rows[name] for name in seating.seated]]
+        points = self._map.from_lonlat(table[:, :2]) if self._in_degrees else table[:, :2]
+        return seating.fill(points.flatten(), table[:, 2].copy())
+
+    def _is_in_degrees(self) -> bool:
+        """The file does not say. Most networks start at 0, 0, so only the roads can tell."""
+        positions = (row[:2] for step in self._steps() for row in step.table)
+        points = np.array(list(islice(positions, CHECKED_POSITIONS)))
+        if not len(points):
+            raise InputError(f"{self._path} holds no motor vehicles")
+        may_be = self._map.info.projection and np.abs(points).max() <= 180
+        if may_be and self._on_roads(self._map.from_lonlat(points)):
+            return True
+        # Read as metres, a city's worth of degrees is one spot, which may well be on a road.
+        is_one_spot = np.abs(points).max() <= 180 and 0 < np.ptp(points, axis=0).max() < 1
+        if self._on_roads(points) and not is_one_spot:
+            return False
+        raise InputError(
+            f"the vehicles in {self._path} are not on the roads of map '{self._map.info.name}'; "
+            "give --map the network that they drove on"
+        )
+
+    def _on_roads(self, points: Floats) -> bool:
+        roads = shapely.STRtree(self._map.roads.lines)
+        near, _ = roads.query(shapely.points(points), "dwithin", ON_ROAD_M)
+        return len(np.unique(near)) >= ON_ROAD_SHARE * len(points)
+
+
+def _read_step(element: Element) -> _Step:
+    listed = {vehicle.attrib["id"]: vehicle.attrib for vehicle in element.iter("vehicle")}
+    kinds = {name: vehicle.get("type", "") for name, vehicle in listed.items()}
+    kinds = {name: kind for name, kind in kinds.items() if is_motor_vehicle(kind)}
+    rows = [[float(listed[name][key]) for key in ("x", "y", "speed")] for name in kinds]
+    table = np.asarray_chkfinite(rows).reshape(-1, 3)
+    return _Step(round(1000 * _seconds(element.attrib["time"])), kinds, table)
+
+
+def _seconds(time: str) -> float:
+    """From seconds, or from the [days:]hours:minutes:seconds of `--human-readable-time`."""
+    parts = reversed(time.split(":"))
+    return sum(
+        unit_s * float(part) for unit_s, part in zip((1, 60, 3600, 86400), parts, strict=False)
+    )

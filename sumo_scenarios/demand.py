@@ -22,8 +22,10 @@ Kind = Literal["car", "truck", "bus"]
 # All are of the class `passenger`, so that they can all drive the same connected roads.
 VEHICLE_TYPES = """
     <vType id="car"/>
-    <vType id="truck" length="7.1" width="2.4" accel="1.3" decel="4" maxSpeed="25" guiShape="truck"/>
-    <vType id="bus" length="12" width="2.5" accel="1.2" decel="4" maxSpeed="25" guiShape="bus"/>
+    <vType id="truck" length="7.1" width="2.4" accel="1.3" decel="4" maxSpeed="25"
+        guiShape="truck"/>
+    <vType id="bus" length="12" width="2.5" accel="1.2" decel="4" maxSpeed="25"
+        guiShape="bus"/>
 """
 DEPARTURE = {"departLane": "best", "departPos": "random_free"}
 

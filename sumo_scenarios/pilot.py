@@ -6,9 +6,11 @@ from xml.etree.ElementTree import Element, SubElement, fromstring
 
 import numpy as np
 
+from vectwin.sumo_scenarios.caching import cached
 from vectwin.sumo_scenarios.demand import DEPARTURE, VEHICLE_TYPES, Fleet
 from vectwin.sumo_scenarios.maps import Map
 from vectwin.sumo_scenarios.programs import run_program
+from vectwin.sumo_scenarios.vehicle_kinds import is_motor_vehicle
 from vectwin.sumo_scenarios.xml_stream import children, write_elements
 from vectwin.twin.arrays import Floats
 from vectwin.twin.settings import Traffic
@@ -25,36 +27,46 @@ def traffic_points(city: Map, traffic: Traffic) -> tuple[Floats, Floats]:
 
     A fleet has the map's default size, so that the RSUs stay put when `vehicles` changes.
     """
-    scenario = city.info.scenario if traffic.demand == "scenario" else None
+    table = cached("traffic", deciding(city, traffic), lambda: _count_visits(city, traffic))
+    return table[:, :2].copy(), table[:, 2].copy()
+
+
+def deciding(city: Map, traffic: Traffic) -> tuple[object, ...]:
+    """All that `traffic_points` depends on."""
+    fleet = (city.info.vehicles, traffic.hot_spots, traffic.trucks, traffic.buses)
+    return city.digest, None if traffic.demand == "scenario" else fleet
+
+
+def _count_visits(city: Map, traffic: Traffic) -> Floats:
+    """[P, 3] x, y and share of one point in each square of CELL_M that had a vehicle."""
     with tempfile.TemporaryDirectory(prefix="vectwin-", dir="/tmp") as name:
         folder = Path(name)
-        options = city.sumo_arguments(folder, demand=bool(scenario), gui=False)
-        options += [
-            "--seed",
-            str(SEED),
-            "--no-step-log",
-            "--no-warnings",
-            "--fcd-output",
-            "fcd.xml",
-        ]
-        options += ["--fcd-output.attributes", "x,y", "--device.fcd.period", "6"]
-        if scenario:
-            options += ["--end", str(min(scenario.begin_s + SPAN_S, scenario.end_s or np.inf))]
-        else:
-            size = city.info.vehicles
-            turns = min(max(TOURS // size, 1), 8)
-            _write_tours(folder / "tours.xml", Fleet(city.roads, traffic, size, SEED), size * turns)
-            options += ["--route-files", "tours.xml", "--max-num-vehicles", str(size)]
-            options += ["--end", str(SPAN_S * turns)]
-        run_program("sumo", options, folder)
+        run_program("sumo", _prepare(folder, city, traffic), folder)
         seen = [
             (float(vehicle.attrib["x"]), float(vehicle.attrib["y"]))
             for step in children(folder / "fcd.xml")
             for vehicle in step.iter("vehicle")
+            if is_motor_vehicle(vehicle.attrib["type"])
         ]
     points = np.array(seen) if seen else city.roads.sample(CELL_M)[0]
     _, first, visits = np.unique(points // CELL_M, axis=0, return_index=True, return_counts=True)
-    return points[first], visits / visits.sum()
+    return np.column_stack([points[first], visits / visits.sum()])
+
+
+def _prepare(folder: Path, city: Map, traffic: Traffic) -> list[str]:
+    """Write what SUMO needs into `folder`, and return its options."""
+    scenario = city.info.scenario if traffic.demand == "scenario" else None
+    options = city.sumo_arguments(folder, demand=bool(scenario), gui=False)
+    options += ["--seed", str(SEED), "--no-step-log", "--no-warnings", "--fcd-output", "fcd.xml"]
+    options += ["--fcd-output.attributes", "x,y,type", "--device.fcd.period", "6"]
+    if scenario:
+        return [*options, "--end", str(min(scenario.begin_s + SPAN_S, scenario.end_s or np.inf))]
+    # A small fleet drives several tours in turn, or its few routes would decide the sites.
+    size = city.info.vehicles
+    turns = min(max(TOURS // size, 1), 8)
+    _write_tours(folder / "tours.xml", Fleet(city.roads, traffic, size, SEED), size * turns)
+    options += ["--route-files", "tours.xml", "--max-num-vehicles", str(size)]
+    return [*options, "--end", str(SPAN_S * turns)]
 
 
 def _write_tours(path: Path, fleet: Fleet, count: int) -> None:

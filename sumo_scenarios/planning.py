@@ -2,20 +2,24 @@
 
 import heapq
 from collections.abc import Iterator
+from typing import get_args
 
 import numpy as np
 from scipy.spatial import cKDTree
 
+from vectwin.sumo_scenarios.caching import cached
 from vectwin.sumo_scenarios.maps import Map
-from vectwin.sumo_scenarios.pilot import traffic_points
+from vectwin.sumo_scenarios.pilot import deciding, traffic_points
 from vectwin.sumo_scenarios.roads import Roads
 from vectwin.twin.arrays import Floats, Rows
 from vectwin.twin.channel import COVERED_BPS
+from vectwin.twin.config import FIELDS
 from vectwin.twin.coverage import reception
 from vectwin.twin.errors import InputError
 from vectwin.twin.layouts import SITE
 from vectwin.twin.settings import Rsu, Settings
 
+MAX_RSUS: int = get_args(FIELDS["rsus"].type)[1].le
 ENOUGH = 2.0
 """Bit/s/Hz beyond which a point is better left as it is than improved."""
 LONELY_M = 150.0
@@ -48,8 +52,24 @@ def candidate_places(roads: Roads) -> Floats:
     return np.concatenate([roads.junctions, roadside[lonely]])
 
 
+def covered_share(sites: Rows, city: Map, settings: Settings) -> float:
+    """The share of vehicle time that the planner expects `sites` to cover."""
+    points, weights = traffic_points(city, settings.traffic)
+    return _share_covered(reception(sites, points, city.walls, settings), weights)
+
+
+def _share_covered(heard: Rows, weights: Floats) -> float:
+    return float(weights[np.unique(heard["point"][heard["rate_bps"] >= COVERED_BPS])].sum())
+
+
 def plan_sites(city: Map, settings: Settings) -> Rows:
-    """`settings.rsus` sites, or as many as `settings.rsu.coverage` takes."""
+    """`settings.rsus` sites, or as many as `settings.rsu.coverage` takes, the most useful first."""
+    radio = (settings.rsu, settings.radio, settings.vehicle.transmit_power_w)
+    inputs = (deciding(city, settings.traffic), settings.rsus, radio)
+    return cached("sites", inputs, lambda: _plan(city, settings))
+
+
+def _plan(city: Map, settings: Settings) -> Rows:
     candidates = sites_at(candidate_places(city.roads), settings.rsu)
     target = settings.rsu.coverage
     if not target and settings.rsus > len(candidates):
@@ -61,7 +81,7 @@ def plan_sites(city: Map, settings: Settings) -> Rows:
     points, weights = traffic_points(city, settings.traffic)
     heard = reception(candidates, points, city.walls, settings)
     by_site = np.split(heard, np.searchsorted(heard["site"], np.arange(1, len(candidates))))
-    possible = weights[np.unique(heard["point"][heard["rate_bps"] >= COVERED_BPS])].sum()
+    possible = _share_covered(heard, weights)
     if target > possible + 1e-9:
         raise InputError(
             f"rsu.coverage is {target:g}, but RSUs can cover at most {possible:.3f} of the traffic"

@@ -1,22 +1,18 @@
 """All that is fixed before a run starts: its settings, its map and its RSUs."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
-import numpy as np
 from msgspec.structs import replace
 
 from vectwin.sumo_scenarios.catalog import open_map
 from vectwin.sumo_scenarios.maps import Map
+from vectwin.sumo_scenarios.own_sites import read_sites
 from vectwin.sumo_scenarios.planning import plan_sites, with_speed_limits
 from vectwin.twin.arrays import Rows
-from vectwin.twin.config import Choices, as_choices, resolve
+from vectwin.twin.config import Choices, anchored, as_choices, resolve
 from vectwin.twin.errors import InputError
-from vectwin.twin.layouts import SITE
 from vectwin.twin.settings import Settings
-from vectwin.twin.storage import code_cache, staged
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +28,7 @@ class Stage:
 
 
 def set_stage(choices: Choices) -> Stage:
+    choices = anchored(choices, Path.cwd())  # so that the settings hold in any folder
     name = resolve(choices).map  # which also refuses bad settings before any slow work
     city = open_map(name, choices.get("vehicles"))
     has_demand = bool(city.info.scenario and city.info.scenario.has_demand)
@@ -46,19 +43,25 @@ def set_stage(choices: Choices) -> Stage:
             f"traffic.demand is 'scenario', but map '{name}' has no vehicles of its own"
         )
 
-    sites = with_speed_limits(_planned(city, settings), city.roads)
-    names = [f"RSU {number}" for number in range(len(sites))]
+    sites, given = _sites(city, settings)
+    if choices.get("rsus", len(sites)) != len(sites):
+        source = settings.rsu.sites or f"rsu.coverage={settings.rsu.coverage:g}"
+        raise InputError(
+            f"rsus is {settings.rsus}, but {source} gives {len(sites)} RSUs; "
+            f"leave rsus out, or set it to {len(sites)}"
+        )
+    names = [own or f"RSU {number}" for number, own in enumerate(given)]
     name = name if Path(name).is_absolute() else city.info.name
-    return Stage(replace(settings, map=name, rsus=len(sites)), city, sites, names)
+    settings = replace(settings, map=name, rsus=len(sites))
+    return Stage(settings, city, with_speed_limits(sites, city.roads), names)
 
 
-def _planned(city: Map, settings: Settings) -> Rows:
-    traffic = settings.traffic
-    demand = (traffic.demand == "scenario", traffic.hot_spots, traffic.trucks, traffic.buses)
-    radio = (settings.rsu, settings.radio, settings.vehicle.transmit_power_w)
-    inputs = msgspec.json.encode((city.digest, city.info.vehicles, settings.rsus, demand, radio))
-    path = code_cache("sites", Path(__file__).parent) / hashlib.sha256(inputs).hexdigest()
-    if not path.exists():
-        with staged(path) as unfinished:
-            unfinished.write_bytes(plan_sites(city, settings).tobytes())
-    return np.fromfile(path, SITE)
+def _sites(city: Map, settings: Settings) -> tuple[Rows, list[str]]:
+    """SITE rows, and the names that the user gave them."""
+    rsu = settings.rsu
+    if rsu.sites and rsu.coverage:
+        raise InputError("rsu.sites fixes the RSUs and rsu.coverage plans them; set only one")
+    if rsu.sites:
+        return read_sites(Path(rsu.sites), city, rsu)
+    sites = plan_sites(city, settings)
+    return sites, [""] * len(sites)

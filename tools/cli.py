@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from vectwin.tools import flags, map_commands, train_commands
+from vectwin.tools import flags, map_commands, map_show, train_commands
 from vectwin.twin.errors import InputError, RunError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+map_commands.app.command()(map_show.show)
 app.add_typer(map_commands.app, name="map")
 
 

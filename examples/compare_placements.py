@@ -1,0 +1,100 @@
+"""Compare planned RSU sites with evenly spaced, random and disc-packed ones, in real runs.
+
+    python examples/compare_placements.py helsinki kotka my_town.osm.pbf --rsus 8 --seeds 5
+
+Prints a Markdown table of the share of vehicle-slots covered. Every placement chooses among the
+same places, and meets the same traffic and the same shadowing draws.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from scipy.cluster.vq import kmeans
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial import cKDTree
+from scipy.spatial.distance import cdist
+
+from vectwin.sumo_scenarios.pilot import traffic_points
+from vectwin.sumo_scenarios.planning import candidate_places
+from vectwin.sumo_scenarios.stage import Stage, set_stage
+from vectwin.tools.run import run_stage
+from vectwin.twin.arrays import Floats
+
+RUN = {"offload": "local", "dispatch": "none", "sumo": "libsumo", "in_process": True}
+
+
+def busy_places(stage: Stage) -> tuple[Floats, Floats]:
+    """The planner's candidates and the roads that the traffic uses, so that no RSU is wasted."""
+    places = candidate_places(stage.map.roads)
+    traffic = cKDTree(traffic_points(stage.map, stage.settings.traffic)[0])
+    roads = stage.map.roads.sample(spacing_m=10)[0]
+    return places[traffic.query(places)[0] < 30], roads[traffic.query(roads)[0] < 30]
+
+
+def evenly_spaced(stage: Stage, rng: np.random.Generator) -> Floats:
+    """The places nearest to the k-means centres of the roads."""
+    places, roads = busy_places(stage)
+    centres, _ = kmeans(roads, len(stage.sites), rng=rng)
+    return places[linear_sum_assignment(cdist(centres, places))[1]]
+
+
+def at_random(stage: Stage, rng: np.random.Generator) -> Floats:
+    return rng.choice(busy_places(stage)[0], len(stage.sites), replace=False)
+
+
+def disc_packed(stage: Stage, _: np.random.Generator) -> Floats:
+    """Greedy discs over the traffic. Once all of it is in range, they cover it a second time."""
+    places = candidate_places(stage.map.roads)
+    points, weights = traffic_points(stage.map, stage.settings.traffic)
+    discs = cKDTree(points).query_ball_point(places, stage.settings.rsu.radius_m)
+    chosen: list[int] = []
+    for _site in stage.sites:
+        worth = np.array([weights[disc].sum() for disc in discs])
+        worth[chosen] = -1
+        chosen.append(int(worth.argmax()))
+        weights[discs[chosen[-1]]] *= 1e-6
+    return places[chosen]
+
+
+BASELINES: dict[str, Callable[[Stage, np.random.Generator], Floats]] = {
+    "Evenly spaced": evenly_spaced,
+    "Random": at_random,
+    "Disc-packed": disc_packed,
+}
+
+
+def coverages(map_name: str, rsus: int, seed: int, duration_s: float) -> list[float]:
+    """Of the planned sites, then of each baseline's."""
+    choices = RUN | {"map": map_name, "rsus": rsus, "seed": seed, "duration": duration_s}
+    stages = [set_stage(choices)]
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "sites.csv")
+        for place in BASELINES.values():
+            points = place(stages[0], np.random.default_rng(seed))
+            np.savetxt(file, points, delimiter=",", header="x,y", comments="")
+            stages.append(set_stage(choices | {"rsu.sites": str(file)}))
+    return [run_stage(stage)["coverage"] for stage in stages]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("maps", nargs="+", help="bundled maps, map folders or files to import")
+    parser.add_argument("--rsus", type=int, default=8)
+    parser.add_argument("--seeds", type=int, default=5, help="seeds 1 to this are run")
+    parser.add_argument("--duration", type=float, default=300, help="seconds of each run")
+    given = parser.parse_args()
+    print("| Map | Planned |", " | ".join(BASELINES), "| Seeds won |")
+    print("|---" * (len(BASELINES) + 3) + "|")
+    for name in given.maps:
+        seeds = range(1, given.seeds + 1)
+        table = 100 * np.array([coverages(name, given.rsus, s, given.duration) for s in seeds])
+        cells = [f"{column.mean():.1f} ± {column.std():.1f}" for column in table.T]
+        won = np.sum(table[:, 0] > table[:, 1:].max(axis=1))
+        print(f"| {Path(name).name} |", " | ".join(cells), f"| {won} of {len(table)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
