@@ -27,6 +27,7 @@ class Child:
     name: str
     process: subprocess.Popen[bytes]
     log: Path | None
+    vital: bool  # the run cannot go on without it
 
     def check(self) -> None:
         """Raise the cause if the process has ended."""
@@ -67,6 +68,7 @@ class Children:
         command: Sequence[str],
         environment: Mapping[str, str],
         log: Path | None = None,
+        vital: bool = True,
     ) -> Child:
         """Start a process that prints to `log`, or else to our standard error."""
         with log.open("wb") if log else open(2, "wb", closefd=False) as output:
@@ -79,12 +81,13 @@ class Children:
                 start_new_session=True,  # Ctrl-C is ours to handle
                 preexec_fn=_die_with_parent,
             )
-        self._running.append(Child(name, process, log))
+        self._running.append(Child(name, process, log, vital))
         return self._running[-1]
 
     def check(self) -> None:
         for child in self._running:
-            child.check()
+            if child.vital:
+                child.check()
 
     def end(self, child: Child) -> None:
         child.end()

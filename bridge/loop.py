@@ -1,55 +1,24 @@
 """The slot loop: traffic, the twin and the controllers in lock-step."""
 
-from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from vectwin.bridge.dispatching import OpenRound
+from vectwin.bridge.lines import Controllers
 from vectwin.bridge.live import LiveTraffic
 from vectwin.bridge.mobility import Mobility, frames
 from vectwin.bridge.protocol import (
-    VERSION,
     Actions,
-    Done,
-    EndEpisode,
-    Message,
-    Model,
-    Ready,
     Slot,
-    Start,
-    Update,
 )
 from vectwin.bridge.recorder import Recorder
 from vectwin.bridge.steering import Steering
-from vectwin.bridge.transport import Line
 from vectwin.sumo_scenarios.stage import Stage
 from vectwin.twin.arrays import Ints, Rows
 from vectwin.twin.errors import RunError
 from vectwin.twin.observation import first_masked
 from vectwin.twin.settings import EPOCH_SLOTS
 from vectwin.twin.world import Twin
-
-
-class Controllers(NamedTuple):
-    offloading: Line
-    station: Line
-
-    def start(self, stage: Stage, trainee: Line | None = None) -> None:
-        """Let them get ready while the traffic warms up. `Loop` takes their answers."""
-        settings = msgspec.to_builtins(stage.settings)
-        sites = stage.sites.tobytes()
-        for line in self:
-            line.send(Start(VERSION, settings, stage.map.digest, sites, train=line is trainee))
-
-    def federate(self) -> int:
-        """End an episode of the offloading agents. Returns the bytes of weights exchanged."""
-        update = self.offloading.ask(EndEpisode(), Message)
-        if not isinstance(update, Update):
-            return 0
-        model = self.station.ask(update, Model)
-        self.offloading.ask(model, Done)
-        return len(update.weights) + len(update.samples) * len(model.weights)
 
 
 class Loop:
@@ -60,14 +29,15 @@ class Loop:
         self.twin = Twin(stage.settings, stage.sites, stage.map.walls)
         self._frames = frames(mobility)
         self._frame = next(self._frames, None)
-        self.recorder, (self._offloading, self._station) = recorder, controllers
+        self.recorder = recorder
+        self._offloading, self._station = controllers.offloading, controllers.station
         live = mobility if isinstance(mobility, LiveTraffic) else None
         steered = stage.settings.dispatch != "none"
         self._steering = Steering(live, stage) if live and steered else None
         self._socket_traffic = live if stage.settings.sumo == "traci" else None
         if self._frame is not None:
             _rehearse(stage, mobility, self._frame)
-        self._wants_outcomes, _ = [_ready(line).wants_outcomes for line in controllers]
+        self._wants_outcomes = controllers.await_ready().wants_outcomes
         self._outcomes = b""
 
     def run(self, slots: int) -> bool:
@@ -124,10 +94,3 @@ def _rehearse(stage: Stage, mobility: Mobility, frame: Rows) -> None:
     first_masked(observation, actions)
     Recorder(stage.settings, 0, mobility, None).add_slot(twin, twin.advance(actions))
     twin.book.open_round(twin.vehicles, twin.rsus, 0)
-
-
-def _ready(line: Line) -> Ready:
-    ready = line.receive(Ready)
-    if ready.version != VERSION:
-        raise RunError(f"{line.name} speaks protocol version {ready.version}, not {VERSION}")
-    return ready

@@ -23,7 +23,10 @@ class Start(Message, frozen=True):
     settings: dict[str, Any]
     map_digest: str
     sites: bytes  # SITE
-    train: bool  # learn from new weights, or go on with what the last run learnt
+    train: bool  # learn, starting from untrained weights
+    first: bool  # if not, a learner goes on with what it learnt in the last run
+    host: int = 0  # of `hosts`: it serves the RSUs with this remainder
+    hosts: int = 1
 
 
 class Ready(Message, frozen=True):
@@ -60,14 +63,16 @@ class Orders(Message, frozen=True):
 
 
 class EndEpisode(Message, frozen=True):
-    """To a learning controller. Answered by `Update`, or by `Done` if it has nothing to share."""
+    """To a learning controller. The agents answer with `Update`, the base station with `Done`."""
 
 
 class Update(Message, frozen=True):
     """All that leaves the agents. Passed on to the base station, which answers with `Model`."""
 
+    agents: list[int]  # that take part in this round
+    samples: list[int]  # that each has gathered since its last round
     weights: bytes  # float32 [agent, parameter]
-    samples: list[int]  # that each agent has gathered in the episode
+    updates: int  # gradient steps in the episode, summed over all agents
 
 
 class Model(Message, frozen=True):

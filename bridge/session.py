@@ -10,8 +10,9 @@ from typing import Any
 
 from vectwin.bridge import run_folder
 from vectwin.bridge.children import Children
+from vectwin.bridge.lines import Controllers
 from vectwin.bridge.live import LiveTraffic
-from vectwin.bridge.loop import Controllers, Loop
+from vectwin.bridge.loop import Loop
 from vectwin.bridge.mobility import Mobility
 from vectwin.bridge.recorder import Recorder
 from vectwin.bridge.tables import Tables

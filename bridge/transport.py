@@ -2,6 +2,7 @@
 
 import os
 import time
+import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TypeVar
@@ -9,10 +10,13 @@ from typing import TypeVar
 import msgspec
 import zmq
 
-from vectwin.bridge.children import Children
-from vectwin.bridge.protocol import MAX_BYTES, Controller, Failure, Message, decode, encode
+from vectwin.bridge.children import Child, Children
+from vectwin.bridge.protocol import Controller, Failure, Message, decode, encode
+from vectwin.bridge.sockets import open_socket
 from vectwin.twin.errors import InputError, RunError
+from vectwin.twin.settings import Settings
 
+_GLANCE_MS = 100  # between two looks at the children while waiting
 Answer = TypeVar("Answer", bound=Message)
 
 
@@ -29,6 +33,9 @@ class Line(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def answered_within(self, seconds: float) -> bool:
+        return True
 
     def receive(self, expected: type[Answer]) -> Answer:
         answer = self._answer()
@@ -61,36 +68,50 @@ class DirectLine(Line):
 
 
 class ZmqLine(Line):
-    """Starts `command` with the address that it is to answer at as its last argument."""
+    """To whatever answers at `address`, which is the given `child` if we started it."""
 
     def __init__(
-        self, name: str, command: Sequence[str], children: Children, timeout_s: float
+        self, name: str, address: str, settings: Settings, children: Children, child: Child | None
     ) -> None:
-        self.name, self._children, self._timeout_s = name, children, timeout_s
-        address = f"ipc://{children.folder}/{id(self):x}"
+        self.name, self._children, self._child = name, children, child
+        self._timeout_s = settings.timeout_s
+        self._socket = open_socket(address, "" if child else settings.federation.key, listen=False)
+        self._socket.rcvtimeo = _GLANCE_MS
+
+    @classmethod
+    def to_child(
+        cls, name: str, command: Sequence[str], settings: Settings, children: Children, vital: bool
+    ) -> "ZmqLine":
+        """Start `command`, with the address that it is to answer at as its last argument."""
+        address = f"ipc://{children.folder}/{uuid.uuid4().hex}"
         threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-        self._child = children.start(name, [*command, address], os.environ | threads)
-        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REQ)
-        self._socket.linger, self._socket.maxmsgsize = 0, MAX_BYTES
-        self._socket.rcvtimeo, self._socket.reconnect_ivl = 100, 5  # ms
-        self._socket.connect(address)
+        child = children.start(name, [*command, address], os.environ | threads, vital=vital)
+        return cls(name, address, settings, children, child)
 
     def send(self, message: Message) -> None:
         self._socket.send(encode(message))
 
+    def answered_within(self, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not self._socket.poll(int(min(_GLANCE_MS, 1000 * seconds))):
+            self._children.check()
+            if time.monotonic() >= deadline or (self._child and self._child.process.poll()):
+                return False
+        return True
+
     def _answer(self) -> Message:
-        deadline = time.monotonic() + self._timeout_s
-        while time.monotonic() < deadline:
-            try:
-                answer: Message = decode(self._socket.recv())
-            except zmq.Again:
-                self._children.check()
-            except msgspec.DecodeError as error:
-                raise RunError(f"{self.name} sent a malformed message: {error}") from None
-            else:
-                return answer
-        raise RunError(f"{self.name} did not answer within {self._timeout_s:g} s (timeout_s)")
+        try:
+            answer: Message = decode(self._socket.recv())
+        except zmq.Again:
+            if self.answered_within(self._timeout_s):
+                return self._answer()
+            self._children.check()
+            raise RunError(f"{self.name} did not answer within {self._timeout_s:g} s") from None
+        except msgspec.DecodeError as error:
+            raise RunError(f"{self.name} sent a malformed message: {error}") from None
+        return answer
 
     def close(self) -> None:
         self._socket.close()
-        self._children.end(self._child)
+        if self._child:
+            self._children.end(self._child)

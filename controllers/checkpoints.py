@@ -53,6 +53,16 @@ class Weights(NamedTuple):
             )
 
 
+def without_copies(arrays: dict[str, Rows]) -> dict[str, Rows]:
+    """If `arrays` is just one and the same network for every agent, that network once."""
+    networks = arrays["networks"]
+    return (
+        {"networks": networks[:1]}
+        if len(arrays) == 1 and (networks == networks[0]).all()
+        else arrays
+    )
+
+
 def from_bytes(content: bytes, source: Path) -> Weights:
     try:
         arrays = safetensors.numpy.load(content)

@@ -4,10 +4,8 @@ import sys
 import traceback
 
 import msgspec
-import zmq
 
 from vectwin.bridge.protocol import (
-    MAX_BYTES,
     VERSION,
     Controller,
     Failure,
@@ -16,6 +14,7 @@ from vectwin.bridge.protocol import (
     decode,
     encode,
 )
+from vectwin.bridge.sockets import open_socket
 from vectwin.twin.errors import InputError, RunError
 
 
@@ -30,11 +29,9 @@ def make_controller(role: str) -> Controller:
     return BaseStation()
 
 
-def serve(controller: Controller, address: str) -> None:
+def serve(controller: Controller, address: str, key_file: str = "") -> None:
     """Answer messages at `address` until the process is ended."""
-    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REP)
-    socket.linger, socket.maxmsgsize = 0, MAX_BYTES
-    socket.bind(address)
+    socket = open_socket(address, key_file, listen=True)
     while True:
         socket.send(encode(_answer(controller, socket.recv())))
         controller.reflect()

@@ -3,17 +3,18 @@
 import numpy as np
 import torch
 
-from vectwin.controllers.checkpoints import FORMAT, About, Weights
-from vectwin.controllers.features import FEATURES, LAYOUT, features_of
+from vectwin.bridge.protocol import Update
+from vectwin.controllers.checkpoints import FORMAT, About, Weights, without_copies
+from vectwin.controllers.features import FEATURES, features_of
 from vectwin.controllers.federation import blend
 from vectwin.controllers.heuristics import explore
 from vectwin.controllers.networks import HIDDEN, VARIANTS, Head, choose, stored_networks
-from vectwin.controllers.replay import Replay
+from vectwin.controllers.replay import Replay, gumbel_noise
 from vectwin.controllers.stacked import Stack, Trained
 from vectwin.controllers.updates import Tensors, ddpg_gradients, dqn_gradient
 from vectwin.twin.arrays import Floats, Ints, Rows
-from vectwin.twin.draws import key_of
-from vectwin.twin.layouts import ACTIONS
+from vectwin.twin.draws import Purpose, key_of, uniform
+from vectwin.twin.layouts import ACTIONS, TASK
 from vectwin.twin.rules import Rules
 from vectwin.twin.settings import Settings
 
@@ -28,7 +29,7 @@ class LearningAgents:
     ) -> None:
         self.algorithm, self.variant = algorithm, VARIANTS[algorithm]
         self.terms, self.rsus = settings.learner, rsus
-        self.episodes = self.updates = 0
+        self.episodes = self.updates = self._reported = 0
         device, rng = self.terms.device, np.random.default_rng(settings.seed)
         self._head = Head(self.variant, device)
         nets = [Stack(len(rsus), self._head.widths, device)]
@@ -37,11 +38,12 @@ class LearningAgents:
         for net in nets:
             net.initialise(rng)
         if weights:
-            networks = stored_networks(weights, nets[0].size)
+            networks = stored_networks(weights, self._head)
             nets[0].put(networks[np.array(rsus, int) % len(networks)])
             self.episodes = weights.about.episodes
         self._net, self._trained = nets[0], [Trained(net) for net in nets]
-        self._model = self._net.get()[:1]
+        self._model = self._net.get()
+        self._participation = settings.federation.participation * self.variant.federated
         self._replay = Replay(len(rsus), self.terms.buffer, self.terms.batch)
         self._batch = Tensors(*map(torch.from_numpy, self._replay.batch))
         self._keys = np.array([key_of(settings.seed, f"agent/{rsu}") for rsu in rsus])
@@ -51,6 +53,8 @@ class LearningAgents:
         self._rules, self._key = Rules.of(settings), key_of(settings.seed, "exploration")
         tasks_per_s = settings.vehicles * settings.tasks.rate_per_s
         self._replay.begin_run(max(_OPEN_TASKS, int(tasks_per_s * (settings.tasks.deadline_s + 5))))
+        self.remember(np.frombuffer(b"", TASK))  # both compile their kernels before the clock runs
+        self._replay.sample(self._keys, 0)
 
     def act(self, observation: Rows) -> Ints:
         """Epsilon-greedy, eq. 28."""
@@ -67,6 +71,7 @@ class LearningAgents:
     def remember(self, outcomes: Rows) -> None:
         self._replay.rewarded(outcomes, outcomes["reward"].copy())
 
+    @torch.inference_mode()
     def update(self) -> None:
         """One step for every agent, on a batch of its own experience."""
         self._replay.sample(self._keys, self.updates)
@@ -74,44 +79,55 @@ class LearningAgents:
         if terms.device != "cpu":
             batch = Tensors(*(tensor.to(terms.device) for tensor in batch))
         if self.variant.actor_critic:
-            rng = np.random.default_rng([self._keys[0], self.updates])
-            noise = torch.from_numpy(rng.gumbel(size=batch.taken.shape)).to(batch.taken)
+            noise = torch.from_numpy(gumbel_noise(self._keys, self.updates, terms.batch))
             actor, critic = self._trained
-            ddpg_gradients(self._head, actor, critic, batch, noise, terms)
+            ddpg_gradients(self._head, actor, critic, batch, noise.to(terms.device), terms)
         else:
             dqn_gradient(self._head, self._trained[0], batch, self.variant.double, terms)
         for trained in self._trained:
             trained.step(terms.learning_rate, terms.target_keep)
         self.updates += 1
 
-    def end_episode(self) -> tuple[Floats, list[int]]:
-        """Each agent's weights, and how many samples it has gathered in the episode."""
+    def end_episode(self) -> Update:
+        """The weights and sample counts of the agents that take part in this round."""
+        draws = [uniform(key, Purpose.TAKE_PART, self.episodes, 0) for key in self._keys]
+        taking = self._taking_part = np.flatnonzero(np.array(draws) < self._participation)
         stored = self._replay.memory.stored
-        samples, self._shared = stored - self._shared, stored.copy()
+        samples, self._shared[taking] = (stored - self._shared)[taking], stored[taking]
+        updates, self._reported = (self.updates - self._reported) * len(self.rsus), self.updates
         self.episodes += 1
-        return self._net.get(), samples.tolist()
+        agents = [self.rsus[agent] for agent in taking]
+        return Update(agents, samples.tolist(), self._net.get()[taking].tobytes(), updates)
 
     def adopt(self, model: Floats) -> None:
-        self._model = model[None]
-        self._net.put(blend(self._net.get(), self._model, self.terms.local_keep))
+        weights, taking = self._net.get(), self._taking_part
+        weights[taking] = blend(weights[taking], model, self.terms.local_keep)
+        self._net.put(weights)
+        self._model[:] = model
 
     def save(self, resumable: bool) -> Weights:
+        """Every array has a row for each agent. Federated agents all give the global model."""
         arrays: dict[str, Rows] = {
             "networks": self._model if self.variant.federated else self._net.get()
         }
         if resumable:
             arrays |= {name: stack.get() for name, stack in self._stacks().items()}
-            arrays |= self._replay.memory._asdict()
-            arrays |= {"shared": self._shared, "updates": np.array([self.updates])}
-        return Weights(About(FORMAT, "offload", self.algorithm, LAYOUT, self.episodes), arrays)
+            arrays |= self._experience() | {"updates": np.full(len(self.rsus), self.updates)}
+        about = About(FORMAT, "offload", self.algorithm, self._head.layout, self.episodes)
+        return Weights(about, without_copies(arrays))
 
     def restore(self, weights: Weights) -> None:
-        self._model = stored_networks(weights, self._net.size)[:1]
+        self._model[:] = stored_networks(weights, self._head)
         for name, stack in self._stacks().items():
             stack.put(weights.array(name, stack.agents, stack.size))
-        for name, array in (self._replay.memory._asdict() | {"shared": self._shared}).items():
+        for name, array in self._experience().items():
             array[:] = weights.array(name, *array.shape)
-        self.episodes, self.updates = weights.about.episodes, int(weights.array("updates", 1)[0])
+        self.updates = self._reported = int(weights.array("updates", None)[0])
+        self.episodes = weights.about.episodes
+
+    def _experience(self) -> dict[str, Rows]:
+        arrays = self._replay.memory._asdict() | {"shared": self._shared}
+        return {f"replay.{name}": array for name, array in arrays.items()}
 
     def _stacks(self) -> dict[str, Stack]:
         return {

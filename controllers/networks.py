@@ -40,6 +40,7 @@ class Head:
 
     def __init__(self, variant: Variant, device: str = "cpu") -> None:
         self.widths = (FEATURES, *HIDDEN, ACTIONS + variant.dueling)
+        self.layout = LAYOUT
         # Q = V + A - mean(A), eq. 27, is linear in the outputs (V, A).
         centred = torch.eye(ACTIONS) - 1 / ACTIONS
         dueling = torch.cat([torch.ones(1, ACTIONS), centred])
@@ -56,6 +57,7 @@ class Head:
         net.backward([value[:, :rows] for value in values], slope @ self._mix.T, gradient)
 
 
+@torch.inference_mode()
 def choose(head: Head, net: Stack, observation: Rows, agents: Ints, states: Floats) -> Ints:
     """The best allowed action for each task, by the network of its one of `agents`."""
     padded, places = _by_agent(states, agents, net.agents)
@@ -77,16 +79,16 @@ def _by_agent(states: Floats, agents: Ints, count: int) -> tuple[Floats, Ints]:
     return padded, places
 
 
-def stored_networks(weights: Weights, size: int) -> Floats:
+def stored_networks(weights: Weights, head: Head) -> Floats:
     """[network, parameter]: one if they are federated, else to be dealt to the RSUs in turn."""
-    weights.check_layout(LAYOUT)
-    return weights.array("networks", None, size).astype(np.float32)
+    weights.check_layout(head.layout)
+    return weights.array("networks", None, Stack(0, head.widths).size).astype(np.float32)
 
 
 class TrainedAgents:
     def __init__(self, weights: Weights, settings: Settings) -> None:
         self._head, self._rules = Head(VARIANTS[weights.about.algorithm]), Rules.of(settings)
-        networks = stored_networks(weights, Stack(0, self._head.widths).size)
+        networks = stored_networks(weights, self._head)
         self._net = Stack(len(networks), self._head.widths)
         self._net.put(networks)
 

@@ -54,9 +54,7 @@ class OffloadingHost:
                 self._start(message)
                 return protocol.Ready(protocol.VERSION, wants_outcomes=bool(self._learner))
             case protocol.EndEpisode() if learner:
-                weights, samples = learner.end_episode()
-                if learner.variant.federated:
-                    return protocol.Update(weights.tobytes(), samples)
+                return learner.end_episode()
             case protocol.Model(weights=model) if learner:
                 learner.adopt(np.frombuffer(model, np.float32))
             case protocol.Save(resumable) if learner:
@@ -74,6 +72,8 @@ class OffloadingHost:
 
     def _start(self, start: protocol.Start) -> None:
         settings = msgspec.convert(start.settings, Settings)
+        if start.first:
+            self._learner = None
         algorithm, weights = (
             (settings.offload, None) if start.train else find_policy("offload", settings.offload)
         )
@@ -91,7 +91,7 @@ class OffloadingHost:
             if weights and not settings.learn:
                 self._policy = TrainedAgents(weights, settings)
             else:
-                rsus = range(settings.rsus)
+                rsus = range(start.host, settings.rsus, start.hosts)
                 self._learner = self._learner or LearningAgents(algorithm, settings, rsus, weights)
                 self._learner.begin_run(settings)
                 self._policy = self._learner

@@ -160,6 +160,16 @@ def _sample(memory: Memory, batch: Batch, keys: Ints, update: int) -> None:
 
 
 @kernel
+def gumbel_noise(keys: Ints, update: int, size: int) -> Floats:
+    """[agent, size, ACTIONS]"""
+    noise = np.empty((len(keys), size * ACTIONS), np.float32)
+    for agent in range(len(keys)):
+        for i in range(size * ACTIONS):
+            noise[agent, i] = -np.log(-np.log(uniform(keys[agent], Purpose.GUMBEL, update, i)))
+    return noise.reshape(len(keys), size, ACTIONS)
+
+
+@kernel
 def _copy(source: Floats, target: Floats) -> None:
     # Several times quicker than a slice assignment, which first checks for overlap.
     for i in range(len(source)):

@@ -43,7 +43,7 @@ class BaseStation:
                     np.frombuffer(ended, JOB),
                 )
                 return protocol.Orders(slot, self._policy.decide(state).tobytes())
-            case protocol.Update(weights, samples):
+            case protocol.Update(_, samples, weights):
                 by_agent = np.frombuffer(weights, np.float32).reshape(len(samples), -1)
                 return protocol.Model(average(by_agent, samples).tobytes())
             case protocol.Start():

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -35,6 +36,7 @@ def run(
     dispatch: flags.Dispatch = None,
     sumo: flags.Sumo = None,
     in_process: flags.InProcess = False,
+    hosts: flags.Hosts = None,
     gui: Annotated[bool, typer.Option("--gui", help="Watch in sumo-gui.")] = False,
     learn: Annotated[bool, typer.Option("--learn", help="Let the agents keep learning.")] = False,
     assignments: flags.Set = None,
@@ -45,7 +47,7 @@ def run(
     choices = flags.gather(
         config, assignments, map=map, preset=preset, vehicles=vehicles, rsus=rsus,
         duration=duration, seed=seed, offload=offload, dispatch=dispatch, sumo=sumo,
-        in_process=in_process, gui=gui, learn=learn,
+        in_process=in_process, hosts=hosts, gui=gui, learn=learn,
     )  # fmt: skip
     from vectwin.sumo_scenarios.stage import set_stage
     from vectwin.tools import display
@@ -78,6 +80,25 @@ def run(
 
 
 app.command()(train_commands.train)
+
+
+@app.command()
+def host(
+    address: Annotated[str, typer.Argument(help="To listen at, such as tcp://0.0.0.0:5555.")],
+    key: Annotated[str, typer.Option(metavar="FILE", help="Needed off loopback.")] = "",
+) -> None:
+    """Host offloading agents for a run or a training elsewhere, until stopped."""
+    from vectwin.controllers.host import make_controller, serve
+
+    serve(make_controller("offload"), address, key)
+
+
+@app.command()
+def key(file: Path) -> None:
+    """Make the secret key that a run shares with its hosts on other machines."""
+    from vectwin.bridge.sockets import write_key
+
+    write_key(file)
 
 
 @app.command()

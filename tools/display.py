@@ -63,7 +63,7 @@ def print_summary(summary: dict[str, Any]) -> None:
             "net profit": f"{jobs['total_profit']:,.0f} cents",
         },
         "Run": {
-            "speed": f"{simulated_s:g} s in {wall_s:.2f} s ({simulated_s / wall_s:,.0f}x real time)",
+            "speed": f"{simulated_s:g} s simulated in {wall_s:.2f} s",
             "fingerprint": summary["fingerprint"],
         },
     }

@@ -53,6 +53,9 @@ Sumo: TypeAlias = Annotated[str | None, _option("--sumo", "HOW", "traci (a socke
 InProcess: TypeAlias = Annotated[
     bool, Option("--in-process", help="Call the controllers directly, without ZeroMQ.")
 ]
+Hosts: TypeAlias = Annotated[
+    int | None, _option("--hosts", "N", "Processes that the offloading agents are spread over.")
+]
 Set: TypeAlias = Annotated[
     list[str] | None, _option("--set", "KEY=VALUE", "Any setting that 'vectwin settings' lists.")
 ]

@@ -8,29 +8,44 @@ from typing import Any
 
 from vectwin.bridge import run_folder
 from vectwin.bridge.children import Children
-from vectwin.bridge.loop import Controllers
+from vectwin.bridge.lines import Controllers
 from vectwin.bridge.protocol import Checkpoint, Save
 from vectwin.bridge.session import simulate
 from vectwin.bridge.transport import DirectLine, Line, ZmqLine
 from vectwin.controllers.catalog import find_policy
 from vectwin.controllers.host import make_controller
+from vectwin.controllers.host_group import HostGroup
 from vectwin.sumo_scenarios.stage import Stage
+from vectwin.twin.errors import InputError
 from vectwin.twin.settings import Settings
-
-_NAMES = {"offload": "the offloading controller", "dispatch": "the base station"}
 
 
 @contextmanager
 def open_controllers(settings: Settings, children: Children) -> Iterator[Controllers]:
-    def line(role: str) -> Line:
-        if settings.in_process:
-            return DirectLine(_NAMES[role], make_controller(role))
-        # -P keeps the user's own modules in the working folder from shadowing ours.
-        command = [sys.executable, "-P", "-m", "vectwin.controllers.host", role]
-        return ZmqLine(_NAMES[role], command, children, settings.timeout_s)
-
     with ExitStack() as stack:
-        yield Controllers(*(stack.enter_context(closing(line(role))) for role in _NAMES))
+
+        def local(role: str, name: str, vital: bool = True) -> Line:
+            if settings.in_process:
+                return DirectLine(name, make_controller(role))
+            # -P keeps the user's own modules in the working folder from shadowing ours.
+            command = [sys.executable, "-P", "-m", "vectwin.controllers.host", role]
+            line = ZmqLine.to_child(name, command, settings, children, vital)
+            return stack.enter_context(closing(line))
+
+        def remote(address: str) -> Line:
+            line = ZmqLine(f"the offloading host at {address}", address, settings, children, None)
+            return stack.enter_context(closing(line))
+
+        hosts = [remote(address) for address in settings.federation.addresses]
+        if max(settings.hosts, len(hosts)) > max(settings.rsus, 1):
+            raise InputError(f"there are more hosts than the {settings.rsus} RSUs")
+        if settings.hosts == 1:
+            hosts = hosts or [local("offload", "the offloading controller")]
+        vital = not settings.federation.patience_s
+        for number in range(len(hosts), settings.hosts):
+            hosts.append(local("offload", f"offloading host {number}", vital))
+        offloading = HostGroup(hosts, settings) if len(hosts) > 1 else hosts[0]
+        yield Controllers(offloading, local("dispatch", "the base station"))
 
 
 def check_policies(settings: Settings) -> None:

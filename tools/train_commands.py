@@ -37,6 +37,7 @@ def train(
     ] = None,
     sumo: flags.Sumo = None,
     in_process: flags.InProcess = False,
+    hosts: flags.Hosts = None,
     live: Annotated[bool, Option("--live", help="Run SUMO, not cached traces.")] = False,
     device: Annotated[str | None, Option(metavar="NAME", help="cpu, or cuda for a GPU.")] = None,
     tensorboard: Annotated[bool, Option("--tensorboard", help="Also log for it.")] = False,
@@ -52,7 +53,7 @@ def train(
         named[role] = algo
     choices = flags.gather(
         config, assignments, preset=preset, vehicles=vehicles, rsus=rsus,
-        duration=duration, seed=seed, sumo=sumo, in_process=in_process, **named,
+        duration=duration, seed=seed, sumo=sumo, in_process=in_process, hosts=hosts, **named,
     )  # fmt: skip
     from vectwin.tools import display
     from vectwin.tools.run import output_folder

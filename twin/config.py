@@ -19,7 +19,7 @@ from vectwin.twin.settings import MAST_HEIGHT_M, PRESETS, SLOT_S, Section, Setti
 
 Choices: TypeAlias = dict[str, Any]
 
-PATH_KEYS = ("map", "offload", "dispatch", "rsu.sites", "traffic.trace")
+PATH_KEYS = ("map", "offload", "dispatch", "rsu.sites", "traffic.trace", "federation.key")
 """Settings that may name a file."""
 
 

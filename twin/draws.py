@@ -30,6 +30,8 @@ class Purpose(IntEnum):
     ACTION = 13
     REPLAY = 14
     FIRST_SHADOW = 15
+    GUMBEL = 16
+    TAKE_PART = 17
 
 
 def key_of(seed: int, name: str) -> int:

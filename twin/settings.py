@@ -150,6 +150,15 @@ class Learner(Section, frozen=True):
     local_keep: Annotated[float, _in(0, 1, "alpha: share of own weights kept in a round")] = 0.6
 
 
+class Federation(Section, frozen=True):
+    participation: Annotated[float, _in(0, 1, "chance that an agent takes part in a round")] = 1.0
+    patience_s: Annotated[
+        float, _in(0, 1e6, "seconds until we go on without a host; at 0, losing one ends the run")
+    ] = 0.0
+    addresses: Annotated[tuple[str, ...], _is("of the hosts that 'vectwin host' started")] = ()
+    key: Annotated[str, _is("file from 'vectwin key', for hosts on other machines")] = ""
+
+
 class Training(Section, frozen=True):
     """How `vectwin train` goes about it."""
 
@@ -175,6 +184,7 @@ class Settings(Section, frozen=True):
     sumo: Annotated[Literal["traci", "libsumo"], _is("SUMO over a socket or in-process")] = "traci"
     in_process: Annotated[bool, _is("call the controllers without ZeroMQ")] = False
     learn: Annotated[bool, _is("the offloading agents keep learning")] = False
+    hosts: Annotated[int, _in(1, 64, "processes that the agents are spread over")] = 1
     gui: Annotated[bool, _is("watch in sumo-gui")] = False
     timeout_s: Annotated[float, _in(0.1, 1e6, "seconds to wait for SUMO or a controller")] = 120.0
     tasks: Tasks = Tasks()
@@ -186,6 +196,7 @@ class Settings(Section, frozen=True):
     traffic: Traffic = Traffic()
     record: Record = Record()
     learner: Learner = Learner()
+    federation: Federation = Federation()
     training: Training = Training()
 
     @property

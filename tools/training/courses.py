@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from vectwin.bridge import run_folder, session
 from vectwin.bridge.children import Children
-from vectwin.bridge.loop import Controllers
+from vectwin.bridge.lines import Controllers
 from vectwin.bridge.protocol import Done, EndEpisode
 from vectwin.bridge.transport import Line
 from vectwin.controllers.checkpoints import Role
@@ -30,7 +30,7 @@ from vectwin.twin.world import Twin
 # Seeds below a million are left to users, so that no run of theirs repeats a training's.
 HELD_OUT_SEEDS = (1_000_000, 1_000_001)
 TRAFFIC_SEEDS = range(1_000_100, 1_000_108)
-_QUIET: Choices = {"in_process": True, "learn": False}
+_QUIET: Choices = {"in_process": True, "learn": False, "hosts": 1, "federation.addresses": ()}
 
 
 class Lap(NamedTuple):
@@ -83,7 +83,7 @@ class OffloadCourse(Course):
     EVALUATION_S = 60.0
 
     def lap(self, stage: Stage, episodes: range, number: int, tick: Callable[[], None]) -> Lap:
-        settings, sent = stage.settings, 0
+        settings, rounds = stage.settings, []
         choices: Choices = {"seed": _fresh_seed(stage, f"lap/{number}")}
         if not settings.training.live and not settings.traffic.trace:
             lap_s = settings.training.lap_episodes * EPISODE_SLOTS * SLOT_S
@@ -102,11 +102,11 @@ class OffloadCourse(Course):
                         f"the traffic ends after {loop.twin.slot} slots, within a lap; "
                         "lower training.lap_episodes"
                     )
-                sent += self._controllers.federate()
+                rounds.append(self._controllers.federate())
                 tick()
             reward = loop.recorder.finish(loop.twin)["tasks"]["mean_reward"]
-            slots = loop.twin.slot
-            return Lap(reward, slots, time.perf_counter() - started, slots * settings.rsus, sent)
+            updates, sent_bytes = map(sum, zip(*rounds, strict=True))
+            return Lap(reward, loop.twin.slot, time.perf_counter() - started, updates, sent_bytes)
 
     def evaluate(self, stage: Stage, checkpoint: Path) -> float:
         settings, rewards = stage.settings, []

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from vectwin.bridge.children import Children
-from vectwin.bridge.protocol import Checkpoint, Done, Ready, Save
+from vectwin.bridge.protocol import Checkpoint, Done, Save
 from vectwin.bridge.run_folder import write_json
 from vectwin.bridge.transport import Line
 from vectwin.controllers.catalog import BEST, LEARNERS
@@ -50,6 +50,8 @@ def new_log(role: Role, choices: Choices, episodes: int | None, command: str) ->
     course = COURSES[role]
     choices = course.defaults | choices
     algorithm = choices[role] = choices.get(role, LEARNERS[role][0]).lower()
+    if role == "offload" and not choices.get("in_process"):
+        choices.setdefault("hosts", min(2, choices.get("rsus", 2)) or 1)  # learning on two cores
     if algorithm not in LEARNERS[role]:
         raise unknown("--algo", algorithm, LEARNERS[role])
     if role == "offload" and choices["dispatch"] != "none":
@@ -91,8 +93,7 @@ def train(
     with Children() as children, open_controllers(settings, children) as controllers:
         course = COURSES[log.role](controllers, children)
         controllers.start(stages[0], course.trainee)
-        for line in controllers:
-            line.receive(Ready)
+        controllers.await_ready()
         if curve:
             course.trainee.ask(Checkpoint((folder / STATE).read_bytes()), Done)
         (folder / "config.toml").write_text(to_toml(settings), encoding="utf-8")

@@ -1,0 +1,45 @@
+"""A run's two controllers, and what passes between them."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from vectwin.bridge.protocol import VERSION, Done, EndEpisode, Model, Ready, Start, Update
+from vectwin.bridge.transport import Line
+from vectwin.sumo_scenarios.stage import Stage
+from vectwin.twin.errors import RunError
+
+
+class Exchange(NamedTuple):
+    updates: int  # that the agents made in the episode
+    sent_bytes: int  # of weights, up and down
+
+
+class Controllers:
+    def __init__(self, offloading: Line, station: Line) -> None:
+        self.offloading, self.station, self._first = offloading, station, True
+
+    def start(self, stage: Stage, trainee: Line | None = None) -> None:
+        """Let them get ready while the traffic warms up. `await_ready` takes their answers."""
+        run = (msgspec.to_builtins(stage.settings), stage.map.digest, stage.sites.tobytes())
+        for line in (self.offloading, self.station):
+            line.send(Start(VERSION, *run, train=line is trainee, first=self._first))
+        self._first = False
+
+    def await_ready(self) -> Ready:
+        """Returns the offloading controller's answer."""
+        for line in (self.station, self.offloading):
+            if (ready := line.receive(Ready)).version != VERSION:
+                raise RunError(f"{line.name} speaks protocol {ready.version}, not {VERSION}")
+        return ready
+
+    def federate(self) -> Exchange:
+        """End an episode: the agents' weights go to the base station, and their average back."""
+        update = self.offloading.ask(EndEpisode(), Update)
+        if not update.agents:
+            return Exchange(update.updates, 0)
+        model = self.station.ask(update, Model)
+        self.offloading.ask(model, Done)
+        return Exchange(
+            update.updates, len(update.weights) + len(update.agents) * len(model.weights)
+        )

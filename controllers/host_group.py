@@ -1,0 +1,131 @@
+"""Several offloading hosts as one controller. Of N hosts, number n has the RSUs n, n + N, ...
+
+With patience, a host that is late or lost is left out: its tasks run locally and it misses
+federated rounds, until it answers again.
+"""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from vectwin.bridge.protocol import (
+    Actions,
+    Checkpoint,
+    Message,
+    Ready,
+    Slot,
+    Start,
+    Update,
+)
+from vectwin.bridge.transport import Line
+from vectwin.controllers.checkpoints import Weights, from_bytes, without_copies
+from vectwin.twin.arrays import Rows
+from vectwin.twin.errors import RunError
+from vectwin.twin.layouts import OBSERVATION, TASK
+from vectwin.twin.settings import Settings
+
+_log = logging.getLogger(__name__)
+_STATE = Path("the saved state")
+
+
+class HostGroup(Line):
+    def __init__(self, lines: list[Line], settings: Settings) -> None:
+        self.name, self._lines, self._rsus = "the offloading hosts", lines, settings.rsus
+        self._patience_s, self._timeout_s = settings.federation.patience_s, settings.timeout_s
+        self._away: dict[int, Message] = {}  # with the last Start that each had
+
+    def send(self, message: Message) -> None:
+        self._welcome_back()
+        self._message, count = message, len(self._lines)
+        parts = [message] * count
+        match message:
+            case Slot(slot, observation, outcomes):
+                self._hosts, observations = _dealt(observation, OBSERVATION, count)
+                ended = _dealt(outcomes, TASK, count)[1]
+                parts = [Slot(slot, *pair) for pair in zip(observations, ended, strict=True)]
+            case Start():
+                self._start = message
+                parts = [self._start_of(host) for host in range(count)]
+            case Checkpoint(content):
+                whole = from_bytes(content, _STATE)
+                shares = (
+                    {k: a[n::count].copy() for k, a in whole.arrays.items()} for n in range(count)
+                )
+                parts = [Checkpoint(Weights(whole.about, share).to_bytes()) for share in shares]
+        for host, line in self._present():
+            line.send(parts[host])
+
+    def _answer(self) -> Message:
+        answers: dict[int, Any] = {}
+        wait_s = self._timeout_s if isinstance(self._message, Start) else self._patience_s
+        for host, line in self._present():
+            if not self._patience_s or line.answered_within(wait_s):
+                answers[host] = line.receive(Message)
+            else:
+                self._away[host] = self._start
+                _log.warning("%s is late or lost; its tasks run locally for now", line.name)
+        if not answers:
+            raise RunError(f"no offloading host answered within {wait_s:g} s")
+        match first := next(iter(answers.values())):
+            case Actions(slot):
+                actions = np.zeros(len(self._hosts), np.uint8)
+                for host, answer in answers.items():
+                    actions[self._hosts == host] = np.frombuffer(answer.actions, np.uint8)
+                return Actions(slot, actions.tobytes())
+            case Update():
+                return _joined(list(answers.values()))
+            case Checkpoint():
+                parts = {host: from_bytes(a.content, _STATE) for host, a in answers.items()}
+                return Checkpoint(self._merged(parts).to_bytes())
+        assert isinstance(first, Message)
+        return first
+
+    def close(self) -> None:
+        pass
+
+    def _present(self) -> list[tuple[int, Line]]:
+        return [(host, line) for host, line in enumerate(self._lines) if host not in self._away]
+
+    def _start_of(self, host: int) -> Start:
+        return replace(self._start, host=host, hosts=len(self._lines))
+
+    def _welcome_back(self) -> None:
+        for host in [host for host in self._away if self._lines[host].answered_within(0)]:
+            line = self._lines[host]
+            line.receive(Message)  # too late to be of use
+            if self._away.pop(host) is not self._start:
+                line.ask(self._start_of(host), Ready)
+            _log.warning("%s is back", line.name)
+
+    def _merged(self, parts: dict[int, Weights]) -> Weights:
+        """An absent host's agents take another's networks, and none of its experience."""
+        count, stand_in = len(self._lines), next(iter(parts.values()))
+        arrays = {}
+        for name, sample in stand_in.arrays.items():
+            arrays[name] = np.zeros((self._rsus, *sample.shape[1:]), sample.dtype)
+            for host in range(count):
+                if host in parts or not name.startswith("replay."):
+                    rows = arrays[name][host::count]
+                    rows[:] = np.resize(parts.get(host, stand_in).arrays[name], rows.shape)
+        return Weights(stand_in.about, without_copies(arrays))
+
+
+def _dealt(content: bytes, layout: np.dtype[np.void], count: int) -> tuple[Rows, list[bytes]]:
+    """Each row's host, and each host's rows."""
+    hosts = np.frombuffer(content, layout)["agent"] % count
+    rows = np.frombuffer(content, f"V{layout.itemsize}")  # which numpy copies far quicker
+    return hosts, [rows[hosts == host].tobytes() for host in range(count)]
+
+
+def _joined(updates: list[Update]) -> Update:
+    """In order of agent, so that the average does not depend on the number of hosts."""
+    shares = []
+    for update in updates:
+        size = len(update.weights) // max(len(update.agents), 1)
+        for i, (agent, samples) in enumerate(zip(update.agents, update.samples, strict=True)):
+            shares.append((agent, samples, update.weights[i * size : (i + 1) * size]))
+    agents, counts, weights = zip(*sorted(shares), strict=True) if shares else ((), (), ())
+    return Update(list(agents), list(counts), b"".join(weights), sum(u.updates for u in updates))
