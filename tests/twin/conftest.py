@@ -1,0 +1,151 @@
+"""Builders of twins with hand-made traffic."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from vectwin.twin import config
+from vectwin.twin.draws import key_of
+from vectwin.twin.layouts import SEAT, SITE, TASK
+from vectwin.twin.world import Twin
+
+LIMIT_MPS = 10.0
+SCRIPTED_SLOTS, SCRIPTED_RATE_PER_S = 3, 7.0
+
+BENCH = {
+    "tasks": {"min_mbit": 3.7, "max_mbit": 3.7, "cycles_per_bit": 100},
+    "vehicle": {"min_cpu_ghz": 1.48, "max_cpu_ghz": 1.48},
+    "rsu": {"cpu_ghz": 3.7, "height_m": 1.6},
+    "radio": {
+        "pathloss": "walls",
+        "band_mhz": 10,
+        "antenna_gain_db": 50,
+        "shadowing": False,
+        "fading": "none",
+        "interference": False,
+    },
+}
+"""Round numbers. Every link runs at its cap, 74 Mbit/s, so a task that has things to itself takes
+0.25 s in its vehicle, or 0.05 s to upload and 0.1 s in an RSU."""
+
+
+def _settings(*layers):
+    choices = {}
+    for layer in layers:
+        choices |= config.checked(layer)
+    return config.resolve(choices)
+
+
+def _sites(settings, points):
+    sites = np.zeros(len(points), SITE)
+    sites["x"], sites["y"] = np.reshape(points, (-1, 2)).T
+    sites["height_m"], sites["radius_m"] = settings.rsu.height_m, settings.rsu.radius_m
+    sites["cpu_hz"], sites["limit_mps"] = settings.rsu.cpu_ghz * 1e9, LIMIT_MPS
+    return sites
+
+
+def _twin(*layers, rsus=((0, 0),), walls=()):
+    settings = _settings(*layers)
+    return Twin(settings, _sites(settings, rsus), np.array(walls, float).reshape(-1, 4))
+
+
+def _frame(points, seed=1):
+    frame = np.zeros(len(points), SEAT)
+    frame["x"], frame["y"] = np.reshape(points, (-1, 2)).T
+    frame["vehicle"], frame["height_m"], frame["speed_mps"] = np.arange(len(points)), 1.6, LIMIT_MPS
+    frame["key"] = [key_of(seed, f"car {number}") for number in range(len(points))]
+    return frame
+
+
+def _play(twin, frame, slots, action=0):
+    ended = [
+        twin.advance(np.full(len(twin.observe(frame)), action, np.uint8)).tobytes()
+        for _ in range(slots)
+    ]
+    return np.frombuffer(b"".join(ended), TASK)
+
+
+@cache
+def _births(whole_slots):
+    """Many keys, and [key, slot] how many tasks each brings in the scripted slots."""
+    chosen = {"tasks.rate_per_s": SCRIPTED_RATE_PER_S, "model.whole_slots": whole_slots}
+    twin, frame = _twin(chosen, rsus=()), _frame(np.zeros((4000, 2)))
+    ended = _play(twin, frame, SCRIPTED_SLOTS)
+    births = np.zeros((len(frame), SCRIPTED_SLOTS), int)
+    for tasks in (ended, twin.tasks):
+        np.add.at(births, (tasks["vehicle"], tasks["slot"]), 1)
+    return frame["key"], births
+
+
+class Scene:
+    """A twin whose tasks follow a script: each of `cars` is (x, y, its tasks in each slot...).
+
+    The vehicles get keys whose own draws give those counts, so the model runs unaltered. A test
+    moves them by editing `frame` between calls to `play`.
+    """
+
+    def __init__(self, cars, *layers, **surroundings):
+        self.twin = _twin(*layers, {"tasks.rate_per_s": SCRIPTED_RATE_PER_S}, **surroundings)
+        self.frame = _frame([car[:2] for car in cars])
+        self.ended = np.zeros(0, TASK)
+        keys, births = _births(self.twin.rules.whole_slots)
+        for seat, (_, _, *counts) in enumerate(cars):
+            script = np.pad(np.array(counts, int), (0, SCRIPTED_SLOTS - len(counts)))
+            self.frame["key"][seat] = keys[(births == script).all(axis=1)][seat]
+
+    def play(self, slots=1, action=1):
+        """Take `action`, or one for each vehicle. Returns all ended tasks, in order of arrival."""
+        twin, actions = self.twin, np.broadcast_to(np.uint8(action), len(self.frame))
+        for _ in range(slots):
+            if twin.slot >= SCRIPTED_SLOTS:
+                twin.rules = twin.rules._replace(task_rate_per_s=0.0)
+            self.observation = twin.observe(self.frame)
+            ended = twin.advance(actions[self.observation["vehicle"]])
+            self.ended = np.sort(np.concatenate([self.ended, ended]), order="task")
+        return self.ended
+
+
+@pytest.fixture(scope="session")
+def make_settings():
+    """Settings from dictionaries of choices, of which the later win."""
+    return _settings
+
+
+@pytest.fixture(scope="session")
+def make_sites():
+    return _sites
+
+
+@pytest.fixture(scope="session")
+def make_twin():
+    """A twin with such choices, among `rsus` (one at the origin by default) and `walls`."""
+    return _twin
+
+
+@pytest.fixture(scope="session")
+def make_frame():
+    """Cars at the given points, at the speed limit of 10 m/s."""
+    return _frame
+
+
+@pytest.fixture(scope="session")
+def play():
+    """Hold one frame for some slots, with one action for every task. Returns the ended tasks."""
+    return _play
+
+
+@pytest.fixture(scope="session")
+def make_scene():
+    return Scene
+
+
+@pytest.fixture(scope="session")
+def bench():
+    return BENCH
+
+
+@pytest.fixture(scope="session")
+def on_bench():
+    """A `Scene` with the round numbers of `BENCH`, and any further choices."""
+    return lambda cars, *layers, **surroundings: Scene(cars, BENCH, *layers, **surroundings)

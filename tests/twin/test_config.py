@@ -1,0 +1,168 @@
+"""Settings as users write them, rightly and wrongly."""
+
+import math
+import re
+
+import pytest
+
+from vectwin.twin import config
+from vectwin.twin.errors import InputError
+from vectwin.twin.settings import PRESETS, Settings
+
+
+def loaded(path):
+    return config.resolve(config.checked_in(path, config.read_toml(path)))
+
+
+def test_no_choices_give_the_defaults():
+    assert config.resolve({}) == Settings()
+
+
+@pytest.mark.parametrize(
+    ("written", "nearest"),
+    [("vehicels", "vehicles"), ("tasks.deadline", "tasks.deadline_s"), ("Seeed", "seed")],
+)
+def test_an_unknown_key_is_named_with_the_nearest(written, nearest):
+    with pytest.raises(InputError, match=f"'{written}'; did you mean '{nearest}'"):
+        config.checked({written: 1})
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "advice"),
+    [
+        ("rsu.radius_m", 0, "a number from 10 to 5000 (range, in m), not 0"),
+        ("rsu.cpu_ghz", 40e9, "in GHz"),
+        ("vehicles", -1, "a whole number from 0 to 50000"),
+        ("vehicles", 2.5, "a whole number"),
+        ("vehicles", True, "a whole number"),
+        ("gui", "maybe", "true or false"),
+        ("radio.fading", "rayleigh", "one of averaged, per-slot, none"),
+    ],
+)
+def test_a_bad_value_is_told_what_is_allowed(key, value, advice):
+    with pytest.raises(InputError, match=f"^{key} must be .*{re.escape(advice)}"):
+        config.checked({key: value})
+
+
+@pytest.mark.parametrize("value", [math.nan, math.inf, -math.inf, "nan"])
+def test_no_number_may_be_nan_or_infinite(value):
+    numbers = [key for key, field in config.FIELDS.items() if type(field.default) in (int, float)]
+    assert "duration" in numbers
+    for key in numbers:
+        with pytest.raises(InputError, match=key):
+            config.checked({key: value})
+
+
+@pytest.mark.parametrize(
+    ("chosen", "cause"),
+    [
+        ({"tasks.min_mbit": 20}, "tasks.min_mbit (20) is above tasks.max_mbit (10)"),
+        ({"preset": "paper", "vehicle.min_cpu_ghz": 2}, "above vehicle.max_cpu_ghz (1)"),
+        ({"preset": "paper", "tasks.rate_per_s": 11}, "one task a slot"),
+        ({"traffic.step_s": 0.25}, "multiple of the 0.1 s slot"),
+        ({"traffic.trucks": 0.6, "traffic.buses": 0.6}, "more than 1"),
+        ({"traffic.hot_spots": [[0, 0, 50, 0.6]] * 2}, "more than 1"),
+        ({"traffic.hot_spots": [[math.nan, 0, 50, 0.6]]}, "traffic.hot_spots"),
+        ({"traffic.profile": [1, math.nan]}, "traffic.profile"),
+        ({"gui": True, "sumo": "libsumo"}, "--sumo traci"),
+        ({"traffic.trace": "run"}, "--dispatch none"),
+    ],
+)
+def test_settings_that_cannot_hold_are_refused(make_settings, chosen, cause):
+    with pytest.raises(InputError, match=re.escape(cause)):
+        make_settings(chosen)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_default_and_preset_value_is_in_its_own_range(preset):
+    choices = config.as_choices(config.resolve({"preset": preset}))
+
+    assert config.checked(choices) == choices
+    assert PRESETS[preset].items() <= choices.items()
+
+
+def test_the_user_beats_the_preset_which_beats_the_map():
+    of_map = {"rsus": 3, "radio.carrier_ghz": 28.0, "radio.band_mhz": 400.0}
+    settings = config.resolve({"preset": "paper", "radio.band_mhz": 20.0}, of_map)
+
+    assert (settings.rsus, settings.radio.carrier_ghz, settings.radio.band_mhz) == (3, 2, 20)
+
+
+@pytest.mark.parametrize(
+    ("chosen", "height_m"),
+    [
+        ({"radio.pathloss": "tr38901-umi"}, 10),
+        ({"preset": "paper"}, 25),
+        ({"preset": "paper", "radio.pathloss": "tr37885-urban"}, 5),
+        ({"preset": "paper", "rsu.height_m": 8}, 8),
+    ],
+)
+def test_the_mast_follows_the_path_loss_model_unless_chosen(make_settings, chosen, height_m):
+    assert make_settings(chosen).rsu.height_m == height_m
+
+
+@pytest.mark.parametrize(
+    ("text", "choices"),
+    [
+        ("tasks.rate_per_s=5", {"tasks.rate_per_s": 5.0}),
+        (" Radio.Shared-Band = FALSE ", {"radio.shared_band": False}),
+        ("traffic.profile=[0.5, 1]", {"traffic.profile": (0.5, 1.0)}),
+        ("offload=Mine.py:A=B", {"offload": "Mine.py:A=B"}),
+    ],
+)
+def test_assignments(text, choices):
+    assert config.read_assignment(text) == choices
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("seed", "KEY=VALUE"), ("seed=", "seed"), ("traffic.profile=[1,", "list")]
+)
+def test_bad_assignments(text, cause):
+    with pytest.raises(InputError, match=cause):
+        config.read_assignment(text)
+
+
+def test_a_file_may_have_a_bom_crlf_and_capitals(tmp_path):
+    path = tmp_path / "run.toml"
+    path.write_bytes(b'\xef\xbb\xbfPreset = "RUSH"\r\n\r\n[RSU]\r\nRadius_M = 150\r\n')
+    settings = loaded(path)
+
+    assert (settings.preset, settings.rsu.radius_m) == ("rush", 150)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "cannot read"),
+        (b"seed = ", "not TOML"),
+        ("seed = 1".encode("utf-16"), "UTF-8"),
+        (b"[radio]\nband = 5", "did you mean 'radio.band_mhz'"),
+    ],
+)
+def test_a_bad_file_is_named(tmp_path, content, cause):
+    path = tmp_path / "run.toml"
+    if content:
+        path.write_bytes(content)
+    with pytest.raises(InputError, match=cause) as refusal:
+        loaded(path)
+
+    assert str(path) in str(refusal.value)
+
+
+def test_files_are_found_beside_the_config_but_names_stay_names(tmp_path):
+    (tmp_path / "Sites.csv").touch()
+    (tmp_path / "greedy").mkdir()
+    path = tmp_path / "run.toml"
+    path.write_text('offload = "greedy"\nrsu.sites = "Sites.csv"')
+    settings = loaded(path)
+
+    assert (settings.offload, settings.rsu.sites) == ("greedy", str(tmp_path / "Sites.csv"))
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_written_settings_read_back_the_same(make_settings, tmp_path, preset):
+    chosen = {"tasks.rate_per_s": 1 / 3, "traffic.hot_spots": [[-1.5, 2, 30, 0.25]], "map": "Töölö"}
+    settings, path = make_settings({"preset": preset}, chosen), tmp_path / "config.toml"
+    path.write_text(config.to_toml(settings), encoding="utf-8")
+
+    assert loaded(path) == settings

@@ -1,0 +1,107 @@
+"""A run's summary against plain numpy."""
+
+import json
+
+import numpy as np
+import pytest
+
+from vectwin.twin.jobs import JOB, JobStatus
+from vectwin.twin.layouts import NOBODY, TASK, Status
+from vectwin.twin.metrics import SLOT, Tally
+from vectwin.twin.settings import Settings
+
+
+@pytest.fixture
+def tasks():
+    """Rows of every status. As in a run, those still in flight have no reward."""
+    rng, rows = np.random.default_rng(0), np.zeros(5000, TASK)
+    rows["status"], rows["action"] = rng.choice(list(Status), 5000), rng.integers(0, 5, 5000)
+    rows["covered"], rows["handover"] = rng.random((2, 5000)) < [[0.8], [0.1]]
+    rows["delay_s"], rows["energy_j"] = rng.random((2, 5000))
+    rows["reward"] = rng.normal(2, 1, 5000) * (rows["status"] >= Status.COMPLETED)
+    return rows
+
+
+def summary_of(*batches):
+    tally = Tally(Settings())
+    for batch in batches:
+        tally.add_tasks(batch)
+    return tally.summary(sum(map(len, batches)))
+
+
+def test_task_figures(tasks):
+    found = summary_of(*np.split(tasks, [0, 1, 700]))["tasks"]
+    drops, p95_s = found.pop("drops"), found.pop("p95_delay_s")
+
+    ended = tasks[tasks["status"] >= Status.COMPLETED]
+    done = ended["status"] == Status.COMPLETED
+    expected = {
+        "generated": 5000,
+        "completed": done.sum(),
+        "dropped": (~done).sum(),
+        "in_flight": 5000 - len(ended),
+        "offloaded": (tasks["action"] > 0).sum(),
+        "handovers": tasks["handover"].sum(),
+        "completion_rate": done.mean(),
+        "covered_completion_rate": done[ended["covered"]].mean(),
+        "mean_delay_s": ended["delay_s"][done].mean(),
+        "energy_j": tasks["energy_j"].sum(),
+        "mean_reward": ended["reward"].mean(),
+    }
+    assert {key: found[key] for key in expected} == pytest.approx(expected)
+    exact_s = np.quantile(ended["delay_s"][done], 0.95, method="inverted_cdf")
+    assert p95_s == pytest.approx(exact_s, abs=1e-4)
+    assert drops["uplink"] == (tasks["status"] == Status.DROPPED_UPLINK).sum()
+    assert sum(drops.values()) == found["dropped"]
+
+
+def test_traffic_figures_weigh_slots_by_their_vehicles():
+    slots, tally = np.zeros(3, SLOT), Tally(Settings())
+    slots["vehicles"], slots["covered"] = [10, 30, 0], [10, 20, 0]
+    slots["mean_speed_mps"], slots["teleports"] = [4, 8, 0], [0, 2, 2]
+    for batch in np.split(slots, [2, 3]):
+        tally.add_slots(batch)
+
+    expected = {"mean_vehicles": 40 / 3, "mean_speed_mps": 7, "coverage": 0.75, "teleports": 2}
+    assert {key: tally.summary(0)[key] for key in expected} == pytest.approx(expected)
+
+
+def test_profit_is_revenue_less_the_cost_of_detours():
+    jobs, tally = np.zeros(4, JOB), Tally(Settings())
+    jobs["status"] = [JobStatus.COMPLETED] * 2 + [JobStatus.UPLOAD_FAILED, JobStatus.UNMATCHED]
+    jobs["rsu"], jobs["revenue"] = [0, 3, 0, NOBODY], [35, 20, 0, 0]
+    tally.add_jobs(jobs)
+    tally.detour_s = 25.0
+
+    expected = {"jobs": 4, "matched": 3, "completed": 2, "response_rate": 0.75, "total_profit": 45}
+    assert {key: tally.summary(0)["dispatch"][key] for key in expected} == pytest.approx(expected)
+
+
+def test_an_empty_run_is_strict_json():
+    summary = summary_of()
+
+    assert json.loads(json.dumps(summary, allow_nan=False)) == summary
+    assert summary["tasks"]["completion_rate"] == summary["tasks"]["p95_delay_s"] == 0
+
+
+def test_the_fingerprint_ignores_batches_and_vehicle_numbers(tasks):
+    renumbered = tasks.copy()
+    renumbered["vehicle"] = 7
+
+    assert summary_of(*np.split(renumbered, 5))["fingerprint"] == summary_of(tasks)["fingerprint"]
+    assert (renumbered["vehicle"] == 7).all()
+
+
+def test_the_fingerprint_notices_the_last_bit_of_one_task(tasks):
+    before = summary_of(tasks)["fingerprint"]
+    tasks["delay_s"][1234] = np.nextafter(tasks["delay_s"][1234], 0)
+
+    assert summary_of(tasks)["fingerprint"] != before
+
+
+def test_the_fingerprint_notices_a_job():
+    tally = Tally(Settings())
+    before = tally.summary(0)["fingerprint"]
+    tally.add_jobs(np.zeros(1, JOB))
+
+    assert tally.summary(0)["fingerprint"] != before
