@@ -26,9 +26,13 @@ from vectwin.twin.arrays import Floats
 RUN = {"offload": "local", "dispatch": "none", "sumo": "libsumo", "in_process": True}
 
 
+def allowed_places(stage: Stage) -> Floats:
+    return candidate_places(stage.map.roads, stage.settings.rsu.radius_m, len(stage.sites))
+
+
 def busy_places(stage: Stage) -> tuple[Floats, Floats]:
-    """The planner's candidates and the roads that the traffic uses, so that no RSU is wasted."""
-    places = candidate_places(stage.map.roads)
+    """Those places, and points along the roads, that have traffic: no RSU is to be wasted."""
+    places = allowed_places(stage)
     traffic = cKDTree(traffic_points(stage.map, stage.settings.traffic)[0])
     roads = stage.map.roads.sample(spacing_m=10)[0]
     return places[traffic.query(places)[0] < 30], roads[traffic.query(roads)[0] < 30]
@@ -47,7 +51,7 @@ def at_random(stage: Stage, rng: np.random.Generator) -> Floats:
 
 def disc_packed(stage: Stage, _: np.random.Generator) -> Floats:
     """Greedy discs over the traffic. Once all of it is in range, they cover it a second time."""
-    places = candidate_places(stage.map.roads)
+    places = allowed_places(stage)
     points, weights = traffic_points(stage.map, stage.settings.traffic)
     discs = cKDTree(points).query_ball_point(places, stage.settings.rsu.radius_m)
     chosen: list[int] = []
