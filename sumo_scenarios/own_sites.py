@@ -1,6 +1,7 @@
 """A user's own RSU sites, put on a map."""
 
 from pathlib import Path
+from unicodedata import category
 
 import numpy as np
 from msgspec.structs import replace
@@ -69,8 +70,8 @@ def _to_lonlat(path: Path, crs: str, points: Floats) -> Floats:
 
 
 def _equipped(entry: Entry, rsu: Rsu) -> Rsu:
-    if len(entry.name) > MAX_NAME or not entry.name.isprintable():
-        raise InputError(f"{entry.where}: a name is up to {MAX_NAME} printable characters")
+    if len(entry.name) > MAX_NAME or any(category(c) in ("Cc", "Cs") for c in entry.name):
+        raise InputError(f"{entry.where}: a name is up to {MAX_NAME} characters, no control codes")
     try:
         checked({"rsu": entry.equipment})
     except InputError as error:

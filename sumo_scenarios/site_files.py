@@ -6,6 +6,7 @@ import io
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -83,7 +84,15 @@ def _read_csv(path: Path, text: str) -> Listing:
             )
         if cells != header:
             records[where] = {field: cells[i] for field, i in wanted.items() if i < len(cells)}
-    return Listing(_entries(records, axes), "lon/lat" if "lon" in axes else "x/y")
+    return Listing(_without_total(_entries(records, axes)), "lon/lat" if "lon" in axes else "x/y")
+
+
+def _without_total(entries: list[Entry]) -> list[Entry]:
+    """A spreadsheet's total row could land on the map and pass for a site."""
+    if len(entries) < 3 or not entries[-1].name.lower().startswith(("total", "sum")):
+        return entries
+    sums = map(sum, zip(*(entry.point for entry in entries[:-1]), strict=True))
+    return entries[:-1] if all(map(math.isclose, sums, entries[-1].point)) else entries
 
 
 def _find_header(
@@ -105,9 +114,11 @@ def _find_header(
 
 def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[str, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    line = 1
+    line, quotes_pair_up = 1, text.count('"') % 2 == 0
     try:
         for cells in reader:
+            if reader.line_num > line and not quotes_pair_up:
+                raise csv.Error("a quote is never closed")
             yield f"{path}, line {line}", [cell.strip() for cell in cells]
             line = reader.line_num + 1
     except csv.Error as error:
@@ -191,7 +202,8 @@ def _points(where: str, feature: Any) -> list[list[Any]]:
             if kind.lower() not in ("point", "multipoint"):
                 return []
             given = geometry.get("coordinates")
-            points = given if kind.lower() == "multipoint" and isinstance(given, list) else [given]
+            many = kind.lower() == "multipoint" and isinstance(given, list)
+            points: Any = given if many else [given]
             if all(isinstance(point, list) and len(point) >= 2 for point in points):
                 return [point[:2] for point in points]
             raise InputError(f"{where}: a point needs two coordinates, not {str(given)[:60]}")
@@ -234,7 +246,7 @@ def _entries(records: dict[str, dict[str, Any]], axes: tuple[str, str]) -> list[
 
 def _digits(text: str, field: str) -> str:
     """A number's text without its spaces and its unit."""
-    bare = "".join(text.lower().split()).translate(_SPELLING)
+    bare = "".join(unicodedata.normalize("NFKC", text).lower().split()).translate(_SPELLING)
     return re.sub(f"({_UNITS.get(field, _METRES)})$", "", bare)
 
 

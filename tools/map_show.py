@@ -44,7 +44,7 @@ def show(
 ) -> None:
     """Draw a map with its RSUs and the SINR along its streets."""
     if map and map.lower().endswith(".toml") and not config:
-        map, config = None, Path(map)
+        config, map = Path(map), None
     choices = flags.gather(
         config, assignments, map=map, preset=preset, vehicles=vehicles, rsus=rsus
     )
@@ -77,8 +77,10 @@ def show(
         )
         return
     if sites:
-        rows = ([_cell(*item) for item in site.items()] for site in sites[:LISTED_SITES])
-        display.print_table(list(sites[0]), rows)
+        axes = ("lon", "lat") if "lon" in sites[0] else ("x", "y")
+        columns = ("name", *axes, "cpu_ghz", "radius_m", "height_m")
+        rows = ([_cell(key, site[key]) for key in columns] for site in sites[:LISTED_SITES])
+        display.print_table(columns, rows)
     if len(sites) > LISTED_SITES:
         display.out.print(f"and {len(sites) - LISTED_SITES} more, which --json lists")
     display.out.print(f"Expected coverage: {covered:.1%} of the time that vehicles spend here")

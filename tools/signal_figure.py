@@ -83,7 +83,7 @@ def _draw_rsus(axes: Axes, stage: Stage) -> None:
     sites, named = stage.sites, len(stage.sites) <= MOST_NAMES
     halo = [withStroke(linewidth=2.5, foreground="white")]
     axes.scatter(
-        sites["x"], sites["y"], 70 if named else 20, INK, marker="^", ec="white", lw=0.8, zorder=6
+        sites["x"], sites["y"], 70 if named else 40, INK, marker="^", ec="white", lw=0.8, zorder=6
     )
     # The map's frame holds the roads. A site beside them must still be in the picture.
     axes.set_xlim(

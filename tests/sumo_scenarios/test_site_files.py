@@ -1,0 +1,176 @@
+import json
+
+import numpy as np
+import pytest
+import sumolib
+
+from vectwin.sumo_scenarios.catalog import open_map
+from vectwin.sumo_scenarios.own_sites import read_sites
+from vectwin.sumo_scenarios.stage import set_stage
+from vectwin.tools.run import run_stage
+from vectwin.twin.config import checked_in, read_toml
+from vectwin.twin.errors import InputError
+from vectwin.twin.settings import Rsu
+
+HELSINKI = open_map("helsinki")
+CLEAN = """name,lon,lat,cpu_ghz,radius_m,height_m
+Töölö,24.9442,60.1704,12.5,250,6.5
+Harbour,24.9495,60.1678,,,
+"""
+
+
+def point(coordinates, **properties):
+    geometry = {"type": "Point", "coordinates": coordinates}
+    return {"type": "Feature", "geometry": geometry, "properties": properties}
+
+
+def collection(*features, **members):
+    return json.dumps({"type": "FeatureCollection", "features": features, **members})
+
+
+FIRST = point([24.9442, 60.1704], name="Töölö", cpu_ghz=12.5, radius_m=250, height_m=6.5)
+SECOND = point([24.9495, 60.1678, 12.0], name="Harbour", cpu_ghz=None)
+STREET = {"geometry": {"type": "LineString", "coordinates": [[24.94, 60.17], [24.95, 60.17]]}}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, city=HELSINKI):
+        path = tmp_path / "my sites.txt"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_sites(path, city, Rsu())
+
+    return read
+
+
+def test_sites_stand_where_sumo_projects_them_with_their_own_equipment(read):
+    sites, names = read(CLEAN)
+    net = sumolib.net.readNet(str(HELSINKI.net))
+    expected = [net.convertLonLat2XY(24.9442, 60.1704), net.convertLonLat2XY(24.9495, 60.1678)]
+    assert np.allclose(sites[["x", "y"]].tolist(), expected, rtol=0, atol=0.001)
+    equipment = sites[["cpu_hz", "radius_m", "height_m"]].tolist()
+    assert equipment == [(12.5e9, 250, 6.5), (40e9, 300, 5)]
+    assert names == ["Töölö", "Harbour"]
+
+
+SAME = {
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "title and empty rows": "Our sites, May\n\n" + CLEAN.replace("\n", "\n,,,,,\n\n"),
+    "total row": CLEAN + "Total,49.8937,120.3382,12.5,250,6.5\n",
+    "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "spaces": CLEAN.replace(",", " , "),
+    "degrees called X and Y": CLEAN.replace("lon,lat", "X,Y"),
+    "aliases, order and more columns": (
+        "ID,Latitude,LNG,Owner,Range (m),Antenna height [m],CPU (GHz),Site name\n"
+        '7,"60,1704","24,9442",city,250 m,"6,5","12,5",Töölö\n'
+        "8,60.1678,24.9495,port,N/A,-,,Harbour\n"
+    ),
+    "GeoJSON": collection(FIRST, SECOND),
+    "GeoJSON among roads": collection(STREET, FIRST, SECOND),
+    "GeoJSON with text for numbers": collection(
+        point([24.9442, 60.1704], Name="Töölö", CPU="12,5", Radius="250", Height="6.5"), SECOND
+    ),
+}
+
+
+@pytest.mark.parametrize("content", SAME.values(), ids=SAME)
+def test_files_as_people_save_them_read_like_the_clean_one(read, content):
+    (sites, names), (clean_sites, clean_names) = read(content), read(CLEAN)
+    assert (sites.tolist(), names) == (clean_sites.tolist(), clean_names)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "x,y\n509.5,1129.91\n",
+        'x,y\n509.5,"1,129.91"\n',
+        "x;y\n509,5;1.129,91\n",
+        "x;y\n509,500;1 129,91\n",
+        collection(point([509.5, 1129.91])),
+        collection(  # the map's offset, added by hand
+            point([385424.12 + 509.5, 6671459.42 + 1129.91]),
+            crs={"type": "name", "properties": {"name": "urn:ogc:def:crs:EPSG::32635"}},
+        ),
+    ],
+)
+def test_metres(read, content):
+    assert read(content)[0][["x", "y"]].tolist() == [(509.5, 1129.91)]
+
+
+REFUSED = [
+    ("", "is empty"),
+    ("lon,lat\n", "lists no sites"),
+    (collection(STREET), "lists no sites"),
+    ("24.9442,60.1704\n", "header with the columns lon and lat, or x and y"),
+    (CLEAN.encode("cp1252"), "line 2: not UTF-8"),
+    (CLEAN.replace("lon,lat", "lat,lon"), "line 2: site 'Töölö' has longitude and latitude swap"),
+    ("x,y\n60.1704,24.9442\n", "line 2: the site has longitude and latitude swapped"),
+    (collection(FIRST, point([60.1678, 24.9495])), "feature 2: the site has longitude and lat"),
+    (CLEAN + "Kotka,26.94,60.47\n", "line 4: site 'Kotka' at .* is outside map 'helsinki'"),
+    ("lon,lat\n24.94,600\n", "line 2: .* is outside map"),
+    (collection(point([13.4, 52.5])), "feature 1: .* is outside map"),
+    ("x,y\n500,500\n\n5000,500\n", "line 4: .* outside map 'helsinki', which spans x -1 to 1040"),
+    ("lon,lat\n24,9442,60,1704\n", "line 2: 4 values under 2 headings"),
+    ("x,y\n500,\n", "line 2: y is missing"),
+    ("x,y\n500,north\n", "line 2: y must be a decimal number, not 'north'"),
+    ("x,y\n500,1e999\n", "line 2: y must be a decimal number"),
+    ('x,y\n500,"1,200"\n', "line 2: .* may mark decimals or thousands; write 1200 or 1,2000"),
+    ("x;y\n500,5;1.200\n", "line 2: .* may mark decimals or thousands"),
+    ("x,y,radius\n500,500,5\n", "line 2: radius_m must be a number from 10 to 5000"),
+    ("x,y,radius (km)\n500,500,0.3\n", r"line 1: 'radius \(km\)' is not understood"),
+    ("x,y,hieght\n500,500,8\n", "line 1: 'hieght' is not understood; call it height_m"),
+    ("x,y,radius,range\n500,500,80,90\n", "line 1: both 'radius' and 'range' give radius_m"),
+    (f"x,y,name\n500,500,{'n' * 81}\n", "line 2: a name is up to 80"),
+    ("x,y,name\n500,500,\x1b[2J\n", "line 2: .* no control codes"),
+    ('x,y,name\n500,500,"Quay\n600,600,Pier\n', "line 2: .*quote"),
+    ("x,y\n" + "500,500\n" * 2001, "2,001 sites; a run takes up to 2,000"),
+    ('{"type": "FeatureCollection",\n"features": [', "line 2: not JSON"),
+    ('{"sites": []}', "not GeoJSON"),
+    (collection(FIRST, {"geometry": None}), "feature 2 has no geometry"),
+    (collection(point([24.94])), "feature 1: a point needs two coordinates"),
+    (collection(FIRST, crs={"properties": {"name": "mine"}}), "unknown coordinate system"),
+]
+
+
+@pytest.mark.parametrize(("content", "message"), REFUSED, ids=[row[1] for row in REFUSED])
+def test_a_bad_file_is_refused_with_its_name_and_the_cause(read, content, message):
+    with pytest.raises(InputError, match=f"my sites.txt.*{message}"):
+        read(content)
+
+
+@pytest.mark.parametrize("content", [CLEAN, collection(FIRST, SECOND)])
+def test_degrees_are_refused_on_a_map_that_has_none(read, content):
+    with pytest.raises(InputError, match="has none; give x and y"):
+        read(content, open_map("road"))
+
+
+@pytest.mark.parametrize(
+    ("choices", "message"),
+    [
+        ({"rsus": 5}, "rsus is 5, but .* gives 2 RSUs"),
+        ({"rsu.coverage": 0.5}, "set only one"),
+        ({"rsu.sites": "absent.csv"}, "cannot read absent.csv"),
+    ],
+)
+def test_settings_that_contradict_the_file_are_refused(tmp_path, choices, message):
+    (tmp_path / "sites.csv").write_text(CLEAN)
+    with pytest.raises(InputError, match=message):
+        set_stage({"rsu.sites": str(tmp_path / "sites.csv")} | choices)
+
+
+def test_the_resolved_config_runs_again_from_another_folder(tmp_path, monkeypatch):
+    (tmp_path / "sites.csv").write_text(CLEAN + ",24.9407,60.1683\n")
+    (folder := tmp_path / "run").mkdir()
+    monkeypatch.chdir(tmp_path)
+    quick = {"sumo": "libsumo", "in_process": True, "duration": 5.0, "traffic.warm_up_s": 5.0}
+    stage = set_stage(quick | {"rsu.sites": "sites.csv", "offload": "greedy", "dispatch": "none"})
+    assert stage.names == ["Töölö", "Harbour", "RSU 2"]
+    first = run_stage(stage, folder)
+    assert first["tasks"]["offloaded"] > 0
+
+    monkeypatch.chdir(folder)
+    config = folder / "config.toml"
+    again = run_stage(set_stage(checked_in(config, read_toml(config))))
+    assert again["fingerprint"] == first["fingerprint"]
