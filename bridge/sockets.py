@@ -19,7 +19,7 @@ def write_key(path: Path) -> None:
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     except OSError as error:
         raise InputError(f"cannot write a key to {path}: {error.strerror}") from None
-    with open(descriptor, "wb") as file:
+    with os.fdopen(descriptor, "wb") as file:
         file.write(zmq.curve_keypair()[1] + b"\n")
 
 

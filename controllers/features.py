@@ -10,7 +10,7 @@ from vectwin.twin.kernel import kernel
 from vectwin.twin.layouts import CANDIDATES, HISTORY
 from vectwin.twin.rules import Rules
 
-TASK_FEATURES = ("size", "battery", "speed", "local wait", "local delay", "uplink queue")
+TASK_FEATURES = ("size", "battery", "speed", "local wait", "local delay", "uplink wait", "siblings")
 CANDIDATE_FEATURES = (
     *("allowed", "delay", "upload", "compute", "own queue", "backlog", "tasks", "arrivals"),
     *("leased", "density", *(f"load {age}" for age in range(HISTORY))),
@@ -40,14 +40,16 @@ def features_of(observation: Rows, rules: Rules) -> Floats:
     for i in range(len(observation)):
         row, out = observation[i], features[i]
         out[0], out[1], out[2] = row.size_bits / largest_bits, row.battery, row.speed_mps / 30
-        out[3] = _time(row.local_cycles / row.local_hz, rules)
+        out[3] = _time(row.local_wait_s, rules)
         out[4] = _time(estimate(row, 0, rules)[0], rules)
-        out[5] = _count(2 * row.uplink_bits / largest_bits)
+        out[5] = _time(row.uplink_wait_s, rules)
+        if i and observation[i - 1].vehicle == row.vehicle:  # decided in this same slot, and ahead
+            out[6] = features[i - 1, 6] + features[i - 1, 0]
         for k in range(int(row.mask.sum()) - 1):
             at, hz = PER_TASK + k * PER_CANDIDATE, row.cpu_hz[k]
             out[at] = 1.0
             out[at + 1] = _time(estimate(row, 1 + k, rules)[0], rules)
-            out[at + 2] = _time((row.uplink_bits + row.size_bits) / max(row.rate_bps[k], 1), rules)
+            out[at + 2] = _time(row.size_bits / max(row.rate_bps[k], 1), rules)
             out[at + 3] = _time(10 * row.cycles / hz, rules)
             out[at + 4] = _time(10 * row.own_cycles[k] / hz, rules)
             out[at + 5] = _time((row.backlog_cycles[k] + row.inbound_cycles[k]) / hz, rules)

@@ -65,11 +65,11 @@ def explore(actions: Ints, observation: Rows, chance: float, key: int) -> Ints:
 def estimate(row: Row, action: int, rules: Rules) -> tuple[float, float]:
     """A task's delay and energy under an action, if rates and queues stay as they are."""
     if action == 0:
-        wait_s, work_s = row.local_cycles / row.local_hz, row.cycles / row.local_hz
+        wait_s, work_s = row.local_wait_s, row.cycles / row.local_hz
         return wait_s + work_s, rules.cpu_power_w * _before_deadline(wait_s, work_s, rules)
     k = action - 1
     rate_bps = max(row.rate_bps[k], 1.0)
-    wait_s, send_s = row.uplink_bits / rate_bps, row.size_bits / rate_bps
+    wait_s, send_s = row.uplink_wait_s, row.size_bits / rate_bps
     sharers = 1 + row.queues[k]
     start_s = max(wait_s + send_s, row.own_cycles[k] * sharers / row.cpu_hz[k])
     work_s = row.cycles * sharers / row.cpu_hz[k]

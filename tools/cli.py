@@ -49,6 +49,7 @@ def run(
         duration=duration, seed=seed, offload=offload, dispatch=dispatch, sumo=sumo,
         in_process=in_process, hosts=hosts, gui=gui, learn=learn,
     )  # fmt: skip
+    out, as_json = flags.outputs(config, out, as_json)
     from vectwin.sumo_scenarios.stage import set_stage
     from vectwin.tools import display
     from vectwin.tools.run import check_policies, output_folder, run_stage
@@ -80,6 +81,31 @@ def run(
 
 
 app.command()(train_commands.train)
+
+
+@app.command()
+def bench(
+    cases: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[CASE]...", help="Only these, such as libsumo-50."),
+    ] = None,
+    map: flags.Map = None,
+    pairs: Annotated[int, typer.Option(min=1, metavar="N", help="Timings of each side.")] = 3,
+    as_json: flags.Json = False,
+) -> None:
+    """Time vectwin beside a plain TraCI loop and beside textbook PyTorch."""
+    from vectwin.tools import display
+    from vectwin.tools.bench.cases import chosen, measure
+
+    results = []
+    with display.progress_bar() as bar:
+        for case in bar.track(chosen(cases), description="Timing"):
+            results.append(measure(case, map or "helsinki", pairs))
+    if as_json:
+        display.print_json(results)
+        return
+    headings = ("case", "slots/s", "yardstick", "ratio", "range", "peak MB", "m/s, both sides")
+    display.print_table(headings, (result.row() for result in results))
 
 
 @app.command()

@@ -10,9 +10,11 @@ from vectwin.twin.config import (
     anchored,
     checked,
     checked_in,
+    overridden,
     read_assignment,
     read_toml,
 )
+from vectwin.twin.errors import InputError
 
 
 def _option(name: str, metavar: str, text: str) -> Any:
@@ -69,4 +71,21 @@ def gather(config: Path | None, assignments: list[str] | None, **flags: Any) -> 
     for assignment in assignments or ():
         given |= read_assignment(assignment)
     given |= checked({k: v for k, v in flags.items() if v is not None and v is not False})
-    return (checked_in(config, read_toml(config)) if config else {}) | anchored(given, Path.cwd())
+    file = checked_in(config, _parts(config)[0]) if config else {}
+    return overridden(file, anchored(given, Path.cwd()))
+
+
+def outputs(config: Path | None, out: Path | None, as_json: bool) -> tuple[Path | None, bool]:
+    """`--out` and `--json`, which a config file can give too, though they change no result."""
+    file = _parts(config)[1] if config else {}
+    if not isinstance(file.get("out", ""), str) or not isinstance(file.get("json", True), bool):
+        raise InputError(f"{config}: out must be text, and json true or false")
+    if config and not out and file.get("out"):
+        out = config.parent / Path(file["out"]).expanduser()
+    return out, as_json or file.get("json", False)
+
+
+def _parts(config: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    table = read_toml(config)
+    where = {key.lower(): table.pop(key) for key in list(table) if key.lower() in ("out", "json")}
+    return table, where

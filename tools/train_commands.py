@@ -55,6 +55,7 @@ def train(
         config, assignments, preset=preset, vehicles=vehicles, rsus=rsus,
         duration=duration, seed=seed, sumo=sumo, in_process=in_process, hosts=hosts, **named,
     )  # fmt: skip
+    out, as_json = flags.outputs(config, out, as_json)
     from vectwin.tools import display
     from vectwin.tools.run import output_folder
     from vectwin.tools.training import courses, curves, trainer

@@ -107,6 +107,13 @@ def find_link(links: Rows, seat: int, count: int, rsu: int) -> int:
 
 
 @kernel
+def link_for(links: Rows, seat: int, vehicle: Row, rsu: int) -> int:
+    """The link that carries a task to `rsu`: its own, or else the best, whose RSU forwards it."""
+    index = find_link(links, seat, vehicle.links, rsu)
+    return index if index != NOBODY and links[seat, index].in_range else int(vehicle.best)
+
+
+@kernel
 def relink(vehicle: Row, links: Rows, around: Surroundings, slot: int) -> None:
     """Give a vehicle the `links` of the tile that it is on. Those that it had keep their state."""
     column = math.floor((vehicle.x - around.west) / TILE_M)

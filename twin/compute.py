@@ -69,7 +69,7 @@ def _serve(tasks: Rows, first: int, rsu: Row, heads: Ints, seen: Rows, rules: Ru
             task = tasks[heads[head]]
             busy_s = _run(task, now_s, until_s, share_hz, rules)
             task.energy_j += (power_w + rules.standby_power_w) * busy_s
-            task.harm_s += busy_s * (active - 1) / active
+            task.cpu_harm_s += busy_s * (active - 1) / active
             rsu.busy_share += unleased * busy_s / active / SLOT_S
         rsu.history[0] += active * (until_s - now_s) / SLOT_S
         now_s = until_s

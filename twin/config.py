@@ -109,6 +109,24 @@ def anchored(choices: Choices, folder: Path) -> Choices:
     return choices | paths
 
 
+def overridden(file: Choices, flags: Choices) -> Choices:
+    """A file's choices under those of flags.
+
+    A run's own config.toml spells out every default. Those that merely follow from a setting
+    which a flag changes have to go, or the flag would do nothing.
+    """
+    implied: Choices = {}
+    if "preset" in flags:
+        defaults = as_choices(resolve({"preset": file.get("preset", "urban")}))
+        implied |= {key: defaults[key] for preset in PRESETS.values() for key in preset}
+    if flags.keys() & {"preset", "radio.pathloss"}:
+        usual_m = FIELDS["rsu.height_m"].default
+        implied["rsu.height_m"] = MAST_HEIGHT_M.get(file.get("radio.pathloss", ""), usual_m)
+    if "vehicles" in flags:
+        implied["traffic.demand"] = "scenario"
+    return {key: value for key, value in file.items() if implied.get(key) != value} | flags
+
+
 def resolve(choices: Choices, map_defaults: Choices | None = None) -> Settings:
     """Defaults, then the map's, then the preset's, then the user's `choices`."""
     merged = (map_defaults or {}) | PRESETS[choices.get("preset", "urban")] | choices

@@ -48,8 +48,8 @@ def _take_seat(seen: Row, vehicle: Row, rules: Rules) -> None:
     vehicle.key, vehicle.vehicle, vehicle.height_m = key, seen.vehicle, seen.height_m
     vehicle.cpu_hz = between(rules.min_cpu_hz, rules.max_cpu_hz, key, Purpose.CPU, 0, 0)
     vehicle.battery = BATTERY_LEVELS[int(3 * uniform(key, Purpose.BATTERY, 0, 0))]
-    vehicle.local_cycles = vehicle.uplink_bits = vehicle.job_bits = 0.0
-    vehicle.tile = vehicle.best = NOBODY
+    vehicle.local_wait_s = vehicle.uplink_wait_s = vehicle.job_bits = 0.0
+    vehicle.cell = vehicle.tile = vehicle.best = NOBODY
     vehicle.links, vehicle.covered = 0, False
 
 

@@ -31,10 +31,11 @@ VEHICLE = np.dtype([
     ("cpu_hz", "<f8"),
     ("battery", "<f8"),  # phi, the weight of delay against energy
     ("speedup", "<f8"),  # the density that divides compute time, or 1
-    ("local_cycles", "<f8"),  # waiting in its compute queue
-    ("uplink_bits", "<f8"),  # waiting in its transmit queue
+    ("local_wait_s", "<f8"),  # until its compute queue is empty
+    ("uplink_wait_s", "<f8"),  # until its transmit queue is, at the present rates
     ("job_bits", "<f8"),  # still to upload for a lease
     ("job_rsu", "<i4"),  # which holds that lease
+    ("cell", "<i4"),  # the RSU that it is sending to, or NOBODY
     ("tile", "<i4"),  # of the grid that lists the RSUs nearby
     ("links", "<i4"),  # how many of its LINK rows are in use
     ("best", "<i4"),  # its strongest link in range, or NOBODY
@@ -108,7 +109,8 @@ TASK = np.dtype([
     ("delay_s", "<f8"),  # from arrival until it completed or was dropped
     ("energy_j", "<f8"),
     ("reward", "<f8"),
-    ("harm_s", "<f8"),  # by how much it slowed other vehicles' tasks, summed over them
+    ("cpu_harm_s", "<f8"),  # of RSU CPU that it kept from other vehicles
+    ("radio_harm_s", "<f8"),  # of the band likewise, plus its interference with other cells
     ("vehicle", "<i4"),
     ("agent", "<i4"),  # the RSU that served the vehicle at arrival, or NOBODY
     ("rsu", "<i4"),  # that it was sent to, or NOBODY
@@ -139,8 +141,8 @@ OBSERVATION = np.dtype([
     ("battery", "<f4"),
     ("speed_mps", "<f4"),
     ("local_hz", "<f4"),
-    ("local_cycles", "<f4"),
-    ("uplink_bits", "<f4"),
+    ("local_wait_s", "<f4"),
+    ("uplink_wait_s", "<f4"),
     ("rsu", "<i4", CANDIDATES),
     ("rate_bps", "<f4", CANDIDATES),
     ("senders", "<f4", CANDIDATES),

@@ -2,12 +2,56 @@
 
 import numpy as np
 
-from vectwin.twin.arrays import Floats, Ints, Rows
-from vectwin.twin.channel import rate_bps
+from vectwin.twin.arrays import Floats, Ints, Row, Rows
+from vectwin.twin.channel import find_link, link_for, rate_bps
 from vectwin.twin.fleet import task_hz
 from vectwin.twin.kernel import kernel
-from vectwin.twin.layouts import CANDIDATES, HISTORY, NOBODY, OBSERVATION
+from vectwin.twin.layouts import CANDIDATES, HISTORY, NOBODY, OBSERVATION, Status
 from vectwin.twin.rules import Air, Rules
+from vectwin.twin.settings import SLOT_S
+
+
+@kernel
+def count_backlogs(
+    tasks: Rows, vehicles: Rows, links: Rows, rsus: Rows, table: Floats, air: Air
+) -> None:
+    """Sum what waits in each queue once a slot is over.
+
+    A task ahead holds a queue until it is done or it is dropped (eqs. 1 and 7).
+    """
+    for seat in range(len(vehicles)):
+        vehicles[seat].local_wait_s = vehicles[seat].uplink_wait_s = 0.0
+        for index in range(vehicles[seat].links):
+            links[seat, index].own_cycles = 0.0
+    for rsu in rsus:
+        rsu.backlog_cycles, rsu.inbound_cycles, rsu.tasks = 0.0, 0.0, 0
+    for task in tasks:
+        vehicle, due_s = vehicles[task.seat], task.due_s - SLOT_S
+        if task.status == Status.LOCAL.value:
+            work_s = task.cycles_left / (vehicle.cpu_hz * vehicle.speedup)
+            vehicle.local_wait_s = min(vehicle.local_wait_s + work_s, due_s)
+            continue
+        rsu = rsus[task.rsu]
+        rsu.tasks += 1
+        index = find_link(links, task.seat, vehicle.links, task.rsu)
+        if index != NOBODY:
+            links[task.seat, index].own_cycles += task.cycles_left
+        if task.status == Status.AT_RSU.value:
+            rsu.backlog_cycles += task.cycles_left
+            continue
+        rsu.inbound_cycles += task.cycles_left
+        send_s, index = np.inf, link_for(links, task.seat, vehicle, task.rsu)
+        if index != NOBODY:
+            link = links[task.seat, index]
+            send_s = task.bits_left / _expected_bps(vehicle, link, rsus[link.rsu], table, air)
+        vehicle.uplink_wait_s = min(vehicle.uplink_wait_s + send_s, due_s)
+
+
+@kernel
+def _expected_bps(vehicle: Row, link: Row, rsu: Row, table: Floats, air: Air) -> float:
+    """Beside the senders and the interference that the RSU had at the end of the last slot."""
+    senders = rsu.senders + (vehicle.cell != link.rsu)
+    return rate_bps(air, table, link.state, link.gain, senders, rsu.interference_w)
 
 
 @kernel
@@ -24,7 +68,7 @@ def describe(
         row.task, row.vehicle, row.agent = task.task, task.vehicle, task.agent
         row.size_bits, row.cycles, row.battery = task.size_bits, task.cycles, task.battery
         row.speed_mps, row.local_hz = vehicle.speed_mps, vehicle.cpu_hz * vehicle.speedup
-        row.local_cycles, row.uplink_bits = vehicle.local_cycles, vehicle.uplink_bits
+        row.local_wait_s, row.uplink_wait_s = vehicle.local_wait_s, vehicle.uplink_wait_s
         row.mask[0] = True
         for k in range(CANDIDATES):
             row.rsu[k] = NOBODY
@@ -35,9 +79,7 @@ def describe(
             link = own[index]
             rsu = rsus[link.rsu]
             row.mask[1 + k], row.rsu[k] = True, link.rsu
-            row.rate_bps[k] = rate_bps(
-                air, table, link.state, link.gain, rsu.senders + 1, rsu.interference_w
-            )
+            row.rate_bps[k] = _expected_bps(vehicle, link, rsu, table, air)
             row.cpu_hz[k], row.leased_share[k] = task_hz(rsu, rules), rsu.leased_hz / rsu.cpu_hz
             row.senders[k], row.queues[k] = rsu.senders, rsu.queues
             row.tasks[k], row.arrivals[k] = rsu.tasks, rsu.arrivals

@@ -3,7 +3,6 @@
 import numpy as np
 
 from vectwin.twin.arrays import Ints, Row, Rows
-from vectwin.twin.channel import find_link
 from vectwin.twin.draws import Purpose, poisson, uniform
 from vectwin.twin.fleet import speedup
 from vectwin.twin.kernel import kernel
@@ -111,29 +110,3 @@ def recorded(tasks: Rows) -> Rows:
     """The TASK that each LIVE_TASK begins with."""
     rows = tasks.view(np.uint8).reshape(len(tasks), _LIVE_BYTES)
     return rows[:, :_TASK_BYTES].copy().ravel().view(TASK)
-
-
-@kernel
-def count_backlogs(tasks: Rows, vehicles: Rows, links: Rows, rsus: Rows) -> None:
-    """Sum what waits in each queue, for the next slot's observations."""
-    for seat in range(len(vehicles)):
-        vehicles[seat].local_cycles = vehicles[seat].uplink_bits = 0.0
-        for index in range(vehicles[seat].links):
-            links[seat, index].own_cycles = 0.0
-    for rsu in rsus:
-        rsu.backlog_cycles, rsu.inbound_cycles, rsu.tasks = 0.0, 0.0, 0
-    for task in tasks:
-        vehicle = vehicles[task.seat]
-        if task.status == Status.LOCAL.value:
-            vehicle.local_cycles += task.cycles_left
-            continue
-        rsu = rsus[task.rsu]
-        rsu.tasks += 1
-        if task.status == Status.UPLINK.value:
-            vehicle.uplink_bits += task.bits_left
-            rsu.inbound_cycles += task.cycles_left
-        else:
-            rsu.backlog_cycles += task.cycles_left
-        index = find_link(links, task.seat, vehicle.links, task.rsu)
-        if index != NOBODY:
-            links[task.seat, index].own_cycles += task.cycles_left

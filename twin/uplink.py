@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vectwin.twin.arrays import Floats, Rows
-from vectwin.twin.channel import find_link, rate_bps
+from vectwin.twin.channel import link_for, rate_bps
 from vectwin.twin.kernel import kernel
 from vectwin.twin.layouts import NOBODY, Status
 from vectwin.twin.rules import Air, Rules
@@ -19,6 +19,7 @@ _LAST_BITS = 1e-6  # what rounding can leave of an upload that is complete
 
 _SENDER = np.dtype([
     ("rate_bps", "f8"),
+    ("disturbs", "f8"),  # other cells' senders, each by its share of their noise and interference
     ("task", "i4"),  # at the head of its queue; with NOBODY it sends its job, if it has one
     ("link", "i4"),
     ("next", "i4"),  # sender in the same cell
@@ -47,7 +48,7 @@ def transmit(
     senders, cells = np.empty(len(vehicles), _SENDER), np.empty(len(rsus), _CELL)
     up = _Uplink(tasks, vehicles, links, rsus, senders, cells)
     for seat in range(len(senders)):
-        senders[seat].task = NOBODY
+        senders[seat].task = vehicles[seat].cell = NOBODY
     for index in range(len(tasks) - 1, -1, -1):
         task = tasks[index]
         if task.status == Status.UPLINK.value:
@@ -60,6 +61,8 @@ def transmit(
             cell = _join(up, seat, 0.0, rules)
             if cell != NOBODY and air.interference:
                 _interfere(up, seat, cell, air)
+    for seat in range(len(vehicles)):
+        _weigh_interference(up, seat, air)
     for cell in range(len(cells)):
         _share(up, cell, table, air)
 
@@ -73,6 +76,7 @@ def transmit(
             break
         _leave(up, seat, cell, now_s, rules)
         joined = NOBODY if rules.whole_slots else _join(up, seat, now_s, rules)
+        _weigh_interference(up, seat, air)
         _share(up, cell, table, air)
         if joined not in (NOBODY, cell):
             _share(up, joined, table, air)
@@ -88,15 +92,16 @@ def _join(up: _Uplink, seat: int, now_s: float, rules: Rules) -> int:
     if not has_task and vehicle.job_bits <= 0:
         return NOBODY
     target = up.tasks[sender.task].rsu if has_task else vehicle.job_rsu
-    sender.link = find_link(up.links, seat, vehicle.links, target)
-    if sender.link == NOBODY or not up.links[seat, sender.link].in_range:
-        if not has_task or vehicle.best == NOBODY:
-            return NOBODY
-        sender.link = vehicle.best  # which forwards the task by fibre
+    sender.link = link_for(up.links, seat, vehicle, target)
+    if sender.link == NOBODY:
+        return NOBODY
     cell = int(up.links[seat, sender.link].rsu)
+    if not has_task and cell != target:
+        return NOBODY  # a job waits for its own RSU
     _deliver(up, cell, now_s, rules)
     sender.next, up.cells[cell].first = up.cells[cell].first, seat
     up.rsus[cell].senders += 1
+    vehicle.cell = cell
     return cell
 
 
@@ -112,6 +117,7 @@ def _leave(up: _Uplink, seat: int, cell: int, now_s: float, rules: Rules) -> Non
             before = up.senders[before].next
         up.senders[before].next = sender.next
     up.rsus[cell].senders -= 1
+    up.vehicles[seat].cell = NOBODY
     if sender.task == NOBODY:
         up.vehicles[seat].job_bits = 0.0
         return
@@ -139,6 +145,7 @@ def _deliver(up: _Uplink, cell: int, now_s: float, rules: Rules) -> None:
             task = up.tasks[sender.task]
             task.bits_left -= bits
             task.handover |= bits > 0 and cell != task.rsu
+            task.radio_harm_s += (1 - 1 / rsu.senders + sender.disturbs) * span_s
             task.energy_j += rules.transmit_power_w * span_s
         seat = sender.next
 
@@ -167,3 +174,15 @@ def _interfere(up: _Uplink, seat: int, cell: int, air: Air) -> None:
         link = up.links[seat, index]
         if link.rsu != cell and up.rsus[link.rsu].channel == up.rsus[cell].channel:
             up.rsus[link.rsu].interference_w += air.power_w * link.gain
+
+
+@kernel
+def _weigh_interference(up: _Uplink, seat: int, air: Air) -> None:
+    cell, disturbs = up.vehicles[seat].cell, 0.0
+    for index in range(up.vehicles[seat].links if air.interference and cell != NOBODY else 0):
+        link = up.links[seat, index]
+        rsu = up.rsus[link.rsu]
+        if link.rsu != cell and rsu.channel == up.rsus[cell].channel:
+            share = air.power_w * link.gain / (air.noise_w + rsu.interference_w)
+            disturbs += rsu.senders * min(share, 1.0)
+    up.senders[seat].disturbs = disturbs

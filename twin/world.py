@@ -10,7 +10,7 @@ from vectwin.twin.fleet import estimate_density, follow
 from vectwin.twin.jobs import JobBook
 from vectwin.twin.kernel import kernel
 from vectwin.twin.layouts import LINK, LIVE_TASK, OBSERVATION, RSU, SITE, VEHICLE, grown
-from vectwin.twin.observation import describe
+from vectwin.twin.observation import count_backlogs, describe
 from vectwin.twin.pathloss import RICIAN_K
 from vectwin.twin.rates import efficiency_table
 from vectwin.twin.rules import Air, Rules
@@ -87,5 +87,5 @@ def _advance(
     transmit(live, vehicles, links, rsus, table, air, rules)
     compute_at_rsus(live, len(vehicles), rsus, rules)
     live, ended = tasks.finish_slot(live, vehicles, rules, slot)
-    tasks.count_backlogs(live, vehicles, links, rsus)
+    count_backlogs(live, vehicles, links, rsus, table, air)
     return live, ended

@@ -31,8 +31,8 @@ def test_an_agent_sees_the_queues_as_the_last_slot_left_them(on_bench):
     scene.play(3, action=[1, 1, 0])
     sender, local = scene.observation
 
-    assert (local["local_cycles"], local["local_hz"]) == pytest.approx((0.2 * 370e6, 1.48e9))
-    assert (sender["uplink_bits"], local["uplink_bits"]) == pytest.approx((0.4 * 3.7e6, 0))
+    assert (local["local_wait_s"], local["local_hz"]) == pytest.approx((0.05, 1.48e9))
+    assert (sender["uplink_wait_s"], local["uplink_wait_s"]) == pytest.approx((0.05, 0))
     assert (sender["own_cycles"][0], local["own_cycles"][0]) == pytest.approx((1.625 * 370e6, 0))
     at_rsu = {
         "rate_bps": 29.6e6,

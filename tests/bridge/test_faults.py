@@ -1,0 +1,119 @@
+"""Real processes are killed here, so these tests do look at the clock, with wide margins."""
+
+import json
+import signal
+import time
+
+import numpy as np
+import polars as pl
+import psutil
+import pytest
+
+from vectwin.bridge import sumo_link
+from vectwin.controllers.heuristics import Greedy
+from vectwin.tools.run import run_stage
+from vectwin.twin.errors import RunError
+
+ENDLESS = ("run", "--duration", 100_000, "--offload", "greedy", "--dispatch", "distance")
+
+
+def under_way(launch, folder, *flags):
+    """An endless run that has written its first part, and its children by name."""
+    process = launch(*ENDLESS, "--out", folder, "--json", *flags)
+    while not (folder / "reroutes").exists():
+        assert process.poll() is None, process.communicate()
+        time.sleep(0.05)
+    children = psutil.Process(process.pid).children()
+    return process, {("sumo" if c.name() == "sumo" else c.cmdline()[-2]): c for c in children}
+
+
+def assert_ended(children):
+    def alive(child):
+        return child.is_running() and child.status() != psutil.STATUS_ZOMBIE
+
+    psutil.wait_procs([child for child in children.values() if alive(child)], timeout=1)
+    assert len(children) == 3
+    assert not any(map(alive, children.values()))
+
+
+def assert_readable(folder, status):
+    assert json.loads((folder / "manifest.json").read_text())["status"] == status
+    summary = json.loads((folder / "summary.json").read_text())
+    assert summary["status"] == status
+    assert len(pl.read_parquet(folder / "slots")) == summary["slots"] > 0
+    assert len(pl.read_parquet(folder / "tasks")) == summary["tasks"]["generated"]
+
+
+@pytest.mark.parametrize(
+    ("victim", "name"),
+    [("sumo", "SUMO"), ("offload", "the offloading controller"), ("dispatch", "the base station")],
+)
+def test_a_killed_child_ends_the_run_with_its_cause(launch, tmp_path, victim, name):
+    process, children = under_way(launch, tmp_path / "out")
+    children[victim].kill()
+    out, err = process.communicate(timeout=5)
+    assert process.returncode == 1
+    assert f"{name} was killed by SIGKILL" in err
+    assert "Traceback" not in err
+    assert json.loads(out)["status"] == "failed"
+    assert_ended(children)
+    assert_readable(tmp_path / "out", "failed")
+
+
+@pytest.mark.parametrize("victim", ["sumo", "offload"])
+def test_a_frozen_child_times_out(launch, tmp_path, victim):
+    process, children = under_way(launch, tmp_path / "out", "--set", "timeout_s=4")
+    children[victim].suspend()
+    _, err = process.communicate(timeout=20)
+    assert "did not answer within 4 s" in err
+    assert_ended(children)
+    assert_readable(tmp_path / "out", "failed")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_keeps_the_results_so_far(launch, tmp_path, stop):
+    process, children = under_way(launch, tmp_path / "out")
+    process.send_signal(stop)
+    assert process.wait(timeout=5) == 130
+    assert_ended(children)
+    assert_readable(tmp_path / "out", "interrupted")
+
+
+def test_a_killed_bridge_leaves_no_orphan_and_readable_tables(launch, tmp_path):
+    process, children = under_way(launch, tmp_path / "out")
+    process.kill()
+    process.wait()
+    assert_ended(children)
+    assert json.loads((tmp_path / "out/manifest.json").read_text())["status"] == "running"
+    assert len(pl.read_parquet(tmp_path / "out/tasks")) > 0
+
+
+@pytest.mark.parametrize("sumo", ["traci", "libsumo"])
+def test_sumos_own_error_is_shown(helsinki, monkeypatch, sumo):
+    monkeypatch.setattr("vectwin.bridge.live.VEHICLE_TYPES", '<vType id="car" accel="quick"/>')
+    with pytest.raises(RunError, match=r"SUMO stopped.*accel"):
+        run_stage(helsinki.changed({"sumo": sumo}))
+
+
+def test_a_missing_library_is_named_with_its_install_line(helsinki, monkeypatch, tmp_path):
+    loader = tmp_path / "sumo"
+    loader.write_text("#!/bin/sh\necho 'libGL.so.1: cannot open shared object file'; exit 127\n")
+    loader.chmod(0o755)
+    monkeypatch.setattr(sumo_link, "program", lambda _: str(loader))
+    with pytest.raises(RunError, match=r"(?s)libGL\.so\.1.*apt-get install .*libgl1"):
+        run_stage(helsinki.changed({"sumo": "traci"}))
+
+
+@pytest.mark.parametrize(
+    ("act", "cause"),
+    [
+        (lambda _, rows: np.full(len(rows), 4, np.uint8), "masked action 4"),
+        (lambda _, rows: np.zeros(len(rows) + 1, np.uint8), "actions for"),
+    ],
+)
+def test_impossible_actions_end_the_run(helsinki, monkeypatch, act, cause):
+    monkeypatch.setattr(Greedy, "act", act)
+    summary = run_stage(helsinki)
+    assert summary["status"] == "failed"
+    assert cause in summary["cause"]
+    assert "slot 0" in summary["cause"]

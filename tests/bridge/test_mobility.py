@@ -1,0 +1,90 @@
+import shutil
+import subprocess
+import sys
+from contextlib import closing
+from itertools import islice
+from types import SimpleNamespace
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from vectwin.bridge.children import Children
+from vectwin.bridge.live import LiveTraffic
+from vectwin.bridge.mobility import Sample, Seating, frames
+from vectwin.sumo_scenarios.maps import Map
+from vectwin.twin.layouts import SEAT
+
+
+def sampled(*samples):
+    """Frames from (time in ms, [(key, x), ...])."""
+
+    def seats(pairs):
+        rows = np.zeros(len(pairs), SEAT)
+        rows["key"], rows["x"] = zip(*pairs, strict=True)
+        return rows
+
+    source = SimpleNamespace(samples=lambda: (Sample(ms, seats(pairs)) for ms, pairs in samples))
+    return list(frames(source))
+
+
+def test_positions_between_samples_lie_on_a_straight_line():
+    slots = sampled((-100, [(7, 0.0)]), (150, [(7, 2.5)]), (400, [(7, 3.5)]))
+    assert [frame["x"][0] for frame in slots] == [1.0, 2.0, 2.7, 3.1, 3.5]
+
+
+def test_no_line_is_drawn_to_a_teleport_or_to_the_seats_next_vehicle():
+    slots = sampled((0, [(7, 0.0), (8, 0.0)]), (200, [(7, 900.0), (9, 1.0), (10, 5.0)]))
+    assert slots[1][["key", "x"]].tolist() == [(7, 0.0), (8, 0.0)]
+    assert slots[2][["key", "x"]].tolist() == [(7, 900.0), (9, 1.0), (10, 5.0)]
+
+
+def test_a_teleporting_vehicle_is_off_the_road():
+    seating = Seating(seed=1, penetration=1.0)
+    for name in "ab":
+        seating.join(name, tall=False)
+    away = -(2.0**30)
+    seats = seating.fill(np.array([away, away, 3.0, 4.0]), np.array([away, 5.0]))
+    assert seats["key"][0] == 0
+    assert seats[1][["x", "y", "speed_mps"]].tolist() == (3, 4, 5)
+
+
+def test_frames_match_sumos_own_output(helsinki, monkeypatch, tmp_path):
+    load, output = Map.sumo_arguments, ["--fcd-output", str(tmp_path / "fcd.xml")]
+    monkeypatch.setattr(Map, "sumo_arguments", lambda *a, **k: [*load(*a, **k), *output])
+    with (
+        Children() as children,
+        closing(LiveTraffic(helsinki.settings, helsinki, children)) as live,
+    ):
+        ours = list(islice(frames(live), 50))
+    steps = ElementTree.parse(tmp_path / "fcd.xml").getroot()[200:]
+    assert steps[0].get("time") == "20.00"
+    for frame, step in zip(ours, steps, strict=True):
+        theirs = {v.get("id"): [float(v.get(k)) for k in ("x", "y", "speed")] for v in step}
+        seats = frame[frame["key"] != 0]
+        assert len(seats) == len(theirs) > 45
+        for seat in seats:
+            position = seat[["x", "y", "speed_mps"]].tolist()
+            assert position == pytest.approx(theirs[live.names[seat["vehicle"]]], abs=0.011)
+
+
+WATCH = """
+from vectwin.bridge.children import Children
+from vectwin.bridge.live import LiveTraffic
+from vectwin.sumo_scenarios.stage import set_stage
+
+stage = set_stage({"gui": True, "traffic.warm_up_s": 1.0})
+with Children() as children:
+    live = LiveTraffic(stage.settings, stage, children)
+    next(live.samples())
+    print(live.link.api.hasGUI(), *live.link.api.polygon.getIDList())
+"""
+
+
+@pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs a virtual screen")
+def test_sumo_gui_shows_the_rsus_and_their_coverage(tmp_path):
+    command = ["xvfb-run", "--auto-servernum", sys.executable, "-c", WATCH]
+    shown = subprocess.check_output(command, cwd=tmp_path, text=True, timeout=300).split()
+    assert shown[0] == "True"
+    assert sum(name.startswith("vectwin.range") for name in shown) == 8
+    assert sum(name.startswith("vectwin.cover") for name in shown) > 100

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from vectwin.controllers.catalog import LEARNERS, find_policy
+from vectwin.controllers.checkpoints import SHIPPED
+from vectwin.tools.run import run_stage
+from vectwin.twin.errors import InputError
+
+
+def test_every_learner_ships_with_the_command_that_trained_it():
+    for role, names in LEARNERS.items():
+        for name in names:
+            about = find_policy(role, name).weights.about
+            assert about.algorithm == name
+            assert about.command.startswith(f"vectwin train {role}")
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 5e6
+
+
+@pytest.mark.parametrize("seed", [11, 12])
+def test_the_shipped_learners_beat_the_simple_policies_on_unseen_seeds(helsinki, seed):
+    def reward(policy):
+        summary = run_stage(helsinki.changed({"offload": policy, "seed": seed}))
+        return summary["tasks"]["mean_reward"]
+
+    simple = max(map(reward, ("local", "full", "random")))
+    for policy in ("greedy", *LEARNERS["offload"]):
+        assert reward(policy) > simple, policy
+
+
+@pytest.mark.parametrize(
+    ("role", "about", "arrays", "cause"),
+    [
+        ("offload", {"layout": "speed"}, {}, "'fl-mad3qn' weights do not fit .* expect 'speed'"),
+        ("dispatch", {"layout": "speed"}, {}, "'marddpg' weights do not fit"),
+        ("offload", {"format": 2}, {}, "format version 2"),
+        ("offload", {"role": "dispatch"}, {}, "no --offload policy"),
+        ("offload", {}, {"networks": np.zeros((1, 7), np.float32)}, "damaged: bad 'networks'"),
+    ],
+)
+def test_weights_that_do_not_fit_are_refused(helsinki, tmp_path, role, about, arrays, cause):
+    good = find_policy(role, LEARNERS[role][0]).weights
+    path = tmp_path / "odd.safetensors"
+    path.write_bytes(type(good)(replace(good.about, **about), good.arrays | arrays).to_bytes())
+    with pytest.raises(InputError, match=cause):
+        run_stage(helsinki.changed({role: str(path)}))
+
+
+def test_another_kind_of_file_is_not_a_checkpoint(tmp_path):
+    (tmp_path / "model.pt").write_bytes(b"PK\x03\x04" * 20)
+    with pytest.raises(InputError, match="not a vectwin checkpoint"):
+        find_policy("offload", str(tmp_path / "model.pt"))

@@ -1,0 +1,121 @@
+"""The stacked, hand-written updates against one plain autograd network per agent."""
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from vectwin.controllers.features import FEATURES
+from vectwin.controllers.federation import average, blend
+from vectwin.controllers.networks import VARIANTS, Head
+from vectwin.controllers.stacked import Stack, Trained
+from vectwin.controllers.updates import LOGIT_PENALTY, Tensors, ddpg_gradients, dqn_gradient
+from vectwin.twin.layouts import ACTIONS
+from vectwin.twin.settings import Learner
+
+AGENTS, SIZE = 3, 16
+
+
+def trained(widths):
+    pair = Trained(Stack(AGENTS, widths))
+    pair.net.flat.normal_(0, 0.15)
+    pair.target.flat.normal_(0, 0.15)
+    return pair
+
+
+def plain(stack, agent):
+    layers = []
+    for weight, bias in stack.layers:
+        layers += [nn.Linear(*weight.shape[1:]), nn.ReLU()]
+        layers[-2].weight.data, layers[-2].bias.data = (
+            weight[agent].T.clone(),
+            bias[agent, 0].clone(),
+        )
+    return nn.Sequential(*layers[:-1])
+
+
+def assert_same(tensors, stack, agent):
+    expected = torch.cat([tensor.detach().t().flatten() for tensor in tensors])
+    assert expected.abs().max() > 1e-3
+    np.testing.assert_allclose(stack.get()[agent], expected, rtol=1e-3, atol=2e-5)
+
+
+@pytest.fixture
+def batch():
+    torch.manual_seed(0)
+    choices = torch.randint(2, ACTIONS + 1, (AGENTS, 2 * SIZE, 1))
+    return Tensors(
+        states=torch.rand(AGENTS, 2 * SIZE, FEATURES),
+        masks=-1e9 * (torch.arange(ACTIONS) >= choices),
+        taken=torch.eye(ACTIONS)[torch.randint(2, (AGENTS, SIZE))],
+        rewards=torch.randn(AGENTS, SIZE, 1),
+        weights=torch.full((AGENTS, SIZE, 1), 1 / SIZE),
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "dueling", "double"),
+    [
+        ("fl-mad3qn", True, True),
+        ("mad3qn", True, True),
+        ("fl-dqn", False, False),
+        ("madqn", False, False),
+    ],
+)
+def test_the_stacked_update_equals_a_plain_one_per_agent(batch, name, dueling, double):
+    def q_values(net, states):
+        if not dueling:
+            return net(states)
+        value, advantage = net(states).split([1, ACTIONS], dim=1)
+        return value + advantage - advantage.mean(dim=1, keepdim=True)
+
+    head = Head(VARIANTS[name])
+    q = trained(head.widths)
+    pairs = [(plain(q.net, agent), plain(q.target, agent)) for agent in range(AGENTS)]
+    dqn_gradient(head, q, batch, VARIANTS[name].double, Learner())
+    q.step(learning_rate=1e-3, target_keep=0.9)
+    for agent, (net, target) in enumerate(pairs):
+        states, following = batch.states[agent].split(SIZE)
+        with torch.no_grad():
+            judged = q_values(net if double else target, following) + batch.masks[agent, SIZE:]
+            later = q_values(target, following).gather(1, judged.argmax(dim=1, keepdim=True))
+        chosen = q_values(net, states).gather(1, batch.taken[agent].argmax(dim=1, keepdim=True))
+        nn.functional.mse_loss(chosen, batch.rewards[agent] + 0.9 * later).backward()
+        assert_same([p.grad for p in net.parameters()], q.gradient, agent)
+        torch.optim.RMSprop(net.parameters(), lr=1e-3, eps=1e-12).step()
+        firm = np.abs(q.gradient.get()[agent]) > 1e-5  # where epsilon's place does not matter
+        stepped = torch.cat([p.detach().t().flatten() for p in net.parameters()]).numpy()
+        np.testing.assert_allclose(q.net.get()[agent][firm], stepped[firm], atol=1e-5)
+        old = torch.cat([p.detach().t().flatten() for p in target.parameters()]).numpy()
+        np.testing.assert_allclose(
+            q.target.get()[agent], 0.9 * old + 0.1 * q.net.get()[agent], atol=1e-6
+        )
+
+
+def test_ddpgs_gradients_equal_autograds(batch):
+    head, noise = Head(VARIANTS["ddpg"]), torch.randn(AGENTS, SIZE, ACTIONS)
+    actor, critic = trained(head.widths), trained((FEATURES + ACTIONS, 32, 16, 1))
+    ddpg_gradients(head, actor, critic, batch, noise, Learner())
+    for agent in range(AGENTS):
+        mu, q = plain(actor.net, agent), plain(critic.net, agent)
+        states, following = batch.states[agent].split(SIZE)
+        masks, next_masks = batch.masks[agent].split(SIZE)
+        best = torch.eye(ACTIONS)[(plain(actor.target, agent)(following) + next_masks).argmax(1)]
+        later = plain(critic.target, agent)(torch.cat([following, best], 1)).detach()
+        value = q(torch.cat([states, batch.taken[agent]], 1))
+        nn.functional.mse_loss(value, batch.rewards[agent] + 0.9 * later).backward()
+        assert_same([p.grad for p in q.parameters()], critic.gradient, agent)
+
+        soft = (mu(states) + masks + noise[agent]).softmax(1)
+        straight = torch.eye(ACTIONS)[soft.argmax(1)] + soft - soft.detach()
+        penalty = LOGIT_PENALTY * (mu(states) ** 2).sum(1).mean()
+        (penalty - q(torch.cat([states, straight], 1)).mean()).backward()
+        assert_same([p.grad for p in mu.parameters()], actor.gradient, agent)
+
+
+def test_averaging_and_blending_by_hand():
+    weights = np.array([[1, 10], [2, 20], [6, 60]], np.float32)
+    assert average(weights, [100, 300, 0]).tolist() == [1.75, 17.5]
+    assert average(weights, [0, 0, 0]).tolist() == [3, 30]
+    blended = blend(weights, np.array([1.75, 17.5]), local_keep=0.6)
+    np.testing.assert_allclose(blended, [[1.3, 13], [1.9, 19], [4.3, 43]], rtol=1e-6)

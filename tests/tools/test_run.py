@@ -1,0 +1,103 @@
+import json
+import os
+import tomllib
+
+import polars as pl
+import pytest
+
+from vectwin.bridge.run_folder import claim
+from vectwin.tools.run import run_stage
+
+
+def test_the_default_run_and_its_records(command, tmp_path):
+    for shadow in ("tools.py", "zmq.py"):
+        (tmp_path / shadow).write_text("raise SystemExit('the user\\'s own module was imported')")
+    done = command("run", "--json", "--out", "a", env=os.environ | {"SUMO_HOME": "/stale"})
+    assert (done.returncode, done.stderr) == (0, "")
+    summary = json.loads(done.stdout)
+    tasks, jobs = summary["tasks"], summary["dispatch"]
+    assert (summary["status"], summary["slots"]) == ("complete", 3000)
+    assert summary["mean_vehicles"] > 49
+    assert min(tasks["offloaded"], jobs["matched"], jobs["reroutes"]) > 0
+    assert tasks["generated"] == tasks["completed"] + tasks["dropped"] + tasks["in_flight"]
+
+    table = pl.read_parquet(tmp_path / "a/tasks")
+    completed = table.filter(status="completed")
+    assert (len(table), len(completed)) == (tasks["generated"], tasks["completed"])
+    assert completed["delay_s"].mean() == pytest.approx(tasks["mean_delay_s"])
+    assert table["rsu"].is_not_null().sum() == tasks["offloaded"]
+    revenue = pl.read_parquet(tmp_path / "a/jobs")["revenue"].sum()
+    detour_s = pl.read_parquet(tmp_path / "a/reroutes").filter("accepted")["detour_s"].sum()
+    assert jobs["total_profit"] == pytest.approx(revenue - 0.4 * detour_s)
+    assert len(pl.read_parquet(tmp_path / "a/rsus")) == 3000 * 8
+    assert pl.read_parquet(tmp_path / "a/tracks")["slot"].n_unique() == 300
+
+    again = command("run", "a/config.toml", "--sumo", "libsumo", "--out", "b")
+    assert summary["fingerprint"] in again.stdout
+    assert command("run", "--out", "a").returncode == 2
+    assert json.loads((tmp_path / "a/summary.json").read_text())["tasks"] == tasks
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["--vehicle", "5"], "--vehicle"),
+        (["--vehicles", "-1"], "vehicles must be a whole number from 0 to 50000"),
+        (["--duration", "nan"], "duration must be"),
+        (["--map", "helsinky"], "unknown map 'helsinky'; did you mean 'helsinki'?"),
+        (["--offload", "gredy"], "did you mean 'greedy'?"),
+        (["--preset", "fast"], "urban, rush, paper"),
+        (["--set", "rsu.radius=5"], "did you mean 'rsu.radius_m'?"),
+        (["--set", "seed"], "KEY=VALUE"),
+        (["--rsus", "1999"], "has room for"),
+        (["--learn", "--offload", "greedy"], "'greedy' is a heuristic"),
+        (["missing.toml"], "missing.toml"),
+    ],
+)
+def test_bad_input_is_named_and_leaves_nothing_behind(command, tmp_path, arguments, named):
+    done = command("run", *arguments, "--out", "out", "--json")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert named in done.stderr
+    assert len(done.stderr.splitlines()) <= 4
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("empty", ["vehicles", "rsus"])
+def test_an_empty_world_has_a_summary_without_nan(command, empty):
+    done = command("run", f"--{empty}", 0, "--duration", 25, "--in-process", "--json")
+    summary = json.loads(done.stdout)
+    assert summary["status"] == "complete"
+    assert "null" not in done.stdout
+    assert summary["tasks"]["offloaded"] == summary["dispatch"]["matched"] == 0
+    assert (summary["tasks"]["generated"] == 0) == (empty == "vehicles")
+
+
+def test_learning_goes_on_during_a_run(helsinki, tmp_path):
+    frozen = helsinki.changed({"offload": "fl-mad3qn"})
+    learning = run_stage(frozen.changed({"learn": True}), claim(tmp_path, ""))
+    learnt = run_stage(frozen.changed({"offload": str(tmp_path / "learnt.safetensors")}))
+    runs = (run_stage(frozen), learning, learnt)
+    assert len({run["fingerprint"] for run in runs}) == 3
+    assert min(run["tasks"]["mean_reward"] for run in runs) > 0.95 * runs[0]["tasks"]["mean_reward"]
+
+
+def test_the_presets_make_the_choice_matter(helsinki):
+    def completion(policy, rate_per_s):
+        choices = {"offload": policy, "tasks.rate_per_s": rate_per_s, "duration": 120.0}
+        summary = run_stage(helsinki.changed(choices))
+        assert summary["coverage"] > 0.8
+        return summary["tasks"]["completion_rate"]
+
+    local, full = completion("local", 3.0), completion("full", 3.0)
+    assert 0.2 < local < full < min(0.9, completion("greedy", 3.0))
+    assert 0.55 < completion("greedy", 5.0) < 0.8
+
+
+def test_flags_win_over_a_runs_own_config(command, tmp_path):
+    quick = 'duration = 1\noffload = "local"\ndispatch = "none"\nout = "a"\njson = true\n'
+    (tmp_path / "run.toml").write_text(quick + "[tasks]\nreward = 9\n")
+    assert json.loads(command("run", "run.toml").stdout)["slots"] == 10
+    assert command("run", "a/config.toml", "--preset", "paper", "--out", "b").returncode == 0
+    resolved = tomllib.loads((tmp_path / "b/config.toml").read_text())
+    assert (resolved["tasks"]["cycles_per_bit"], resolved["tasks"]["reward"]) == (1000, 9)
+    assert resolved["rsu"]["height_m"] == 25

@@ -1,0 +1,3 @@
+from vectwin.tools.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""`vectwin bench`: the product timed beside plain baselines."""
