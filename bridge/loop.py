@@ -1,6 +1,5 @@
 """The slot loop: traffic, the twin and the controllers in lock-step."""
 
-
 import numpy as np
 
 from vectwin.bridge.dispatching import OpenRound

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vectwin.controllers.checkpoints import SHIPPED, Role, Weights, read_weights
+from vectwin.twin.config import Choices
 from vectwin.twin.errors import InputError, unknown
 
 HEURISTICS: dict[Role, tuple[str, ...]] = {
@@ -14,6 +15,16 @@ LEARNERS: dict[Role, tuple[str, ...]] = {
     "offload": ("fl-mad3qn", "mad3qn", "madqn", "fl-dqn", "ddpg", "fl-mad3qn-plus"),
     "dispatch": ("marddpg",),
 }
+LEARNING_DEFAULTS: dict[str, Choices] = {
+    "fl-mad3qn-plus": {
+        "learner.cpu_harm_price": 45.0,
+        "learner.radio_harm_price": 5.0,
+        "learner.completion_bonus": 8.0,
+        "learner.discount": 0.7,
+        "learner.buffer": 30_000,
+    }
+}
+"""Where a learner departs from the paper's settings."""
 BEST = "best.safetensors"
 """In a training's folder."""
 

@@ -1,20 +1,21 @@
 """Offloading agents that learn: Algorithm 1 in every slot, and Algorithm 2 after every episode."""
 
 import numpy as np
-import torch
 
 from vectwin.bridge.protocol import Update
 from vectwin.controllers.checkpoints import FORMAT, About, Weights, without_copies
-from vectwin.controllers.features import FEATURES, features_of
+from vectwin.controllers.devices import open_device
+from vectwin.controllers.features import FEATURES, LAYOUT, features_of
 from vectwin.controllers.federation import blend
 from vectwin.controllers.heuristics import explore
 from vectwin.controllers.networks import HIDDEN, VARIANTS, Head, choose, stored_networks
-from vectwin.controllers.replay import Replay, gumbel_noise
+from vectwin.controllers.replay import Batch, Replay, gumbel_noise
 from vectwin.controllers.stacked import Stack, Trained
-from vectwin.controllers.updates import Tensors, ddpg_gradients, dqn_gradient
+from vectwin.controllers.updates import ddpg_gradients, dqn_gradient
 from vectwin.twin.arrays import Floats, Ints, Rows
 from vectwin.twin.draws import Purpose, key_of, uniform
-from vectwin.twin.layouts import ACTIONS, TASK
+from vectwin.twin.kernel import kernel
+from vectwin.twin.layouts import ACTIONS, TASK, Status
 from vectwin.twin.rules import Rules
 from vectwin.twin.settings import Settings
 
@@ -30,7 +31,7 @@ class LearningAgents:
         self.algorithm, self.variant = algorithm, VARIANTS[algorithm]
         self.terms, self.rsus = settings.learner, rsus
         self.episodes = self.updates = self._reported = 0
-        device, rng = self.terms.device, np.random.default_rng(settings.seed)
+        device, rng = open_device(self.terms.device), np.random.default_rng(settings.seed)
         self._head = Head(self.variant, device)
         nets = [Stack(len(rsus), self._head.widths, device)]
         if self.variant.actor_critic:
@@ -43,9 +44,10 @@ class LearningAgents:
             self.episodes = weights.about.episodes
         self._net, self._trained = nets[0], [Trained(net) for net in nets]
         self._model = self._net.get()
+        terms = self.terms
+        self._shaping = terms.completion_bonus, terms.cpu_harm_price, terms.radio_harm_price
         self._participation = settings.federation.participation * self.variant.federated
         self._replay = Replay(len(rsus), self.terms.buffer, self.terms.batch)
-        self._batch = Tensors(*map(torch.from_numpy, self._replay.batch))
         self._keys = np.array([key_of(settings.seed, f"agent/{rsu}") for rsu in rsus])
         self._shared = self._replay.memory.stored.copy()
 
@@ -53,8 +55,11 @@ class LearningAgents:
         self._rules, self._key = Rules.of(settings), key_of(settings.seed, "exploration")
         tasks_per_s = settings.vehicles * settings.tasks.rate_per_s
         self._replay.begin_run(max(_OPEN_TASKS, int(tasks_per_s * (settings.tasks.deadline_s + 5))))
-        self.remember(np.frombuffer(b"", TASK))  # both compile their kernels before the clock runs
+        # Dry runs, which compile the kernels before the clock starts.
+        self.remember(np.frombuffer(b"", TASK))
         self._replay.sample(self._keys, 0)
+        Trained(Stack(0, self._head.widths)).step(0.0, 1.0)
+        self._drawn_to_take_part()
 
     def act(self, observation: Rows) -> Ints:
         """Epsilon-greedy, eq. 28."""
@@ -69,35 +74,36 @@ class LearningAgents:
         return actions
 
     def remember(self, outcomes: Rows) -> None:
-        self._replay.rewarded(outcomes, outcomes["reward"].copy())
+        self._replay.rewarded(outcomes, _shaped_rewards(outcomes, *self._shaping))
 
-    @torch.inference_mode()
     def update(self) -> None:
         """One step for every agent, on a batch of its own experience."""
         self._replay.sample(self._keys, self.updates)
-        terms, batch = self.terms, self._batch
-        if terms.device != "cpu":
-            batch = Tensors(*(tensor.to(terms.device) for tensor in batch))
+        terms, put = self.terms, self._net.device.put
+        batch = Batch(*map(put, self._replay.batch))
         if self.variant.actor_critic:
-            noise = torch.from_numpy(gumbel_noise(self._keys, self.updates, terms.batch))
+            noise = put(gumbel_noise(self._keys, self.updates, terms.batch))
             actor, critic = self._trained
-            ddpg_gradients(self._head, actor, critic, batch, noise.to(terms.device), terms)
+            ddpg_gradients(self._head, actor, critic, batch, noise, terms.discount)
         else:
-            dqn_gradient(self._head, self._trained[0], batch, self.variant.double, terms)
+            dqn_gradient(self._head, self._trained[0], batch, self.variant.double, terms.discount)
         for trained in self._trained:
             trained.step(terms.learning_rate, terms.target_keep)
         self.updates += 1
 
     def end_episode(self) -> Update:
         """The weights and sample counts of the agents that take part in this round."""
-        draws = [uniform(key, Purpose.TAKE_PART, self.episodes, 0) for key in self._keys]
-        taking = self._taking_part = np.flatnonzero(np.array(draws) < self._participation)
+        taking = self._taking_part = self._drawn_to_take_part()
         stored = self._replay.memory.stored
         samples, self._shared[taking] = (stored - self._shared)[taking], stored[taking]
         updates, self._reported = (self.updates - self._reported) * len(self.rsus), self.updates
         self.episodes += 1
         agents = [self.rsus[agent] for agent in taking]
         return Update(agents, samples.tolist(), self._net.get()[taking].tobytes(), updates)
+
+    def _drawn_to_take_part(self) -> Ints:
+        draws = [uniform(key, Purpose.TAKE_PART, self.episodes, 0) for key in self._keys]
+        return np.flatnonzero(np.array(draws) < self._participation)
 
     def adopt(self, model: Floats) -> None:
         weights, taking = self._net.get(), self._taking_part
@@ -113,7 +119,7 @@ class LearningAgents:
         if resumable:
             arrays |= {name: stack.get() for name, stack in self._stacks().items()}
             arrays |= self._experience() | {"updates": np.full(len(self.rsus), self.updates)}
-        about = About(FORMAT, "offload", self.algorithm, self._head.layout, self.episodes)
+        about = About(FORMAT, "offload", self.algorithm, LAYOUT, self.episodes)
         return Weights(about, without_copies(arrays))
 
     def restore(self, weights: Weights) -> None:
@@ -135,3 +141,14 @@ class LearningAgents:
             for number, trained in enumerate(self._trained)
             for part in ("net", "target", "mean_square")
         }
+
+
+@kernel
+def _shaped_rewards(outcomes: Rows, bonus: float, cpu_price: float, radio_price: float) -> Floats:
+    """The paper's reward, which is selfish, less a charge for the harm done to other tasks."""
+    rewards = np.empty(len(outcomes))
+    for i in range(len(outcomes)):
+        task = outcomes[i]
+        harm = cpu_price * task.cpu_harm_s + radio_price * task.radio_harm_s
+        rewards[i] = task.reward + bonus * (task.status == Status.COMPLETED.value) - harm
+    return rewards

@@ -28,6 +28,7 @@ def _mlp(inputs: int, outputs: int) -> nn.Module:
 class Networks(nn.Module):
     def __init__(self, features: int, moves: int) -> None:
         super().__init__()
+        torch.set_num_threads(1)  # the products are too small to share
         self.moves = moves
         self.actor = _mlp(MESSAGE + features, moves)
         self.critic = _mlp(MESSAGE + features + moves, 1)

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from vectwin.controllers.checkpoints import Weights
+from vectwin.controllers.devices import CPU, Array, Device
 from vectwin.controllers.features import FEATURES, LAYOUT, features_of
 from vectwin.controllers.heuristics import best_allowed
 from vectwin.controllers.stacked import Stack
@@ -28,6 +27,7 @@ class Variant(NamedTuple):
 
 VARIANTS = {
     "fl-mad3qn": Variant(federated=True, dueling=True, double=True),
+    "fl-mad3qn-plus": Variant(federated=True, dueling=True, double=True),
     "mad3qn": Variant(dueling=True, double=True),
     "fl-dqn": Variant(federated=True),
     "madqn": Variant(),
@@ -38,31 +38,37 @@ VARIANTS = {
 class Head:
     """Between states [agent, row, FEATURES], a stack, and scores [agent, row, ACTIONS]."""
 
-    def __init__(self, variant: Variant, device: str = "cpu") -> None:
+    def __init__(self, variant: Variant, device: Device = CPU) -> None:
         self.widths = (FEATURES, *HIDDEN, ACTIONS + variant.dueling)
-        self.layout = LAYOUT
+        eye, ones = np.eye(ACTIONS, dtype=np.float32), np.ones((ACTIONS, 1), np.float32)
         # Q = V + A - mean(A), eq. 27, is linear in the outputs (V, A).
-        centred = torch.eye(ACTIONS) - 1 / ACTIONS
-        dueling = torch.cat([torch.ones(1, ACTIONS), centred])
-        self._mix = (dueling if variant.dueling else torch.eye(ACTIONS)).to(device)
+        mix = np.concatenate([ones.T, eye - 1 / ACTIONS]) if variant.dueling else eye
+        self._eye, self._ones, self._mix = map(device.put, (eye, ones, mix))
 
-    def forward(self, net: Stack, states: Tensor) -> tuple[Tensor, list[Tensor]]:
+    def forward(self, net: Stack, states: Array) -> tuple[Array, list[Array]]:
         """The scores, and the values that `backward` needs."""
         values = net.forward(states)
         return values[-1] @ self._mix, values
 
-    def backward(self, net: Stack, values: list[Tensor], slope: Tensor, gradient: Stack) -> None:
+    def backward(self, net: Stack, values: list[Array], slope: Array, gradient: Stack) -> None:
         """Fill `gradient` from the loss's `slope` at the scores of the first rows."""
         rows = slope.shape[1]
         net.backward([value[:, :rows] for value in values], slope @ self._mix.T, gradient)
 
+    def best(self, scores: Array) -> Array:
+        """One-hot."""
+        return self._eye[scores.argmax(2)]
 
-@torch.inference_mode()
+    def total(self, scores: Array) -> Array:
+        """[agent, row, 1]"""
+        return scores @ self._ones
+
+
 def choose(head: Head, net: Stack, observation: Rows, agents: Ints, states: Floats) -> Ints:
     """The best allowed action for each task, by the network of its one of `agents`."""
     padded, places = _by_agent(states, agents, net.agents)
-    scores, _ = head.forward(net, torch.from_numpy(padded).to(net.flat.device))
-    return best_allowed(scores.cpu().numpy()[agents, places], observation)
+    scores, _ = head.forward(net, net.device.put(padded))
+    return best_allowed(net.device.get(scores)[agents, places], observation)
 
 
 @kernel
@@ -81,7 +87,7 @@ def _by_agent(states: Floats, agents: Ints, count: int) -> tuple[Floats, Ints]:
 
 def stored_networks(weights: Weights, head: Head) -> Floats:
     """[network, parameter]: one if they are federated, else to be dealt to the RSUs in turn."""
-    weights.check_layout(head.layout)
+    weights.check_layout(LAYOUT)
     return weights.array("networks", None, Stack(0, head.widths).size).astype(np.float32)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import msgspec
 import numpy as np
@@ -11,13 +11,12 @@ from vectwin.bridge import protocol
 from vectwin.controllers import heuristics
 from vectwin.controllers.catalog import find_policy
 from vectwin.controllers.checkpoints import from_bytes
+from vectwin.controllers.learner import LearningAgents
+from vectwin.controllers.networks import TrainedAgents
 from vectwin.twin.arrays import Ints, Rows
 from vectwin.twin.errors import InputError, RunError
 from vectwin.twin.layouts import OBSERVATION, TASK
 from vectwin.twin.settings import Settings
-
-if TYPE_CHECKING:
-    from vectwin.controllers.learner import LearningAgents
 
 
 class OffloadPolicy(Protocol):
@@ -81,18 +80,11 @@ class OffloadingHost:
             if settings.learn:
                 raise InputError(f"--learn needs a learner, and '{algorithm}' is a heuristic")
             self._policy = _HEURISTICS[algorithm](settings)
+        elif weights and not settings.learn:
+            self._policy = TrainedAgents(weights, settings)
         else:
-            # Only now, since torch takes a second to load.
-            from vectwin.controllers.learner import LearningAgents
-            from vectwin.controllers.networks import TrainedAgents
-            from vectwin.controllers.torch_setup import prepare_torch
-
-            prepare_torch(settings.learner.device)
-            if weights and not settings.learn:
-                self._policy = TrainedAgents(weights, settings)
-            else:
-                rsus = range(start.host, settings.rsus, start.hosts)
-                self._learner = self._learner or LearningAgents(algorithm, settings, rsus, weights)
-                self._learner.begin_run(settings)
-                self._policy = self._learner
+            rsus = range(start.host, settings.rsus, start.hosts)
+            self._learner = self._learner or LearningAgents(algorithm, settings, rsus, weights)
+            self._learner.begin_run(settings)
+            self._policy = self._learner
         self._policy.act(np.frombuffer(b"", OBSERVATION))  # loads its kernels before the clock runs

@@ -3,39 +3,42 @@
 Gradients are written out by hand: at these sizes autograd costs more than the arithmetic.
 """
 
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
-import torch
-from torch import Tensor
 
+from vectwin.controllers.devices import CPU, Array, Device
 from vectwin.twin.arrays import Floats
+from vectwin.twin.kernel import kernel
 
 
 class Stack:
     """ReLU networks of the given layer `widths`. Batches are [agent, row, width]."""
 
-    def __init__(self, agents: int, widths: tuple[int, ...], device: str = "cpu") -> None:
-        self.agents, self.widths = agents, widths
+    def __init__(self, agents: int, widths: tuple[int, ...], device: Device = CPU) -> None:
+        self.agents, self.widths, self.device = agents, widths, device
         shapes = [(rows, out) for width, out in pairwise(widths) for rows in (width, 1)]
-        self.size = sum(rows * columns for rows, columns in shapes)
-        self.flat = torch.zeros(agents * self.size, device=device)
-        blocks = self.flat.split([agents * rows * columns for rows, columns in shapes])
-        self._blocks = [b.view(agents, *shape) for b, shape in zip(blocks, shapes, strict=True)]
-        self.layers = list(zip(self._blocks[::2], self._blocks[1::2], strict=True))
+        ends = np.cumsum([0, *(rows * columns for rows, columns in shapes)]).tolist()
+        self.size: int = ends[-1]
+        self.weights = device.put(np.zeros((agents, self.size), np.float32))
+        blocks = [
+            self.weights[:, start:end].reshape(agents, *shape)
+            for (start, end), shape in zip(pairwise(ends), shapes, strict=True)
+        ]
+        self.layers = list(zip(blocks[::2], blocks[1::2], strict=True))
+        self._zero = device.put(np.zeros((), np.float32))
 
     def like(self) -> "Stack":
-        return Stack(self.agents, self.widths, str(self.flat.device))
+        return Stack(self.agents, self.widths, self.device)
 
     def get(self) -> Floats:
         """[agent, parameter]"""
-        return torch.cat([block.flatten(1) for block in self._blocks], dim=1).cpu().numpy()
+        return self.device.get(self.weights).copy()
 
     def put(self, weights: Floats) -> None:
         """From [agent, parameter], or from [1, parameter] for all."""
-        parts = torch.tensor(weights).split([block[0].numel() for block in self._blocks], dim=1)
-        for block, part in zip(self._blocks, parts, strict=True):
-            block.flatten(1).copy_(part)
+        self.weights[:] = self.device.put(weights)
 
     def initialise(self, rng: np.random.Generator) -> None:
         """Every agent starts from the same weights, without which an average means nothing."""
@@ -45,42 +48,76 @@ class Stack:
         ]
         self.put(np.concatenate(parts, dtype=np.float32)[None])
 
-    def forward(self, inputs: Tensor) -> list[Tensor]:
+    def forward(self, inputs: Array) -> list[Array]:
         """The inputs, each hidden layer's activations, and the outputs."""
         values = [inputs]
-        for weight, bias in self.layers[:-1]:
-            values.append(torch.bmm(values[-1], weight).add_(bias).relu_())
-        weight, bias = self.layers[-1]
-        return [*values, torch.bmm(values[-1], weight).add_(bias)]
+        for weight, bias in self.layers:
+            value = values[-1] @ weight
+            value += bias
+            if len(values) < len(self.layers):
+                self.device.xp.maximum(value, self._zero, out=value)
+            values.append(value)
+        return values
 
-    def backward(self, values: list[Tensor], slope: Tensor, gradient: "Stack | None") -> Tensor:
+    def backward(self, values: list[Array], slope: Array, gradient: "Stack | None") -> Array:
         """Push the loss's `slope` at the outputs back through the `values` of `forward`.
 
         Fills `gradient`, if given. Returns the slope at the first layer, before its ReLU.
         """
+        xp = self.device.xp
+        ones = xp.ones_like(slope[:, None, :, 0])
         for layer in reversed(range(len(self.layers))):
             if gradient:
                 weight, bias = gradient.layers[layer]
-                torch.bmm(values[layer].mT, slope, out=weight)
-                torch.sum(slope, dim=1, keepdim=True, out=bias)
+                xp.matmul(values[layer].mT, slope, out=weight)
+                xp.matmul(ones, slope, out=bias)
             if layer:
-                slope = torch.bmm(slope, self.layers[layer][0].mT)
-                slope = torch.ops.aten.threshold_backward.default(slope, values[layer], 0)
+                slope = slope @ self.layers[layer][0].mT
+                slope *= values[layer] > 0
         return slope
 
 
 class Trained:
-    """A stack with its slowly following target, and RMSProp with its epsilon under the root."""
+    """A stack with its slowly following target, and its optimiser's state."""
 
     def __init__(self, net: Stack) -> None:
         self.net, self.target = net, net.like()
         self.gradient, self.mean_square = net.like(), net.like()
-        self.target.flat.copy_(net.flat)
-        self._scale = torch.empty_like(net.flat)
+        self.target.put(net.get())
 
     def step(self, learning_rate: float, target_keep: float) -> None:
-        gradient, mean_square = self.gradient.flat, self.mean_square.flat
-        mean_square.mul_(0.99).addcmul_(gradient, gradient, value=0.01)
-        torch.add(mean_square, 1e-16, out=self._scale).rsqrt_()
-        self.net.flat.addcmul_(gradient, self._scale, value=-learning_rate)
-        self.target.flat.lerp_(self.net.flat, 1 - target_keep)
+        net, target, mean_square = self.net.weights, self.target.weights, self.mean_square.weights
+        terms = np.float32(learning_rate), np.float32(1 - target_keep)
+        arguments = (net, target, mean_square, self.gradient.weights, *terms)
+        if self.net.device is CPU:
+            _step_in_one_pass(*arguments)
+        else:
+            net[:], target[:], mean_square[:] = _rmsprop(*arguments, self.net.device.xp.sqrt)
+
+
+def _rmsprop(
+    weight: Array, target: Array, mean_square: Array, gradient: Array, rate: Array, follow: Array,
+    sqrt: Callable[[Array], Array],
+) -> tuple[Array, Array, Array]:  # fmt: skip
+    """One step, for arrays or for single numbers, with the target's soft update.
+
+    The floor keeps a dead neuron's mean square from decaying into denormals, which are slow.
+    """
+    mean_square = mean_square + (gradient * gradient + _FLOOR - mean_square) * _FORGET
+    weight = weight - gradient * rate / sqrt(mean_square)
+    return weight, target + (weight - target) * follow, mean_square
+
+
+_FLOOR, _FORGET = np.float32(1e-16), np.float32(0.01)
+_rmsprop_of_one = kernel(_rmsprop)
+
+
+@kernel
+def _step_in_one_pass(
+    net: Floats, target: Floats, mean_square: Floats, gradient: Floats, rate: float, follow: float
+) -> None:
+    for a in range(net.shape[0]):
+        for i in range(net.shape[1]):
+            net[a, i], target[a, i], mean_square[a, i] = _rmsprop_of_one(
+                net[a, i], target[a, i], mean_square[a, i], gradient[a, i], rate, follow, np.sqrt
+            )

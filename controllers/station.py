@@ -69,9 +69,7 @@ class BaseStation:
             return
         # Only now, since torch takes a second to load.
         from vectwin.controllers.guided import Guided, GuidedTraining
-        from vectwin.controllers.torch_setup import prepare_torch
 
-        prepare_torch("cpu")
         if weights:
             self._policy = Guided.load(weights, settings, start.map_digest)
         else:

@@ -52,10 +52,9 @@ def run(
     out, as_json = flags.outputs(config, out, as_json)
     from vectwin.sumo_scenarios.stage import set_stage
     from vectwin.tools import display
-    from vectwin.tools.run import check_policies, output_folder, run_stage
-    from vectwin.twin.config import resolve
+    from vectwin.tools.run import output_folder, run_stage, with_policies
 
-    check_policies(resolve(choices))
+    choices = with_policies(choices)
     with output_folder(out, "run") as folder, display.progress_bar() as bar:
         task = bar.add_task("Preparing (the first run also compiles)", total=None)
         stage = set_stage(choices)

@@ -12,10 +12,11 @@ from vectwin.bridge.lines import Controllers
 from vectwin.bridge.protocol import Checkpoint, Save
 from vectwin.bridge.session import simulate
 from vectwin.bridge.transport import DirectLine, Line, ZmqLine
-from vectwin.controllers.catalog import find_policy
+from vectwin.controllers.catalog import LEARNING_DEFAULTS, find_policy
 from vectwin.controllers.host import make_controller
 from vectwin.controllers.host_group import HostGroup
 from vectwin.sumo_scenarios.stage import Stage
+from vectwin.twin.config import Choices, resolve
 from vectwin.twin.errors import InputError
 from vectwin.twin.settings import Settings
 
@@ -48,9 +49,12 @@ def open_controllers(settings: Settings, children: Children) -> Iterator[Control
         yield Controllers(offloading, local("dispatch", "the base station"))
 
 
-def check_policies(settings: Settings) -> None:
-    find_policy("offload", settings.offload)
+def with_policies(choices: Choices) -> Choices:
+    """Check that the policies exist, and add the settings that a learner goes on learning with."""
+    settings = resolve(choices)
     find_policy("dispatch", settings.dispatch)
+    algorithm = find_policy("offload", settings.offload).algorithm
+    return LEARNING_DEFAULTS.get(algorithm, {}) | choices if settings.learn else choices
 
 
 def run_stage(

@@ -143,7 +143,10 @@ class Learner(Section, frozen=True):
     epsilon_decay: Annotated[float, _in(0, 1, "factor on exploration per episode")] = 0.99
     min_epsilon: Annotated[float, _in(0, 1, "least exploration")] = 0.01
     target_keep: Annotated[float, _in(0, 1, "share of the target kept in each update")] = 0.995
-    device: Annotated[str, _is("torch device that the agents learn on")] = "cpu"
+    completion_bonus: Annotated[float, _in(0, 1e4, "extra reward learnt for completing")] = 0.0
+    cpu_harm_price: Annotated[float, _in(0, 1e4, "reward lost per second of CPU harm")] = 0.0
+    radio_harm_price: Annotated[float, _in(0, 1e4, "reward lost per second of radio harm")] = 0.0
+    device: Annotated[str, _is("cpu, or a torch device such as cuda")] = "cpu"
     price: Annotated[
         float, _in(0, 1000, "`priced`: reward lost per RSU second and per task waiting there")
     ] = 1.0

@@ -7,7 +7,6 @@ from vectwin.controllers.federation import average
 from vectwin.controllers.learner import LearningAgents
 from vectwin.controllers.networks import TrainedAgents
 from vectwin.controllers.replay import Replay
-from vectwin.controllers.torch_setup import prepare_torch
 from vectwin.twin.config import resolve
 from vectwin.twin.layouts import OBSERVATION, TASK
 
@@ -41,7 +40,6 @@ def observe(states, first_task=0):
 @pytest.mark.parametrize("algorithm", LEARNERS["offload"])
 def test_every_learner_reaches_a_known_optimum(algorithm):
     assert optimum() == [1, 0, 2] != REWARDS.argmax(axis=1).tolist()
-    prepare_torch("cpu")
     settings = resolve({"rsus": 2, "offload": algorithm, "learner.epsilon_decay": 0.95})
     agents, states = LearningAgents(algorithm, settings, range(2)), np.zeros(8, int)
     agents.begin_run(settings)

@@ -5,21 +5,27 @@ import pytest
 import torch
 from torch import nn
 
+from vectwin.controllers.devices import open_device
 from vectwin.controllers.features import FEATURES
 from vectwin.controllers.federation import average, blend
 from vectwin.controllers.networks import VARIANTS, Head
+from vectwin.controllers.replay import Batch
 from vectwin.controllers.stacked import Stack, Trained
-from vectwin.controllers.updates import LOGIT_PENALTY, Tensors, ddpg_gradients, dqn_gradient
+from vectwin.controllers.updates import LOGIT_PENALTY, ddpg_gradients, dqn_gradient
 from vectwin.twin.layouts import ACTIONS
-from vectwin.twin.settings import Learner
 
 AGENTS, SIZE = 3, 16
 
 
-def trained(widths):
-    pair = Trained(Stack(AGENTS, widths))
-    pair.net.flat.normal_(0, 0.15)
-    pair.target.flat.normal_(0, 0.15)
+@pytest.fixture(params=["cpu", "cpu:0"], ids=["numpy", "torch"])
+def device(request):
+    return open_device(request.param)
+
+
+def trained(widths, device):
+    pair = Trained(Stack(AGENTS, widths, device))
+    for stack in (pair.net, pair.target):
+        stack.put(0.15 * torch.randn(AGENTS, stack.size).numpy())
     return pair
 
 
@@ -27,11 +33,13 @@ def plain(stack, agent):
     layers = []
     for weight, bias in stack.layers:
         layers += [nn.Linear(*weight.shape[1:]), nn.ReLU()]
-        layers[-2].weight.data, layers[-2].bias.data = (
-            weight[agent].T.clone(),
-            bias[agent, 0].clone(),
-        )
+        layers[-2].weight.data = torch.tensor(stack.device.get(weight[agent].T))
+        layers[-2].bias.data = torch.tensor(stack.device.get(bias[agent, 0]))
     return nn.Sequential(*layers[:-1])
+
+
+def on(device, batch):
+    return Batch(*(device.put(tensor.numpy()) for tensor in batch))
 
 
 def assert_same(tensors, stack, agent):
@@ -44,7 +52,7 @@ def assert_same(tensors, stack, agent):
 def batch():
     torch.manual_seed(0)
     choices = torch.randint(2, ACTIONS + 1, (AGENTS, 2 * SIZE, 1))
-    return Tensors(
+    return Batch(
         states=torch.rand(AGENTS, 2 * SIZE, FEATURES),
         masks=-1e9 * (torch.arange(ACTIONS) >= choices),
         taken=torch.eye(ACTIONS)[torch.randint(2, (AGENTS, SIZE))],
@@ -62,17 +70,17 @@ def batch():
         ("madqn", False, False),
     ],
 )
-def test_the_stacked_update_equals_a_plain_one_per_agent(batch, name, dueling, double):
+def test_the_stacked_update_equals_a_plain_one_per_agent(batch, device, name, dueling, double):
     def q_values(net, states):
         if not dueling:
             return net(states)
         value, advantage = net(states).split([1, ACTIONS], dim=1)
         return value + advantage - advantage.mean(dim=1, keepdim=True)
 
-    head = Head(VARIANTS[name])
-    q = trained(head.widths)
+    head = Head(VARIANTS[name], device)
+    q = trained(head.widths, device)
     pairs = [(plain(q.net, agent), plain(q.target, agent)) for agent in range(AGENTS)]
-    dqn_gradient(head, q, batch, VARIANTS[name].double, Learner())
+    dqn_gradient(head, q, on(device, batch), VARIANTS[name].double, 0.9)
     q.step(learning_rate=1e-3, target_keep=0.9)
     for agent, (net, target) in enumerate(pairs):
         states, following = batch.states[agent].split(SIZE)
@@ -92,10 +100,10 @@ def test_the_stacked_update_equals_a_plain_one_per_agent(batch, name, dueling, d
         )
 
 
-def test_ddpgs_gradients_equal_autograds(batch):
-    head, noise = Head(VARIANTS["ddpg"]), torch.randn(AGENTS, SIZE, ACTIONS)
-    actor, critic = trained(head.widths), trained((FEATURES + ACTIONS, 32, 16, 1))
-    ddpg_gradients(head, actor, critic, batch, noise, Learner())
+def test_ddpgs_gradients_equal_autograds(batch, device):
+    head, noise = Head(VARIANTS["ddpg"], device), torch.randn(AGENTS, SIZE, ACTIONS)
+    actor, critic = trained(head.widths, device), trained((FEATURES + ACTIONS, 32, 16, 1), device)
+    ddpg_gradients(head, actor, critic, on(device, batch), device.put(noise.numpy()), 0.9)
     for agent in range(AGENTS):
         mu, q = plain(actor.net, agent), plain(critic.net, agent)
         states, following = batch.states[agent].split(SIZE)

@@ -12,7 +12,7 @@ from vectwin.bridge.children import Children
 from vectwin.bridge.protocol import Checkpoint, Done, Save
 from vectwin.bridge.run_folder import write_json
 from vectwin.bridge.transport import Line
-from vectwin.controllers.catalog import BEST, LEARNERS
+from vectwin.controllers.catalog import BEST, LEARNERS, LEARNING_DEFAULTS
 from vectwin.controllers.checkpoints import Role, from_bytes, read_weights
 from vectwin.sumo_scenarios.stage import Stage, set_stage
 from vectwin.tools.run import open_controllers
@@ -50,12 +50,13 @@ def new_log(role: Role, choices: Choices, episodes: int | None, command: str) ->
     course = COURSES[role]
     choices = course.defaults | choices
     algorithm = choices[role] = choices.get(role, LEARNERS[role][0]).lower()
-    if role == "offload" and not choices.get("in_process"):
-        choices.setdefault("hosts", min(2, choices.get("rsus", 2)) or 1)  # learning on two cores
     if algorithm not in LEARNERS[role]:
         raise unknown("--algo", algorithm, LEARNERS[role])
     if role == "offload" and choices["dispatch"] != "none":
         raise InputError("offloading is trained under random leases, with dispatch = 'none'")
+    if role == "offload" and not choices.get("in_process"):
+        choices.setdefault("hosts", min(2, choices.get("rsus", 2)) or 1)  # to learn on two cores
+    choices = LEARNING_DEFAULTS.get(algorithm, {}) | choices
     return Log(FORMAT, role, command, episodes or course.default_episodes, choices, [])
 
 
