@@ -9,7 +9,7 @@ from vectwin.twin.arrays import Ints, Rows
 from vectwin.twin.errors import RunError
 from vectwin.twin.jobs import JobStatus
 from vectwin.twin.layouts import NOBODY
-from vectwin.twin.rounds import BID, ORDER, WAYS, WHEREABOUTS
+from vectwin.twin.rounds import BID, OFFER, ORDER, WAYS, WHEREABOUTS
 from vectwin.twin.settings import SLOT_S
 from vectwin.twin.world import Twin
 
@@ -17,15 +17,13 @@ from vectwin.twin.world import Twin
 class OpenRound:
     """Sends the round at once. `settle` applies the answer, after SUMO's next step."""
 
-    def __init__(
-        self, twin: Twin, offers: Ints, ended: Rows, steering: Steering, station: Line
-    ) -> None:
+    def __init__(self, twin: Twin, offers: Ints, steering: Steering, station: Line) -> None:
         self._twin, self._offers, self._steering, self._station = twin, offers, steering, station
         self._slot, self._bidders = twin.slot, twin.book.bidders()
         self._bids = _bids(twin, self._bidders)
         steering.describe(self._bids, twin.slot)
         fleet = twin.vehicles[twin.vehicles["key"] != 0][["vehicle", "x", "y"]].astype(WHEREABOUTS)
-        arrays = (self._bids, offers, fleet, ended)
+        arrays = (self._bids, _offers(twin, offers), fleet)
         station.send(Dispatch(twin.slot, *(array.tobytes() for array in arrays)))
 
     def settle(self) -> list[Reroute]:
@@ -66,3 +64,15 @@ def _bids(twin: Twin, bidders: Ints) -> Rows:
     bids["more_jobs"], bids["rsu"] = waiting[jobs["seat"]] - 1, NOBODY
     bids["slack_s"] = (jobs["until_slot"] - twin.slot) * SLOT_S
     return bids
+
+
+def _offers(twin: Twin, slices: Ints) -> Rows:
+    rsus, offers = twin.rsus, np.zeros(len(slices), OFFER)
+    offers["slices"], offers["x"], offers["y"] = slices, rsus["x"], rsus["y"]
+    offers["unleased_hz"], offers["demand_hz"] = (
+        rsus["cpu_hz"] - rsus["leased_hz"],
+        twin.book.demand_hz,
+    )
+    offers["tasks"], offers["missed"] = rsus["ended"], rsus["missed"]
+    rsus["ended"] = rsus["missed"] = 0
+    return offers

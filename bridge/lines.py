@@ -19,11 +19,11 @@ class Controllers:
     def __init__(self, offloading: Line, station: Line) -> None:
         self.offloading, self.station, self._first = offloading, station, True
 
-    def start(self, stage: Stage, trainee: Line | None = None) -> None:
+    def start(self, stage: Stage, trainee: Line | None = None, tables: bytes = b"") -> None:
         """Let them get ready while the traffic warms up. `await_ready` takes their answers."""
         run = (msgspec.to_builtins(stage.settings), stage.map.digest, stage.sites.tobytes())
-        for line in (self.offloading, self.station):
-            line.send(Start(VERSION, *run, train=line is trainee, first=self._first))
+        for line, known in ((self.offloading, b""), (self.station, tables)):
+            line.send(Start(VERSION, *run, train=line is trainee, first=self._first, tables=known))
         self._first = False
 
     def await_ready(self) -> Ready:

@@ -8,7 +8,7 @@ import numpy as np
 
 from vectwin.bridge import gui
 from vectwin.bridge.children import Children
-from vectwin.bridge.mobility import SLOT_MS, Sample, Seating
+from vectwin.bridge.mobility import SLOT_MS, Sample, Seating, Trip
 from vectwin.bridge.sumo_link import LibraryLink, SocketLink, SumoLink
 from vectwin.sumo_scenarios.demand import DEPARTURE, VEHICLE_TYPES, Fleet, Tour
 from vectwin.sumo_scenarios.stage import Stage
@@ -24,6 +24,8 @@ class LiveTraffic:
         self.seating = Seating(settings.seed, settings.traffic.penetration)
         self.names = self.seating.names
         self.teleports = 0
+        self.trips: list[Trip] = []
+        self._departed_ms: dict[str, int] = {}
         self.tours: dict[str, Tour] = {}
         """Of the vehicles that we put on the road and that are still there."""
         self.latest: Rows = np.zeros(0, SEAT)
@@ -71,9 +73,10 @@ class LiveTraffic:
                 time_ms = self._elapsed_ms - self._warm_up_ms
                 departed, self._arrived, teleports = link.end_step()
                 self._stepping, self._elapsed_ms = False, self._elapsed_ms + self._step_ms
+                for name in departed:
+                    self._departed_ms[name] = time_ms
                 for name in self._arrived:
-                    seating.leave(name)
-                    self.tours.pop(name, None)
+                    self._arrive(name, time_ms)
                 joined = [
                     name for name in departed if name not in self._arrived and self._seat(name)
                 ]
@@ -112,6 +115,13 @@ class LiveTraffic:
         kind = tour.kind if self._own_types else "DEFAULT_VEHTYPE"
         api.vehicle.add(name, name, kind, **DEPARTURE)
         self.tours[name] = tour
+
+    def _arrive(self, name: str, time_ms: int) -> None:
+        duration_s = (time_ms - self._departed_ms.pop(name, time_ms)) / 1000
+        if time_ms >= 0:
+            self.trips.append(Trip(name, name in self.seating.seated, time_ms / 1000, duration_s))
+        self.seating.leave(name)
+        self.tours.pop(name, None)
 
     def _seat(self, name: str) -> bool:
         """Seat a vehicle that has just departed, if it is connected."""

@@ -65,12 +65,11 @@ class Loop:
 
     def _open_round(self) -> OpenRound | None:
         twin = self.twin
-        ended = twin.book.take_ended()
-        self.recorder.add_jobs(ended)
+        self.recorder.add_jobs(twin.book.take_ended())
         offers = twin.book.open_round(twin.vehicles, twin.rsus, twin.slot)
         if not self._steering:
             return None
-        return OpenRound(twin, offers, ended, self._steering, self._station)
+        return OpenRound(twin, offers, self._steering, self._station)
 
     def _actions(self, observation: Rows) -> Ints:
         answer = self._offloading.receive(Actions)

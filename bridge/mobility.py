@@ -24,10 +24,19 @@ class Sample(NamedTuple):
     seats: Rows  # SEAT
 
 
+class Trip(NamedTuple):
+    vehicle: str
+    connected: bool
+    arrived_s: float  # from the first counted slot
+    duration_s: float
+
+
 class Mobility(Protocol):
     names: list[str]
     """Of the vehicles, by their numbers."""
     teleports: int
+    trips: list[Trip]
+    """Those that have ended since the list was last emptied. A trace has none."""
 
     def samples(self) -> Iterator[Sample]:
         """In order of time, until the traffic ends. The first is not later than 0."""

@@ -27,6 +27,7 @@ class Start(Message, frozen=True):
     first: bool  # if not, a learner goes on with what it learnt in the last run
     host: int = 0  # of `hosts`: it serves the RSUs with this remainder
     hosts: int = 1
+    tables: bytes = b""  # for our own base station: what a survey of the city found
 
 
 class Ready(Message, frozen=True):
@@ -52,9 +53,8 @@ class Dispatch(Message, frozen=True):
 
     slot: int
     bids: bytes  # BID
-    offers: bytes  # int32 for each RSU
+    offers: bytes  # OFFER
     fleet: bytes  # WHEREABOUTS
-    ended: bytes  # JOB
 
 
 class Orders(Message, frozen=True):

@@ -54,7 +54,7 @@ class Recorder:
         self.tally.refused_routes += len(reroutes) - len(accepted)
         self.tally.detour_s += sum(accepted)
         if self._tables:
-            self._tables.add_reroutes(reroutes)
+            self._tables.add_events("reroutes", reroutes)
 
     def finish(self, twin: Twin) -> dict[str, Any]:
         """Add the tasks and jobs that are still under way. Returns the summary."""
@@ -74,6 +74,8 @@ class Recorder:
             self._tables.add("rsus", self._rsu_slots[: self._filled])
             self._tables.add("tasks", tasks)
             self._tables.add("tracks", np.frombuffer(self._tracks, TRACK))
+            self._tables.add_events("trips", self._mobility.trips)
             if self._tables.is_due():
                 self._tables.write(self._mobility.names)
         self._tasks, self._tracks, self._filled = bytearray(), bytearray(), 0
+        self._mobility.trips.clear()

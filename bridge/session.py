@@ -51,10 +51,10 @@ def simulate(
 ) -> dict[str, Any]:
     """Run the stage's slots and return the summary, whose status tells how far they got.
 
-    A failure before the first slot is raised. `progress` is told how many slots are done.
+    The controllers have been started. A failure before the first slot is raised.
+    `progress` is told how many slots are done.
     """
     settings = stage.settings
-    controllers.start(stage)
     with open_loop(stage, controllers, children, Tables(folder) if folder else None) as loop:
         if folder:
             run_folder.begin(folder, stage)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from vectwin.bridge.mobility import Trip
 from vectwin.bridge.steering import Reroute
 from vectwin.twin.arrays import Rows
 from vectwin.twin.jobs import JOB, JobStatus
@@ -20,16 +21,7 @@ PART_S, PART_BYTES = 2.0, 32 * 2**20
 _LAYOUTS = {"tasks": TASK, "jobs": JOB, "slots": SLOT, "rsus": RSU_SLOT, "tracks": TRACK}
 _STATUSES = {"tasks": Status, "jobs": JobStatus}
 _MAY_BE_NOBODY = ("agent", "rsu", "matched_slot")
-_EDGES = pl.List(pl.String)
-_REROUTE_TYPES: tuple[Any, ...] = (
-    pl.Int64,
-    pl.String,
-    pl.Int32,
-    pl.Float64,
-    pl.Boolean,
-    _EDGES,
-    _EDGES,
-)
+_EVENTS = {"reroutes": Reroute, "trips": Trip}
 
 
 class Tables:
@@ -40,14 +32,14 @@ class Tables:
 
     def _clear(self) -> None:
         self._rows = {table: bytearray() for table in _LAYOUTS}
-        self._reroutes: list[Reroute] = []
+        self._events: dict[str, list[Any]] = {table: [] for table in _EVENTS}
         self._written_at = time.monotonic()
 
     def add(self, table: str, rows: Rows) -> None:
         self._rows[table] += rows.tobytes()
 
-    def add_reroutes(self, reroutes: list[Reroute]) -> None:
-        self._reroutes += reroutes
+    def add_events(self, table: str, events: list[Reroute] | list[Trip]) -> None:
+        self._events[table] += events
 
     def is_due(self) -> bool:
         waited_s = time.monotonic() - self._written_at
@@ -56,9 +48,9 @@ class Tables:
     def write(self, names: Sequence[str]) -> None:
         """Write a part of every table that has new rows. `names` are the vehicles'."""
         self._names.extend(pl.Series(names[len(self._names) :], dtype=pl.String))
-        schema = list(zip(Reroute._fields, _REROUTE_TYPES, strict=True))
         parts = {table: self._readable(table) for table in _LAYOUTS}
-        parts["reroutes"] = pl.DataFrame(self._reroutes, schema, orient="row")
+        for table, kind in _EVENTS.items():
+            parts[table] = pl.DataFrame(self._events[table], kind.__annotations__, orient="row")
         self._clear()
         for table, part in parts.items():
             if len(part) or not self._parts:

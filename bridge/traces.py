@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 import shapely
 
-from vectwin.bridge.mobility import SLOT_MS, Sample, Seating
+from vectwin.bridge.mobility import SLOT_MS, Sample, Seating, Trip
 from vectwin.bridge.run_folder import read_manifest
 from vectwin.sumo_scenarios.stage import Stage
 from vectwin.sumo_scenarios.vehicle_kinds import is_motor_vehicle, is_tall
@@ -36,6 +36,7 @@ class RunTrace:
             raise InputError(f"{folder} was not recorded on map '{stage.map.info.name}'")
         self.names: list[str] = []
         self.teleports = 0
+        self.trips: list[Trip] = []
         self._folder, self._seed = folder, stage.settings.seed
         self._every = round(read_toml(folder / "config.toml")["record"]["track_every_s"] / SLOT_S)
         self._numbers: dict[str, int] = {}
@@ -93,6 +94,7 @@ class FloatingCarTrace:
         self._path, self._map, self._traffic = path, stage.map, stage.settings.traffic
         self._seating = Seating(stage.settings.seed, self._traffic.penetration)
         self.names, self.teleports = self._seating.names, 0
+        self.trips: list[Trip] = []
         self._in_degrees = self._is_in_degrees()
 
     def samples(self) -> Iterator[Sample]:

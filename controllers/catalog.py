@@ -9,11 +9,11 @@ from vectwin.twin.errors import InputError, unknown
 
 HEURISTICS: dict[Role, tuple[str, ...]] = {
     "offload": ("local", "full", "random", "greedy", "priced"),
-    "dispatch": ("none", "distance"),
+    "dispatch": ("none", "distance", "greedy", "advantage", "cover", "random"),
 }
 LEARNERS: dict[Role, tuple[str, ...]] = {
     "offload": ("fl-mad3qn", "mad3qn", "madqn", "fl-dqn", "ddpg", "fl-mad3qn-plus"),
-    "dispatch": ("marddpg",),
+    "dispatch": ("marddpg", "marddpg-paper"),
 }
 LEARNING_DEFAULTS: dict[str, Choices] = {
     "fl-mad3qn-plus": {
@@ -34,11 +34,15 @@ class Policy(NamedTuple):
     weights: Weights | None
 
 
-def find_policy(role: Role, name: str) -> Policy:
+def find_policy(role: Role, name: str, shipped_for: str = "") -> Policy:
     """A heuristic, a learner with its shipped weights, a checkpoint or a training's folder."""
     if name.lower() in HEURISTICS[role]:
         return Policy(name.lower(), None)
-    path = SHIPPED / f"{name.lower()}.safetensors" if name.lower() in LEARNERS[role] else Path(name)
+    path = (
+        SHIPPED / f"{shipped_for}{name.lower()}.safetensors"
+        if name.lower() in LEARNERS[role]
+        else Path(name)
+    )
     path = path / BEST if name and path.is_dir() else path
     if not path.is_file():
         if path.suffix == ".safetensors":

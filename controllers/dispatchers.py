@@ -1,32 +1,72 @@
-"""Dispatch policies that need no network."""
+"""Every dispatch policy: a weight to match by, and perhaps a guide for those left idle."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from vectwin.controllers.market import REACH_S, Deals, possible_deals, strike
-from vectwin.twin.arrays import Rows
-from vectwin.twin.layouts import NOBODY
-from vectwin.twin.rounds import ORDER, Round
-from vectwin.twin.settings import Jobs
+from vectwin.controllers.checkpoints import Weights
+from vectwin.controllers.market import Deals, Idle, Market, strike
+from vectwin.controllers.matching import MATCHERS
+from vectwin.controllers.values import Tables, advantage
+from vectwin.twin.arrays import Ints
+
+Guide: TypeAlias = Callable[[Market, Deals, Idle], Ints]
+"""Gives each idle vehicle a move. One is made for each episode, and may remember."""
 
 
-def orders_for(state: Round, struck: Deals) -> Rows:
-    """An ORDER for each bid, which leaves those without a deal alone."""
-    orders = np.zeros(len(state.bids), ORDER)
-    orders["way"] = NOBODY
-    orders["way"][struck.bid], orders["lease"][struck.bid] = struck.way, 1
-    return orders
+class Decision(NamedTuple):
+    struck: Deals
+    guided: Ints  # bidders
+    moves: Ints
 
 
-def nearest_deals(state: Round, terms: Jobs) -> Deals:
-    deals = possible_deals(state, terms)
-    return strike(deals, REACH_S - deals.approach_s, state.offers)
+class Dispatcher(NamedTuple):
+    """`distance` and `greedy` match by their own weights, and all others by the advantage."""
+
+    algorithm: str
+    tables: Tables
+    matcher: str = "exact"
+    guide: Guide | None = None
+
+    def decide(self, market: Market) -> Decision:
+        deals = market.deals
+        if self.algorithm == "distance":
+            weights = -deals.distance
+        elif self.algorithm == "greedy":
+            weights = deals.profit
+        else:
+            weights = advantage(self.tables.values, deals, market.now[deals.bidder])
+        struck = strike(market, weights, MATCHERS[self.matcher])
+        if not self.guide:
+            return Decision(struck, np.zeros(0, int), np.zeros(0, int))
+        idle = market.idle(struck)
+        return Decision(struck, idle.bidder, self.guide(market, struck, idle))
 
 
-class Distance:
-    """Makes as many matches as it can, with the shortest approaches."""
+def cover(market: Market, struck: Deals, idle: Idle) -> Ints:
+    """In turn, each takes the move that wins it most of the expected offers, net of its cost."""
+    moves, supply = np.zeros(len(idle.bidder), int), idle.supply
+    for i in np.flatnonzero(idle.allowed[:, 1:].any(axis=1)):
+        reach = idle.reach[i]
+        supply = supply - reach[0]
+        offers = (reach / (supply + reach + 0.5)) @ idle.need
+        gain = idle.worth[i] * -np.expm1(-offers) - idle.cost[i]  # it can use only one
+        moves[i] = np.where(idle.allowed[i], gain, -np.inf).argmax()
+        supply = supply + reach[moves[i]]
+    return moves
 
-    def __init__(self, terms: Jobs) -> None:
-        self._terms = terms
 
-    def decide(self, state: Round) -> Rows:
-        return orders_for(state, nearest_deals(state, self._terms))
+def wander(seed: int) -> Guide:
+    """Any allowed move: the control that shows what guidance is worth beyond mere detours."""
+    rng = np.random.default_rng(seed)
+    return lambda market, struck, idle: (idle.allowed * rng.random(idle.allowed.shape)).argmax(1)
+
+
+def make_guide(algorithm: str, weights: Weights | None, world: str, seed: int) -> Guide | None:
+    """`world` is the layout of its market's features."""
+    if weights:
+        from vectwin.controllers.guides import trained_guide  # torch takes a second to load
+
+        return trained_guide(weights, world)
+    return {"cover": cover, "random": wander(seed)}.get(algorithm)

@@ -11,29 +11,28 @@ from torch import Tensor, nn
 from vectwin.controllers.values import DISCOUNT
 from vectwin.twin.arrays import Bools, Floats, Ints
 
-HIDDEN, MESSAGE = 64, 16
 ACTOR_RATE, CRITIC_RATE = 1e-3, 3e-3
 TARGET_SHARE = 0.02
 ENTROPY_BONUS = 0.01
-REPLAY_EPISODES, BATCH_EPISODES = 1000, 8
+REPLAY_EPISODES, BATCH_EPISODES, BATCH_DECISIONS = 1000, 8, 1024
 
 
-def _mlp(inputs: int, outputs: int) -> nn.Module:
+def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Module:
     return nn.Sequential(
-        *(nn.Linear(inputs, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, HIDDEN), nn.ReLU()),
-        nn.Linear(HIDDEN, outputs),
+        *(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU()),
+        nn.Linear(hidden, outputs),
     )
 
 
 class Networks(nn.Module):
-    def __init__(self, features: int, moves: int) -> None:
+    def __init__(self, features: int, moves: int, hidden: int, message: int) -> None:
         super().__init__()
         torch.set_num_threads(1)  # the products are too small to share
-        self.moves = moves
-        self.actor = _mlp(MESSAGE + features, moves)
-        self.critic = _mlp(MESSAGE + features + moves, 1)
-        self.embed = nn.Linear(features + moves, MESSAGE)
-        self.lstm = nn.LSTM(MESSAGE + 1, MESSAGE, batch_first=True)
+        self.moves, self.message = moves, message
+        self.actor = _mlp(message + features, hidden, moves)
+        self.critic = _mlp(message + features + moves, hidden, 1)
+        self.embed = nn.Linear(features + moves, message)
+        self.lstm = nn.LSTM(message + 1, message, batch_first=True)
 
     def logits(self, message: Tensor, seen: Tensor, allowed: Tensor) -> Tensor:
         scores: Tensor = self.actor(torch.cat([message, seen], dim=1))
@@ -47,7 +46,7 @@ class Networks(nn.Module):
         """The LSTM's input in each step: its idle vehicles' mean embedding, and their share."""
         embedded = torch.tanh(self.embed(torch.cat([seen, move], dim=1)))
         idle = torch.bincount(step, minlength=len(fleet))[:, None]
-        total = torch.zeros(len(fleet), MESSAGE).index_add(0, step, embedded)
+        total = torch.zeros(len(fleet), self.message).index_add(0, step, embedded)
         return torch.cat([total / idle.clamp(min=1), idle / fleet[:, None].clamp(min=1)], dim=1)
 
     def one_hot(self, moves: Tensor) -> Tensor:
@@ -59,7 +58,7 @@ class Actors:
 
     def __init__(self, networks: Networks) -> None:
         self._networks = networks
-        self._state = torch.zeros(1, 1, MESSAGE), torch.zeros(1, 1, MESSAGE)
+        self._state = (torch.zeros(1, 1, networks.message),) * 2
 
     @torch.no_grad()
     def act(self, seen: Floats, allowed: Bools, fleet: int, noise: Floats | float = 0.0) -> Ints:
@@ -88,13 +87,14 @@ class Episode:
     following: list[int] = field(default_factory=list)  # the vehicle's next decision, or -1
     _latest: dict[int, int] = field(default_factory=dict)
 
-    def earned(self, vehicle: int, reward: float) -> None:
-        """Credit a reward in the current step to the vehicle's last decision."""
-        if (last := self._latest.get(vehicle)) is not None:
-            self.reward[last] += DISCOUNT ** (len(self.fleet) - self.step[last]) * reward
+    def earned(self, vehicles: Ints, rewards: Floats) -> None:
+        """Credit rewards in the current step to each vehicle's last decision."""
+        for vehicle, reward in zip(vehicles.tolist(), rewards.tolist(), strict=True):
+            if (last := self._latest.get(vehicle)) is not None:
+                self.reward[last] += DISCOUNT ** (len(self.fleet) - self.step[last]) * reward
 
     def end_step(
-        self, fleet: int, vehicles: Ints, seen: Floats, allowed: Bools, moves: Ints, costs: Floats
+        self, fleet: int, vehicles: Ints, seen: Floats, allowed: Bools, moves: Ints, rewards: Floats
     ) -> None:
         for number, vehicle in enumerate(vehicles.tolist(), start=len(self.step)):
             if vehicle in self._latest:
@@ -105,7 +105,7 @@ class Episode:
         self.seen.append(seen)
         self.allowed.append(allowed)
         self.move += moves.tolist()
-        self.reward += (-costs).tolist()
+        self.reward += rewards.tolist()
         self.fleet.append(fleet)
 
     def tensors(self) -> dict[str, Tensor]:
@@ -128,10 +128,6 @@ class Trainer:
         self._actor_steps = torch.optim.Adam(networks.actor.parameters(), ACTOR_RATE)
         self._critic_steps = torch.optim.Adam(judges, CRITIC_RATE)
         self._episodes: list[dict[str, Tensor]] = []
-        self.reseed(0)
-
-    def reseed(self, seed: int) -> None:
-        self._rng = np.random.default_rng(seed)
 
     def state(self) -> dict[str, Tensor]:
         """All that `restore` needs besides the networks themselves."""
@@ -155,49 +151,55 @@ class Trainer:
     def _optimisers(self) -> dict[str, torch.optim.Optimizer]:
         return {"actor_steps": self._actor_steps, "critic_steps": self._critic_steps}
 
-    def remember(self, episode: Episode) -> None:
+    def remember(self, episode: Episode, time_is_up: bool) -> None:
+        """Unless `time_is_up`, it was only cut short, and its last step says nothing."""
         if episode.step:
-            self._episodes = [*self._episodes[1 - REPLAY_EPISODES :], episode.tensors()]
+            tensors = episode.tensors()
+            tensors["whole"] = (tensors["step"] < len(episode.fleet) - 1) | time_is_up
+            self._episodes = [*self._episodes[1 - REPLAY_EPISODES :], tensors]
 
-    def update(self, with_actor: bool) -> None:
+    def update(self, rng: np.random.Generator, with_actor: bool) -> None:
         if not self._episodes:
             return
         nets, target = self.networks, self._target
-        batch, length = self._sample()
-        seen, allowed, step, following = (
-            batch[k] for k in ("seen", "allowed", "step", "following")
-        )
+        batch, length = self._sample(rng)
+        seen, allowed, step = batch["seen"], batch["allowed"], batch["step"]
         move = nets.one_hot(batch["move"])
+        now = torch.from_numpy(rng.permutation(len(step))[:BATCH_DECISIONS])
+        then = batch["following"][now]
 
         def messages(source: Networks) -> Tensor:
-            """The message that each decision was made under: that of the step before."""
-            news = source.news(seen, move, step, batch["fleet"]).view(-1, length, MESSAGE + 1)
-            return nn.functional.pad(source.lstm(news)[0], (0, 0, 1, -1)).flatten(0, 1)[step]
+            """The message that each step was played under: that of the step before."""
+            news = source.news(seen, move, step, batch["fleet"]).view(BATCH_EPISODES, length, -1)
+            return nn.functional.pad(source.lstm(news)[0], (0, 0, 1, -1)).flatten(0, 1)
+
+        def gumbel() -> Tensor:
+            return torch.from_numpy(rng.gumbel(size=(len(now), nets.moves))).float()
 
         with torch.no_grad():
-            heard = messages(target)
-            chosen = (target.logits(heard, seen, allowed) + self._gumbel(allowed)).argmax(dim=1)
-            later = target.value(heard, seen, nets.one_hot(chosen))[following]
-            wait = (step[following] - step).clamp(min=0)
-            goal = batch["reward"] + (following >= 0) * DISCOUNT**wait * later
-        heard = messages(nets)
-        whole = step % length < length - 1  # after an episode's last step, nothing was seen
-        _descend(self._critic_steps, (whole * (nets.value(heard, seen, move) - goal) ** 2).mean())
+            heard = messages(target)[step[then]]
+            chosen = (target.logits(heard, seen[then], allowed[then]) + gumbel()).argmax(dim=1)
+            later = target.value(heard, seen[then], nets.one_hot(chosen))
+            wait = (step[then] - step[now]).clamp(min=0)
+            goal = batch["reward"][now] + (then >= 0) * DISCOUNT**wait * later
+        heard = messages(nets)[step[now]]
+        error = nets.value(heard, seen[now], move[now]) - goal
+        _descend(self._critic_steps, (batch["whole"][now] * error**2).mean())
 
         if with_actor:
-            logits = nets.logits(heard.detach(), seen, allowed)
-            soft = (logits + self._gumbel(allowed)).softmax(dim=1)
+            logits = nets.logits(heard.detach(), seen[now], allowed[now])
+            soft = (logits + gumbel()).softmax(dim=1)
             straight = nets.one_hot(soft.argmax(dim=1)) + soft - soft.detach()
             entropy = -(logits.softmax(dim=1) * logits.log_softmax(dim=1)).sum(dim=1)
-            gain = nets.value(heard.detach(), seen, straight) + ENTROPY_BONUS * entropy
+            gain = nets.value(heard.detach(), seen[now], straight) + ENTROPY_BONUS * entropy
             _descend(self._actor_steps, -gain.mean())
         with torch.no_grad():
             for slow, fast in zip(target.parameters(), nets.parameters(), strict=True):
                 slow.lerp_(fast, TARGET_SHARE)
 
-    def _sample(self) -> tuple[dict[str, Tensor], int]:
+    def _sample(self, rng: np.random.Generator) -> tuple[dict[str, Tensor], int]:
         """Some episodes end to end, each padded to the same number of steps, and that number."""
-        picks = self._rng.integers(len(self._episodes), size=BATCH_EPISODES)
+        picks = rng.integers(len(self._episodes), size=BATCH_EPISODES)
         episodes = [dict(self._episodes[pick]) for pick in picks]
         length, decisions = max(len(episode["fleet"]) for episode in episodes), 0
         for number, episode in enumerate(episodes):
@@ -209,9 +211,6 @@ class Trainer:
             )
             decisions += len(following)
         return {name: torch.cat([e[name] for e in episodes]) for name in episodes[0]}, length
-
-    def _gumbel(self, like: Tensor) -> Tensor:
-        return torch.from_numpy(self._rng.gumbel(size=like.shape)).float()
 
 
 def _descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:

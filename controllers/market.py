@@ -1,52 +1,80 @@
-"""Which leases a round's bids can take, and what each would earn."""
+"""A dispatch round as every policy sees it, on the paper's grid and in a city alike.
 
-from typing import NamedTuple
+A *state* is a number for a vehicle's place and situation, by which the value table knows it.
+"""
+
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from vectwin.controllers.matching import exact
-from vectwin.twin.arrays import Floats, Ints
-from vectwin.twin.layouts import NOBODY
-from vectwin.twin.rounds import Round
-from vectwin.twin.settings import EPOCH_S, Jobs
+from vectwin.controllers.matching import Matcher
+from vectwin.twin.arrays import Bools, Floats, Ints
 
-REACH_S = 2 * EPOCH_S
+MOVES = 5
+GONE = -1
+"""The state after the end of a trip, or of time."""
 
 
 class Deals(NamedTuple):
-    """The pairs of a bid and a way that are in range of an offer and not at a loss."""
+    """The pairs of a bidder and an offer that are in range."""
 
-    bid: Ints
-    way: Ints
-    rsu: Ints
-    approach_s: Floats
+    bidder: Ints
+    offer: Ints
+    way: Ints  # by which the bidder gets there
+    distance: Floats
     profit: Floats
-    epochs: Ints  # from now until the job is done
+    steps: Ints  # until the service is over
+    after: Ints  # the state that it ends in
 
     def take(self, which: Ints) -> "Deals":
         return Deals._make(column[which] for column in self)
 
 
-def revenue(state: Round, terms: Jobs) -> Floats:
-    return np.asarray(terms.price_per_gcycle * state.bids["cycles"] / 1e9)
+class Idle(NamedTuple):
+    """The N bidders that got no deal, and their moves among P places. Move 0 changes nothing."""
+
+    bidder: Ints  # [N]
+    allowed: Bools  # [N, MOVES]
+    cost: Floats  # [N, MOVES] in the market's `unit`
+    worth: Floats  # [N] of a deal, likewise
+    lands: Ints  # [N, MOVES] the state after the move
+    reach: Floats  # [N, MOVES, P] how near the move brings it to each place, from 0 to 1
+    need: Floats  # [P] offers to be expected there
+    supply: Floats  # [P] summed reach of the vehicles that will compete, the idle ones' too
+    whereabouts: Floats  # [N, 3] x, y and time, scaled
+    features: Floats  # [N, F] all that is useful to know
 
 
-def possible_deals(state: Round, terms: Jobs) -> Deals:
-    bids = state.bids
-    profit = revenue(state, terms)[:, None] - terms.detour_cost_per_s * bids["detour_s"]
-    offered = np.append(state.offers, 0)[bids["rsu"]] > 0
-    in_range = (bids["approach_s"] <= REACH_S) & (bids["upload_s"] <= bids["dwell_s"])
-    bid, way = at = np.nonzero((bids["rsu"] != NOBODY) & offered & in_range & (profit >= 0))
-    approach_s = bids["approach_s"][at]
-    busy_s = approach_s + bids["upload_s"][at] + bids["cycles"][bid] / (terms.slice_ghz * 1e9)
-    epochs = np.ceil(busy_s / EPOCH_S).astype(int)
-    return Deals(bid, way, bids["rsu"][at], approach_s, profit[at], epochs)
+class Market(Protocol):
+    unit: float
+    """A typical deal's profit."""
+    bidders: Ints
+    """The vehicles' numbers."""
+    now: Ints
+    """The bidders' states."""
+    fleet: Ints
+    """The numbers of all vehicles whose state is known, and those states."""
+    fleet_states: Ints
+    fleet_size: int
+    capacity: Ints
+    """How many deals each offer can take."""
+    deals: Deals
+
+    def idle(self, struck: Deals) -> Idle: ...
+
+    def around(self, struck: Deals) -> tuple[Ints, Ints]:
+        """Pairs of a struck deal and a state from which its offer was in range."""
 
 
-def strike(deals: Deals, weights: Floats, offers: Ints) -> Deals:
-    """The best set of deals in which a bid takes one slice at most, and a slice one bid."""
-    slices = offers[deals.rsu]
-    deal = np.repeat(np.arange(len(slices)), slices)
-    nth = np.arange(len(deal)) - (np.cumsum(slices) - slices)[deal]
-    column = (np.cumsum(offers) - offers)[deals.rsu[deal]] + nth
-    return deals.take(deal[exact(deals.bid[deal], column, weights[deal])])
+def strike(market: Market, weights: Floats, matcher: Matcher) -> Deals:
+    """The set of deals that `matcher` picks, with a column for each unit of capacity."""
+    deals, capacity = market.deals, market.capacity
+    units = capacity[deals.offer]
+    deal = np.repeat(np.arange(len(units)), units)
+    nth = np.arange(len(deal)) - (np.cumsum(units) - units)[deal]
+    column = (np.cumsum(capacity) - capacity)[deals.offer[deal]] + nth
+    return deals.take(deal[matcher(deals.bidder[deal], column, weights[deal])])
+
+
+def left_over(market: Market, struck: Deals) -> Ints:
+    return np.flatnonzero(np.bincount(struck.bidder, minlength=len(market.bidders)) == 0)

@@ -114,7 +114,7 @@ _rmsprop_of_one = kernel(_rmsprop)
 
 @kernel
 def _step_in_one_pass(
-    net: Floats, target: Floats, mean_square: Floats, gradient: Floats, rate: float, follow: float
+    net: Floats, target: Floats, mean_square: Floats, gradient: Floats, rate: Array, follow: Array
 ) -> None:
     for a in range(net.shape[0]):
         for i in range(net.shape[1]):

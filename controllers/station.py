@@ -1,7 +1,7 @@
 """The base station: averages the agents' weights, and dispatches jobs to leases."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
@@ -9,48 +9,46 @@ import numpy as np
 from vectwin.bridge import protocol
 from vectwin.controllers.catalog import find_policy
 from vectwin.controllers.checkpoints import from_bytes
-from vectwin.controllers.dispatchers import Distance
+from vectwin.controllers.city_market import FEATURES, LAYOUT, CityMarket, fit_misses
+from vectwin.controllers.dispatchers import Dispatcher, make_guide
 from vectwin.controllers.federation import average
-from vectwin.twin.arrays import Rows
+from vectwin.controllers.values import History, Tables
+from vectwin.twin.arrays import Floats, Rows
 from vectwin.twin.errors import RunError
-from vectwin.twin.jobs import JOB
-from vectwin.twin.rounds import BID, WHEREABOUTS, Round
+from vectwin.twin.rounds import BID, OFFER, WHEREABOUTS, Round
 from vectwin.twin.settings import Settings
 
 if TYPE_CHECKING:
-    from vectwin.controllers.guided import GuidedTraining
+    from vectwin.controllers.guides import GuideTraining
 
-
-class DispatchPolicy(Protocol):
-    def decide(self, state: Round) -> Rows:
-        """An ORDER for each bid."""
+OFFER_MEMORY = 0.9
+"""The share of an RSU's usual offers that is kept from one epoch to the next."""
 
 
 class BaseStation:
-    _policy: DispatchPolicy
+    """Training `distance` is a survey: it has nothing to learn but the tables."""
 
     def __init__(self) -> None:
-        self._training: GuidedTraining | None = None
+        self._training: GuideTraining | None = None
+        self._history: History | None = None
 
     def answer(self, message: protocol.Message) -> protocol.Message:
         match message:
-            case protocol.Dispatch(slot, bids, offers, fleet, ended):
-                state = Round(
-                    slot,
-                    np.frombuffer(bids, BID),
-                    np.frombuffer(offers, np.int32),
-                    np.frombuffer(fleet, WHEREABOUTS),
-                    np.frombuffer(ended, JOB),
-                )
-                return protocol.Orders(slot, self._policy.decide(state).tobytes())
+            case protocol.Dispatch(slot, bids, offers, fleet):
+                arrays = map(np.frombuffer, (bids, offers, fleet), (BID, OFFER, WHEREABOUTS))
+                return protocol.Orders(slot, self.decide(Round(*arrays)).tobytes())
             case protocol.Update(_, samples, weights):
                 by_agent = np.frombuffer(weights, np.float32).reshape(len(samples), -1)
                 return protocol.Model(average(by_agent, samples).tobytes())
             case protocol.Start():
                 self._start(message)
                 return protocol.Ready(protocol.VERSION)
+            case protocol.Save() if self._history:
+                self._history.end_episode(time_is_up=False)
+                misses = fit_misses(np.frombuffer(self._offers, OFFER))
+                return protocol.Checkpoint(self._history.fit()._replace(misses=misses).to_bytes())
             case protocol.EndEpisode() if self._training:
-                return protocol.Done(updates=self._training.end_episode())
+                return protocol.Done(updates=self._training.end_episode(time_is_up=False))
             case protocol.Save(resumable) if self._training:
                 return protocol.Checkpoint(self._training.save(resumable).to_bytes())
             case protocol.Checkpoint(content) if self._training:
@@ -61,17 +59,37 @@ class BaseStation:
     def reflect(self) -> None:
         pass
 
-    def _start(self, start: protocol.Start) -> None:
-        settings = msgspec.convert(start.settings, Settings)
-        weights = None if start.train else find_policy("dispatch", settings.dispatch).weights
-        if not weights and not start.train:
-            self._policy = Distance(settings.jobs)  # under `none`, no round ever comes
-            return
-        # Only now, since torch takes a second to load.
-        from vectwin.controllers.guided import Guided, GuidedTraining
+    def decide(self, state: Round) -> Rows:
+        """An ORDER for each bid."""
+        self._rounds += 1
+        share = max(1 - OFFER_MEMORY, 1 / self._rounds)
+        self._usual_offers += share * (state.offers["slices"] - self._usual_offers)
+        market = CityMarket(state, self._usual_offers, self._dispatcher.tables.misses, self._terms)
+        decision = self._dispatcher.decide(market)
+        if self._history:
+            self._history.add(market, decision.struck)
+            self._offers += state.offers.tobytes()
+        return market.orders(decision)
 
-        if weights:
-            self._policy = Guided.load(weights, settings, start.map_digest)
+    def _start(self, start: protocol.Start) -> None:
+        settings, tables = (
+            msgspec.convert(start.settings, Settings),
+            Tables.from_bytes(start.tables),
+        )
+        self._terms, self._rounds, self._offers = settings.jobs, 0, bytearray()
+        self._usual_offers: Floats = np.zeros(settings.rsus)
+        algorithm, guide = settings.dispatch, None
+        if not start.train:
+            algorithm, weights = find_policy("dispatch", algorithm)
+            guide = make_guide(algorithm, weights, LAYOUT, settings.seed)
+        elif algorithm == "distance":
+            self._history = History()
         else:
-            self._policy = self._training = self._training or GuidedTraining(settings.seed)
-            self._training.begin_run(settings, start.map_digest)
+            from vectwin.controllers.guides import GuideTraining, Schedule
+
+            schedule = Schedule(episodes=1, updates=12, critic_rounds=20, exploring_rounds=70)
+            guide = self._training = self._training or GuideTraining(
+                algorithm, LAYOUT, FEATURES, schedule, settings.seed
+            )
+            self._training.begin_episode(tables, settings.seed)
+        self._dispatcher = Dispatcher(algorithm, tables, settings.jobs.matcher, guide)

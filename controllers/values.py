@@ -1,83 +1,108 @@
-"""What a vehicle can expect to earn from a place, and the advantage of a deal over waiting."""
+"""What past rounds say about each state, and the advantage of a deal over waiting."""
 
+from typing import NamedTuple
+
+import msgspec
 import numpy as np
+from scipy.sparse import csr_array
 
-from vectwin.controllers.market import Deals
-from vectwin.twin.arrays import Bools, Floats, Ints
-from vectwin.twin.rounds import AHEAD, Round
-from vectwin.twin.settings import EPOCH_S
+from vectwin.controllers.market import GONE, Deals, Market
+from vectwin.twin.arrays import Floats, Ints, Rows
 
 DISCOUNT = 0.9
-"""Per epoch."""
-ZONE_M = 300.0
+"""Per step of the grid, or per epoch."""
+
+ENTRY = np.dtype([("state", "<i8"), ("value", "<f8")])
+"""A table is rows of these, in order of state."""
 
 
-def spread(profit: Floats, epochs: Ints) -> Floats:
-    """The present value of a profit that is earned evenly over `epochs`."""
-    return np.asarray(profit / epochs * (1 - DISCOUNT**epochs) / (1 - DISCOUNT))
+def look_up(table: Rows, states: Ints) -> Floats:
+    """A state that was never seen is worth 0."""
+    if not len(table):
+        return np.zeros(states.shape)
+    at = np.searchsorted(table["state"], states) % len(table)
+    return np.where(table["state"][at] == states, table["value"][at], 0.0)
 
 
-def state_of(x: Floats, y: Floats, has_job: Bools | bool) -> Ints:
-    """A number for a zone and for whether a job waits, which is its last bit."""
-    return ((x // ZONE_M).astype(np.int64) * 2**20 + (y // ZONE_M).astype(np.int64)) * 2 + has_job
+def spread(deals: Deals) -> Floats:
+    """The present value of a profit that is earned evenly over the service."""
+    return np.asarray(deals.profit / deals.steps * (1 - DISCOUNT**deals.steps) / (1 - DISCOUNT))
 
 
-class ValueTable:
-    """A state that was never seen is worth the mean of those with, or without, a job."""
-
-    def __init__(self, states: Ints, values: Floats, known_map: bool = True) -> None:
-        self.states, self.values, self._known_map = states, values, known_map
-        has_job = states % 2
-        self._means = np.bincount(has_job, values, 2) / np.maximum(np.bincount(has_job, None, 2), 1)
-
-    def __call__(self, states: Ints) -> Floats:
-        at = np.searchsorted(self.states, states) % len(self.states)
-        seen = (self.states[at] == states) & self._known_map
-        return np.where(seen, self.values[at], self._means[states % 2])
-
-    def advantage(self, state: Round, deals: Deals) -> Floats:
-        """A = spread profit + gamma^dt V(after the job) - V(now), eq. 1."""
-        bids = state.bids[deals.bid]
-        x, y = bids["ahead"][np.arange(len(bids)), np.minimum(deals.epochs, AHEAD) - 1].T
-        drives_on = bids["remaining_s"] > deals.epochs * EPOCH_S
-        after = self(state_of(x, y, bids["more_jobs"] > 0)) * drives_on
-        now = self(state_of(bids["x"], bids["y"], True))
-        return np.asarray(spread(deals.profit, deals.epochs) + DISCOUNT**deals.epochs * after - now)
+def advantage(values: Rows, deals: Deals, now: Ints) -> Floats:
+    """A = spread profit + gamma^dt V(after) - V(now), eq. 1."""
+    later = DISCOUNT**deals.steps * look_up(values, deals.after)
+    return np.asarray(spread(deals) + later - look_up(values, now))
 
 
-class ValueLog:
-    """The transitions of every vehicle, to fit a `ValueTable` to."""
+class Tables(NamedTuple):
+    values: Rows = np.zeros(0, ENTRY)  # V
+    preference: Rows = np.zeros(0, ENTRY)  # rho, the mean advantage of the deals struck nearby
+    misses: Floats = np.zeros(0)  # in a city: the share of an RSU's tasks that it drops, by load
+
+    def to_bytes(self) -> bytes:
+        return msgspec.msgpack.encode([array.tobytes() for array in self])
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Tables":
+        parts = msgspec.msgpack.decode(content, type=list[bytes]) if content else []
+        return cls(*(np.frombuffer(p, a.dtype) for p, a in zip(parts, cls(), strict=False)))
+
+
+class History:
+    """Rounds under a policy that never guides, to fit `Tables` to."""
 
     def __init__(self) -> None:
-        self.transitions: list[tuple[int, float, int, int]] = []  # from, profit, epochs, to
-        self.begin_run()
+        self._transitions: list[tuple[Ints, Floats, Ints, Ints]] = []  # from, profit, steps, to
+        self._nearby: list[tuple[Ints, Ints, Deals]] = []
+        self._rounds: list[tuple[Ints, Ints, Floats, Ints, Ints]] = []
 
-    def begin_run(self) -> None:
-        self._open: dict[int, tuple[int, float, int, int]] = {}  # from, profit, epochs, due
-        self._epoch = 0
+    def add(self, market: Market, struck: Deals) -> None:
+        order = np.argsort(market.fleet)
+        at = order[np.searchsorted(market.fleet[order], market.bidders[struck.bidder])]
+        profit, steps = np.zeros(len(order)), np.ones(len(order), int)
+        profit[at], steps[at] = spread(struck), struck.steps
+        step = np.full(len(order), len(self._rounds))
+        self._rounds.append((market.fleet, step, profit, steps, market.fleet_states))
+        deal, states = market.around(struck)
+        self._nearby.append((states, market.now[struck.bidder[deal]], struck.take(deal)))
 
-    def add(self, state: Round, struck: Deals) -> None:
-        fleet, self._epoch = state.fleet, self._epoch + 1
-        states = state_of(fleet["x"], fleet["y"], np.isin(fleet["vehicle"], state.bids["vehicle"]))
-        earned = zip(spread(struck.profit, struck.epochs), struck.epochs, strict=True)
-        deals = dict(zip(state.bids["vehicle"][struck.bid], earned, strict=True))
-        for vehicle, now in zip(fleet["vehicle"], states, strict=True):
-            before = self._open.get(vehicle)
-            if before and before[3] > self._epoch:
-                continue
-            if before:
-                self.transitions.append((*before[:3], now))
-            profit, epochs = deals.get(vehicle, (0.0, 1))
-            self._open[vehicle] = (now, profit, epochs, self._epoch + epochs)
+    def end_episode(self, time_is_up: bool) -> None:
+        """Unless `time_is_up`, it was only cut short, and what was under way is left out."""
+        if self._rounds:
+            vehicle, step, profit, steps, state = map(
+                np.concatenate, zip(*self._rounds, strict=True)
+            )
+            moment = vehicle.astype(np.int64) * 2**24 + step
+            order = np.argsort(moment)
+            then = order[np.searchsorted(moment[order], moment + steps) % len(order)]
+            target = np.where(moment[then] == moment + steps, state[then], GONE)
+            whole = time_is_up | (step + steps < len(self._rounds))
+            self._transitions.append((state[whole], profit[whole], steps[whole], target[whole]))
+        self._rounds = []
 
-    def fit(self) -> ValueTable:
-        """V(s) = the mean, over the transitions that leave s, of profit + gamma^dt V(s')."""
-        origin, profit, epochs, target = map(
-            np.array, zip(*self.transitions or [(0, 0, 1, 0)], strict=True)
-        )
-        states, numbers = np.unique([origin, target], return_inverse=True)
-        values, visits = np.zeros(len(states)), np.bincount(numbers[0], None, len(states))
-        for _ in range(150):  # by when the discount has shrunk any error ten-million-fold
-            backups = profit + DISCOUNT**epochs * values[numbers[1]]
-            values = np.bincount(numbers[0], backups, len(states)) / np.maximum(visits, 1)
-        return ValueTable(states, values)
+    def fit(self) -> Tables:
+        """V(s) is the mean, over the transitions that leave s, of profit + gamma^dt V(s')."""
+        if not self._transitions:
+            return Tables()
+        origin, profit, steps, target = map(np.concatenate, zip(*self._transitions, strict=True))
+        states, (source, sink) = np.unique([origin, target], return_inverse=True)
+        visits = np.maximum(np.bincount(source, minlength=len(states)), 1)
+        chain = csr_array((DISCOUNT**steps / visits[source], (source, sink)), (len(states),) * 2)
+        earned = np.bincount(source, profit, len(states)) / visits
+        values = np.zeros(len(states))
+        for _ in range(200):  # by when the discount has shrunk any error a billionfold
+            values = earned + chain @ values
+        table = _table(states, values)
+
+        near, now, deals = zip(*self._nearby, strict=True)
+        struck = Deals._make(map(np.concatenate, zip(*deals, strict=True)))
+        states, which = np.unique(np.concatenate(near), return_inverse=True)
+        gains = advantage(table, struck, np.concatenate(now))
+        return Tables(table, _table(states, np.bincount(which, gains) / np.bincount(which)))
+
+
+def _table(states: Ints, values: Floats) -> Rows:
+    table = np.zeros(len(states), ENTRY)
+    table["state"], table["value"] = states, values
+    return table

@@ -10,7 +10,6 @@ from scipy.spatial import cKDTree
 
 from vectwin.sumo_scenarios.caching import cached
 from vectwin.sumo_scenarios.maps import Map
-from vectwin.sumo_scenarios.odds import covering_odds
 from vectwin.sumo_scenarios.pilot import deciding, traffic_points
 from vectwin.sumo_scenarios.roads import Roads
 from vectwin.twin.arrays import Floats, Ints, Rows
@@ -117,12 +116,14 @@ def _reaches(sites: Rows, points: Floats, city: Map, settings: Settings) -> list
     heard = reception(sites, points, city.walls, settings)
     bounds = np.searchsorted(heard["site"], np.arange(len(sites) + 1))
     by_site = [heard[first:end] for first, end in pairwise(bounds)]
-    odds = covering_odds(sites, [points[rows["point"]] for rows in by_site], city.walls, settings)
     # A trace of the gain keeps RSUs apart even when every point has enough.
     values = [
         np.minimum(rows["efficiency"], ENOUGH) + 1e-4 * (200 + rows["gain_db"]) for rows in by_site
     ]
-    return list(map(_Reach, (rows["point"] for rows in by_site), values, odds))
+    return [
+        _Reach(rows["point"], value, rows["odds"])
+        for rows, value in zip(by_site, values, strict=True)
+    ]
 
 
 def _coverages(reaches: list[_Reach], weights: Floats) -> Floats:

@@ -170,7 +170,7 @@ def find_ways(
 
     nearest = np.argsort(passes[:, 0], kind="mergesort")[:WAYS]
     for way in range(WAYS):
-        bid.rsu[way] = NOBODY
+        bid.rsu[way], bid.meets_s[way, :] = NOBODY, np.inf
         if way < len(nearest) and passes[nearest[way], 0] < np.inf:
             rsu = nearest[way]
             approach_s, dwell_s, bits = passes[rsu]
@@ -178,4 +178,7 @@ def find_ways(
             bid.upload_s[way] = bid.size_bits / bits * dwell_s
             bid.reroute[way] = detour_s[rsu] < np.inf
             bid.detour_s[way] = detour_s[rsu] if bid.reroute[way] else 0.0
+            others = _passes(streets, np.concatenate((routes[rsu], route[rejoin + 1 :])), done)
+            for other in range(len(nearest)):
+                bid.meets_s[way, other] = others[nearest[other], 0]
     return rejoin, [routes[rsu] for rsu in nearest]

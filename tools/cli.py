@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from vectwin.tools import flags, map_commands, map_show, train_commands
+from vectwin.tools import flags, map_commands, map_show, paper_grid, train_commands
 from vectwin.twin.errors import InputError, RunError
 
 app = typer.Typer(
@@ -80,6 +80,7 @@ def run(
 
 
 app.command()(train_commands.train)
+app.command()(paper_grid.paper_grid)
 
 
 @app.command()

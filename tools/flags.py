@@ -49,7 +49,12 @@ Offload: TypeAlias = Annotated[
 ]
 Dispatch: TypeAlias = Annotated[
     str | None,
-    _option("--dispatch", "POLICY", "none, distance, marddpg (default) or a checkpoint."),
+    _option(
+        "--dispatch",
+        "POLICY",
+        "none, distance, greedy, advantage, cover, random, marddpg (default), marddpg-paper "
+        "or a checkpoint.",
+    ),
 ]
 Sumo: TypeAlias = Annotated[str | None, _option("--sumo", "HOW", "traci (a socket) or libsumo.")]
 InProcess: TypeAlias = Annotated[

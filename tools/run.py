@@ -16,6 +16,7 @@ from vectwin.controllers.catalog import LEARNING_DEFAULTS, find_policy
 from vectwin.controllers.host import make_controller
 from vectwin.controllers.host_group import HostGroup
 from vectwin.sumo_scenarios.stage import Stage
+from vectwin.tools.survey import dispatch_tables
 from vectwin.twin.config import Choices, resolve
 from vectwin.twin.errors import InputError
 from vectwin.twin.settings import Settings
@@ -62,6 +63,7 @@ def run_stage(
 ) -> dict[str, Any]:
     """Run, record into the claimed `folder` if there is one, and return the summary."""
     with Children() as children, open_controllers(stage.settings, children) as controllers:
+        controllers.start(stage, tables=dispatch_tables(stage))
         summary = simulate(stage, controllers, children, folder, progress)
         if folder and stage.settings.learn and summary["status"] != "failed":
             learnt = controllers.offloading.ask(Save(resumable=False), Checkpoint)

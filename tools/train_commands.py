@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from vectwin.tools import flags
+from vectwin.tools import flags, paper_grid
 from vectwin.twin.config import Choices
 from vectwin.twin.errors import InputError
 
@@ -23,7 +23,8 @@ def train(
     ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the training in --out.")] = False,
     maps: Annotated[
-        list[str] | None, Option("--map", metavar="MAP", help="Repeat it to train on several.")
+        list[str] | None,
+        Option("--map", metavar="MAP", help="Repeat it for several, or paper-grid."),
     ] = None,
     preset: flags.Preset = None,
     vehicles: flags.Vehicles = None,
@@ -58,7 +59,7 @@ def train(
     out, as_json = flags.outputs(config, out, as_json)
     from vectwin.tools import display
     from vectwin.tools.run import output_folder
-    from vectwin.tools.training import courses, curves, trainer
+    from vectwin.tools.training import curves, trainer
 
     if not resume:
         log = trainer.new_log(role, choices, episodes, _command())
@@ -66,7 +67,7 @@ def train(
         log = trainer.resumed_log(out, role, choices, episodes)
     else:
         raise InputError("--resume needs --out, the folder of the training to go on with")
-    score_name = courses.COURSES[role].score_name
+    score_name = trainer.course_for(role, log.choices).score_name
     place = nullcontext(out) if resume and out else output_folder(out, f"train-{role}")
     with place as folder, display.progress_bar() as bar:
         done = log.curve[-1].episodes if log.curve else 0
@@ -88,10 +89,11 @@ def train(
     if as_json:
         display.print_json(result)
         return
+    runner = paper_grid.NAME if log.choices.get("map") == paper_grid.NAME else "run"
     display.out.print(
         f"{result['slots']:,} slots in {result['loop_wall_s']:.0f} s. The best weights are those "
         f"of episode {result['best']['episodes']}; run them with\n"
-        f"  vectwin run --{role} {shlex.quote(result['checkpoint'])}"
+        f"  vectwin {runner} --{role} {shlex.quote(result['checkpoint'])}"
     )
 
 

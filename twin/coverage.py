@@ -1,14 +1,15 @@
 """What a car can expect at given points from given sites, for planning and for pictures."""
 
 import math
+from statistics import NormalDist
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from vectwin.twin.arrays import Floats, Ints, Row, Rows
-from vectwin.twin.channel import COVERED_SENDERS, median_gain, rate_bps, wall_depth
+from vectwin.twin.channel import COVERED_BPS, COVERED_SENDERS, median_gain, rate_bps, wall_depth
 from vectwin.twin.kernel import kernel
-from vectwin.twin.pathloss import RICIAN_K, los_probability
+from vectwin.twin.pathloss import RICIAN_K, SHADOW_SIGMA_DB, los_probability
 from vectwin.twin.rates import efficiency_table
 from vectwin.twin.rules import Air
 from vectwin.twin.settings import Settings
@@ -22,8 +23,12 @@ RECEPTION = np.dtype([
     ("gain_db", "<f4"),
     ("rate_bps", "<f4"),  # without interference, as one of COVERED_SENDERS
     ("efficiency", "<f4"),  # the same in bit/s/Hz
+    ("odds", "<f4"),  # of being covered, over all the draws that a run makes for the link
 ])  # fmt: skip
-"""Means over the line-of-sight draw, at median shadowing."""
+"""Gain and rates are means over the line-of-sight draw, at median shadowing and blockage."""
+
+_BLOCKAGES = np.array([NormalDist().inv_cdf(share) for share in (0.1, 0.3, 0.5, 0.7, 0.9)])
+"""Equally likely values of the normal draw behind the loss of a vehicle in the way."""
 
 
 def reception(sites: Rows, points: Floats, walls: Floats, settings: Settings) -> Rows:
@@ -43,7 +48,7 @@ def reception(sites: Rows, points: Floats, walls: Floats, settings: Settings) ->
 def _receive(
     number: int, site: Row, near: Ints, points: Floats, hits: Floats, air: Air, table: Floats
 ) -> Rows:
-    rows = np.zeros(len(near), RECEPTION)
+    rows, needed_db = np.zeros(len(near), RECEPTION), _needed_gains_db(air, table)
     for i, point in enumerate(near):
         row = rows[i]
         row.site, row.point = number, point
@@ -57,5 +62,26 @@ def _receive(
             gain = 10 ** (gain_db / 10)
             row.gain_db += share * gain_db
             row.rate_bps += share * rate_bps(air, table, state, gain, COVERED_SENDERS, 0.0)
+            sigma_db = SHADOW_SIGMA_DB[air.model, state] if air.shadowing else 1e-9
+            for blockage in _BLOCKAGES:
+                _, gain_db = median_gain(
+                    air, ray, ground_m, site.height_m, CAR_ANTENNA_M, luck, blockage
+                )
+                enough = math.erfc((needed_db[state] - gain_db) / sigma_db / math.sqrt(2)) / 2
+                row.odds = min(row.odds + share * enough / len(_BLOCKAGES), 1.0)
         row.efficiency = row.rate_bps / air.band_hz * (COVERED_SENDERS if air.shared_band else 1)
     return rows
+
+
+@kernel
+def _needed_gains_db(air: Air, table: Floats) -> Floats:
+    """[state] the least gain that covers a car, by bisection."""
+    needed_db = np.empty(len(table))
+    for state in range(len(table)):
+        low_db, high_db = -300.0, 100.0
+        while high_db - low_db > 0.001:
+            middle_db = (low_db + high_db) / 2
+            rate = rate_bps(air, table, state, 10 ** (middle_db / 10), COVERED_SENDERS, 0.0)
+            low_db, high_db = (low_db, middle_db) if rate >= COVERED_BPS else (middle_db, high_db)
+        needed_db[state] = high_db
+    return needed_db

@@ -19,6 +19,7 @@ class JobStatus(IntEnum):
     UNMATCHED = 4
     UPLOAD_FAILED = 5
     VEHICLE_LEFT = 6
+    FELL_BACK = 7  # to the base station
 
 
 JOB = np.dtype([
@@ -29,6 +30,7 @@ JOB = np.dtype([
     ("size_bits", "<f8"),
     ("cycles", "<f8"),
     ("revenue", "<f8"),  # booked on completion
+    ("approach_m", "<f8"),  # from the vehicle to the RSU when they were matched
     ("vehicle", "<i4"),
     ("seat", "<i4"),
     ("rsu", "<i4"),  # that leased it a slice, or NOBODY
@@ -43,7 +45,7 @@ class JobBook:
         self.settings = settings
         self.jobs: Rows = np.zeros(0, JOB)
         self._count = 0
-        self._demand_hz: Floats | None = None
+        self.demand_hz: Floats = np.zeros(0)
 
     def open_round(self, vehicles: Rows, rsus: Rows, slot: int) -> Ints:
         """Take in the last epoch's jobs. Returns how many slices each RSU offers."""
@@ -61,11 +63,9 @@ class JobBook:
 
         latest_hz = rsus["demand_cycles"] / EPOCH_S
         rsus["demand_cycles"] = 0
-        self._demand_hz = (
-            latest_hz if self._demand_hz is None else (self._demand_hz + latest_hz) / 2
-        )
+        self.demand_hz = latest_hz if not len(self.demand_hz) else (self.demand_hz + latest_hz) / 2
         slice_hz = terms.slice_ghz * 1e9
-        spare = (terms.max_load * rsus["cpu_hz"] - self._demand_hz) // slice_hz
+        spare = (terms.max_load * rsus["cpu_hz"] - self.demand_hz) // slice_hz
         unleased = np.minimum(spare, terms.max_slices) - np.rint(rsus["leased_hz"] / slice_hz)
         return np.asarray(np.maximum(unleased, 0), np.int32)
 
@@ -84,12 +84,15 @@ class JobBook:
         jobs["until_slot"][chosen] = slot + round(self.settings.upload_timeout_s / SLOT_S)
         seats = jobs["seat"][chosen]
         vehicles["job_rsu"][seats], vehicles["job_bits"][seats] = lessors, jobs["size_bits"][chosen]
+        apart_m = [vehicles[axis][seats] - rsus[axis][lessors] for axis in "xy"]
+        jobs["approach_m"][chosen] = np.hypot(*apart_m)
         np.add.at(rsus["leased_hz"], lessors, self.settings.slice_ghz * 1e9)
 
     def advance(self, vehicles: Rows, rsus: Rows, slot: int) -> None:
         """Bring the jobs to the start of `slot`."""
         terms = self.settings
-        _advance(self.jobs, vehicles, rsus, terms.slice_ghz * 1e9, terms.price_per_gcycle, slot)
+        prices = terms.price_per_gcycle, terms.price_per_gcycle * terms.fallback_share
+        _advance(self.jobs, vehicles, rsus, terms.slice_ghz * 1e9, prices, slot)
 
     def take_ended(self) -> Rows:
         over = self.jobs["status"] >= JobStatus.COMPLETED
@@ -119,8 +122,9 @@ def _arrive(
 
 @kernel
 def _advance(
-    jobs: Rows, vehicles: Rows, rsus: Rows, slice_hz: float, price_per_gcycle: float, slot: int
+    jobs: Rows, vehicles: Rows, rsus: Rows, slice_hz: float, prices: tuple[float, float], slot: int
 ) -> None:
+    """`prices` per Gcycle are an RSU's and the base station's."""
     for job in jobs:
         if job.status >= JobStatus.COMPLETED.value:
             continue
@@ -136,7 +140,9 @@ def _advance(
         elif uploading:
             job.status, owner.job_bits = JobStatus.UPLOAD_FAILED.value, 0.0
         elif job.status == JobStatus.COMPUTING.value:
-            job.status, job.revenue = JobStatus.COMPLETED.value, price_per_gcycle * job.cycles / 1e9
+            job.status, job.revenue = JobStatus.COMPLETED.value, prices[0] * job.cycles / 1e9
+        elif prices[1]:
+            job.status, job.revenue = JobStatus.FELL_BACK.value, prices[1] * job.cycles / 1e9
         else:
             job.status = JobStatus.UNMATCHED.value
         if job.status >= JobStatus.COMPLETED.value:

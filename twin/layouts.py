@@ -73,6 +73,8 @@ RSU = np.dtype([
     ("backlog_cycles", "<f8"),  # of the tasks that have arrived
     ("inbound_cycles", "<f8"),  # of the tasks on their way
     ("demand_cycles", "<f8"),  # asked of it since the last dispatch round
+    ("ended", "<i8"),  # tasks sent to it, since then
+    ("missed", "<i8"),  # of those, dropped in its queues
     ("busy_share", "<f8"),  # of the whole CPU, used by tasks in the last slot
     ("received_bits", "<f8"),  # in the last slot
     ("history", "<f8", HISTORY),  # mean active queues in the last slots, newest first

@@ -109,7 +109,9 @@ class Tally:
         self.slots = self.teleports = self.offloaded = self.handovers = self.matched = 0
         self.reroutes = self.refused_routes = 0
         self.vehicle_slots = self.covered_slots = self.speed_sum_mps = 0.0
-        self.delay_s = self.energy_j = self.reward = self.revenue = self.detour_s = 0.0
+        self.delay_s = self.energy_j = self.reward = self.revenue = self.approach_m = (
+            self.detour_s
+        ) = 0.0
 
     def add_slots(self, slots: Rows) -> None:
         self.slots += len(slots)
@@ -134,6 +136,7 @@ class Tally:
         self._jobs += np.bincount(jobs["status"], minlength=len(JobStatus))
         self.matched += int(np.count_nonzero(jobs["rsu"] != NOBODY))
         self.revenue += jobs["revenue"].sum()
+        self.approach_m += jobs["approach_m"].sum()
         self._hashes[1].update(_anonymous(jobs))
 
     def summary(self, generated: int) -> dict[str, Any]:
@@ -170,6 +173,8 @@ class Tally:
                 "jobs": jobs,
                 "matched": self.matched,
                 "completed": int(self._jobs[JobStatus.COMPLETED]),
+                "fell_back": int(self._jobs[JobStatus.FELL_BACK]),
+                "mean_approach_m": _ratio(self.approach_m, self.matched),
                 "response_rate": _ratio(self.matched, jobs),
                 "total_profit": float(self.revenue - self._detour_cost_per_s * self.detour_s),
                 "reroutes": self.reroutes,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vectwin.twin.arrays import Ints, Rows
+from vectwin.twin.arrays import Rows
 
 WAYS = 8
 AHEAD = 8
@@ -28,8 +28,20 @@ BID = np.dtype([
     ("upload_s", "<f8", WAYS),
     ("detour_s", "<f8", WAYS),
     ("reroute", "u1", WAYS),  # 1 if the way leaves the vehicle's route
+    ("meets_s", "<f4", (WAYS, WAYS)),  # [i, j] until way i enters the coverage of j's RSU, or inf
 ])  # fmt: skip
 """A waiting job, and its vehicle's ways past the RSUs that it can reach, soonest first."""
+
+OFFER = np.dtype([
+    ("slices", "<i8"),  # on offer
+    ("x", "<f8"),
+    ("y", "<f8"),
+    ("unleased_hz", "<f8"),
+    ("demand_hz", "<f8"),  # of tasks, smoothed
+    ("tasks", "<i8"),  # sent to it, that ended in the last epoch
+    ("missed", "<i8"),  # of those, dropped in its queues
+])  # fmt: skip
+"""One for each RSU."""
 
 WHEREABOUTS = np.dtype([("vehicle", "<i4"), ("x", "<f8"), ("y", "<f8")])
 
@@ -41,8 +53,6 @@ ORDER = np.dtype([
 
 
 class Round(NamedTuple):
-    slot: int
     bids: Rows  # BID
-    offers: Ints  # [R] slices on offer
+    offers: Rows  # OFFER
     fleet: Rows  # WHEREABOUTS of every connected vehicle
-    ended: Rows  # each JOB that ended since the last round

@@ -100,6 +100,11 @@ class Jobs(Section, frozen=True):
     max_load: Annotated[float, _in(0, 0.99, "share of CPU that tasks and leases may fill")] = 0.8
     price_per_gcycle: Annotated[float, _in(0, 1e6, "cents earned per Gcycle")] = 0.2
     detour_cost_per_s: Annotated[float, _in(0, 1e6, "cents lost per second of detour")] = 0.4
+    miss_cost: Annotated[float, _in(0, 1e6, "cents that matching charges per task missed")] = 0.33
+    fallback_share: Annotated[
+        float, _in(0, 1, "share of the price earned if the base station takes an unmatched job")
+    ] = 0.0
+    matcher: Annotated[Literal["exact", "loser-km", "km-drop"], _is("matching algorithm")] = "exact"
     detour_budget: Annotated[float, _in(0, 2, "share of a tour's time that detours may add")] = 0.15
 
 

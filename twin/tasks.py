@@ -78,7 +78,9 @@ def reward(rules: Rules, completed: bool, battery: float, delay_s: float, energy
 
 
 @kernel
-def finish_slot(tasks: Rows, vehicles: Rows, rules: Rules, slot: int) -> tuple[Rows, Rows]:
+def finish_slot(
+    tasks: Rows, vehicles: Rows, rsus: Rows, rules: Rules, slot: int
+) -> tuple[Rows, Rows]:
     """Drop what is overdue. Returns the tasks still live, and the TASK rows of the ended."""
     ended = np.zeros(len(tasks), np.bool_)
     for index in range(len(tasks)):
@@ -90,6 +92,9 @@ def finish_slot(tasks: Rows, vehicles: Rows, rules: Rules, slot: int) -> tuple[R
             task.delay_s = (slot - task.slot) * SLOT_S + task.ready_s
             completed = task.status == Status.COMPLETED.value
             task.reward = reward(rules, completed, task.battery, task.delay_s, task.energy_j)
+            if task.rsu != NOBODY:
+                rsus[task.rsu].ended += 1
+                rsus[task.rsu].missed += task.status == Status.DROPPED_RSU_QUEUE.value
     return tasks[~ended], recorded(tasks[ended])
 
 

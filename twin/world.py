@@ -86,6 +86,6 @@ def _advance(
     compute_locally(live, vehicles, rules)
     transmit(live, vehicles, links, rsus, table, air, rules)
     compute_at_rsus(live, len(vehicles), rsus, rules)
-    live, ended = tasks.finish_slot(live, vehicles, rules, slot)
+    live, ended = tasks.finish_slot(live, vehicles, rsus, rules, slot)
     count_backlogs(live, vehicles, links, rsus, table, air)
     return live, ended

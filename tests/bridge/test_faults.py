@@ -20,7 +20,7 @@ ENDLESS = ("run", "--duration", 100_000, "--offload", "greedy", "--dispatch", "d
 def under_way(launch, folder, *flags):
     """An endless run that has written its first part, and its children by name."""
     process = launch(*ENDLESS, "--out", folder, "--json", *flags)
-    while not (folder / "reroutes").exists():
+    while not (folder / "trips").exists():
         assert process.poll() is None, process.communicate()
         time.sleep(0.05)
     children = psutil.Process(process.pid).children()

@@ -7,10 +7,10 @@ import shapely
 from scipy.spatial.distance import pdist
 
 from vectwin.sumo_scenarios.buildings import walls_of
-from vectwin.sumo_scenarios.odds import covering_odds
 from vectwin.sumo_scenarios.planning import covered_share, sites_at
 from vectwin.sumo_scenarios.stage import set_stage
 from vectwin.twin.config import as_choices, resolve
+from vectwin.twin.coverage import reception
 from vectwin.twin.errors import InputError
 from vectwin.twin.layouts import SEAT
 from vectwin.twin.world import Twin
@@ -86,6 +86,6 @@ def test_the_odds_are_the_share_of_cars_that_the_twin_covers(pathloss, buildings
     frame["key"], frame["x"], frame["height_m"] = np.arange(1, 4001), at[0], 1.6
     twin = Twin(settings, site, walls)
     twin.observe(frame)
-    [[odds]] = covering_odds(site, [np.array([at])], walls, settings)
+    [odds] = reception(site, np.array([at], float), walls, settings)["odds"]
     assert 0.01 < odds < 0.99
     assert odds == pytest.approx(twin.vehicles["covered"].mean(), abs=0.03)

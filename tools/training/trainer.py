@@ -1,23 +1,21 @@
 """Runs a course lap by lap, and keeps a folder from which it can go on after any kill."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from vectwin.bridge.children import Children
-from vectwin.bridge.protocol import Checkpoint, Done, Save
 from vectwin.bridge.run_folder import write_json
-from vectwin.bridge.transport import Line
 from vectwin.controllers.catalog import BEST, LEARNERS, LEARNING_DEFAULTS
 from vectwin.controllers.checkpoints import Role, from_bytes, read_weights
-from vectwin.sumo_scenarios.stage import Stage, set_stage
-from vectwin.tools.run import open_controllers
-from vectwin.tools.training.courses import COURSES
-from vectwin.twin.config import Choices, anchored, checked, to_toml
+from vectwin.tools import paper_grid
+from vectwin.tools.training.course import Course
+from vectwin.tools.training.dispatch import DispatchCourse, GridCourse
+from vectwin.tools.training.offloading import OffloadCourse
+from vectwin.twin.config import Choices, checked, to_toml
 from vectwin.twin.errors import InputError, unknown
 from vectwin.twin.storage import read_versioned, staged
 
@@ -46,8 +44,14 @@ class Log(msgspec.Struct, frozen=True):
     curve: list[Point]
 
 
+def course_for(role: Role, choices: Choices) -> type[Course]:
+    if role == "offload":
+        return OffloadCourse
+    return GridCourse if choices.get("map") == paper_grid.NAME else DispatchCourse
+
+
 def new_log(role: Role, choices: Choices, episodes: int | None, command: str) -> Log:
-    course = COURSES[role]
+    course = course_for(role, choices)
     choices = course.defaults | choices
     algorithm = choices[role] = choices.get(role, LEARNERS[role][0]).lower()
     if algorithm not in LEARNERS[role]:
@@ -73,42 +77,27 @@ def resumed_log(folder: Path, role: Role, choices: Choices, episodes: int | None
     return replace(log, choices=before, episodes=episodes or log.episodes, curve=curve)
 
 
-def stages_of(log: Log) -> list[Stage]:
-    first = set_stage(log.choices)
-    if not first.settings.rsus:
-        raise InputError("there is nothing to learn without RSUs")
-    stages = [first]
-    for name in first.settings.training.more_maps:
-        stages.append(set_stage(log.choices | anchored({"map": name}, Path.cwd())))
-        if stages[-1].settings.rsus != first.settings.rsus:
-            raise InputError(f"map '{name}' has another number of RSUs than '{first.settings.map}'")
-    return stages
-
-
 def train(
     log: Log, folder: Path, tick: Callable[[], None], report: Callable[[Point], None]
 ) -> dict[str, Any]:
     """Add laps to `log.curve` until `log.episodes`. `tick` is called after every episode."""
-    stages = stages_of(log)
-    settings, curve = stages[0].settings, log.curve
-    with Children() as children, open_controllers(settings, children) as controllers:
-        course = COURSES[log.role](controllers, children)
-        controllers.start(stages[0], course.trainee)
-        controllers.await_ready()
+    with ExitStack() as resources:
+        course = course_for(log.role, log.choices)(log.choices, resources)
+        settings, curve = course.settings, log.curve
         if curve:
-            course.trainee.ask(Checkpoint((folder / STATE).read_bytes()), Done)
+            course.restore((folder / STATE).read_bytes())
         (folder / "config.toml").write_text(to_toml(settings), encoding="utf-8")
         write_json(folder / LOG, log)
         while (done := curve[-1].episodes if curve else 0) < log.episodes:
             episodes = range(done, min(done + settings.training.lap_episodes, log.episodes))
-            lap = course.lap(stages[len(curve) % len(stages)], episodes, len(curve), tick)
-            _save(course.trainee, log, folder / LAST)
-            held_out = fmean(course.evaluate(stage, folder.absolute() / LAST) for stage in stages)
+            lap = course.lap(episodes, len(curve), tick)
+            _save(course, log, folder / LAST)
+            held_out = course.evaluate(folder / LAST)
             if all(held_out > point.held_out for point in curve):
-                _save(course.trainee, log, folder / BEST)
+                _save(course, log, folder / BEST)
             curve.append(Point(episodes.stop, held_out=held_out, **lap._asdict()))
             write_json(folder / LOG, log)
-            _save(course.trainee, log, folder / STATE)  # last: a lap counts once this is written
+            _save(course, log, folder / STATE)  # last: a lap counts once this is written
             report(curve[-1])
     best = max(curve, key=lambda point: point.held_out)
     return {
@@ -122,8 +111,8 @@ def train(
     }
 
 
-def _save(trainee: Line, log: Log, path: Path) -> None:
-    weights = from_bytes(trainee.ask(Save(resumable=path.name == STATE), Checkpoint).content, path)
+def _save(course: Course, log: Log, path: Path) -> None:
+    weights = from_bytes(course.save(resumable=path.name == STATE), path)
     signed = weights._replace(about=replace(weights.about, command=log.command))
     with staged(path) as unfinished:
         unfinished.write_bytes(signed.to_bytes())

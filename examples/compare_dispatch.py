@@ -1,0 +1,95 @@
+"""Every dispatch policy on the same seeds, with paired 95% intervals.
+
+python examples/compare_dispatch.py table helsinki
+python examples/compare_dispatch.py sweep helsinki docs/images/guidance.png
+"""
+
+import sys
+import tempfile
+from multiprocessing import Pool
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from matplotlib.figure import Figure
+
+from vectwin.bridge.run_folder import claim
+from vectwin.sumo_scenarios.stage import set_stage
+from vectwin.tools.intervals import mean_and_margin
+from vectwin.tools.run import run_stage
+
+SEEDS = range(1, 11)
+POLICIES = ("none", "distance", "greedy", "advantage", "random", "cover", "marddpg")
+RSU_COUNTS = (4, 6, 8, 12)
+# Long enough for the first tours to end, so that there are trip times.
+TABLE = {"duration": 1200.0, "traffic.background": 25}
+SWEEP = {"duration": 600.0}
+
+
+def measure(choices):
+    stage = set_stage({"sumo": "libsumo", "in_process": True} | choices)
+    with tempfile.TemporaryDirectory() as folder:
+        summary = run_stage(stage, claim(Path(folder), ""))
+        trips = pl.read_parquet(Path(folder, "trips"))
+    trip_s = dict(trips.group_by("connected").agg(pl.mean("duration_s")).iter_rows())
+    jobs = summary["dispatch"]
+    return {
+        "Net profit": jobs["total_profit"],
+        "Response, %": 100 * jobs["response_rate"],
+        "Approach, m": jobs["mean_approach_m"],
+        "Tasks missed, %": 100 * (1 - summary["tasks"]["completion_rate"]),
+        "Detours, s": jobs["detour_s"],
+        "Trip, connected, s": trip_s.get(True, np.nan),
+        "Trip, background, s": trip_s.get(False, np.nan),
+    }
+
+
+def over_seeds(pool, choices):
+    return pl.DataFrame(pool.map(measure, [choices | {"seed": seed} for seed in SEEDS]))
+
+
+def interval(values, sign=""):
+    mean, margin = mean_and_margin(values.to_list())
+    digits = 0 if abs(mean) >= 100 or margin >= 10 else 1
+    return f"{mean:{sign}.{digits}f} ± {margin:.{digits}f}"
+
+
+def table(pool, city):
+    results = {name: over_seeds(pool, TABLE | {"map": city, "dispatch": name}) for name in POLICIES}
+    columns = results["none"].columns
+    print("| Policy |", " | ".join(columns), "| `marddpg`'s lead |")
+    print("|---" * (len(columns) + 2) + "|")
+    for name, rows in results.items():
+        lead = results["marddpg"]["Net profit"] - rows["Net profit"]
+        cells = [*(interval(rows[column]) for column in columns), interval(lead, "+")]
+        print(f"| `{name}` |", " | ".join(cells), "|")
+
+
+def sweep(pool, city, picture):
+    def profits(name, count):
+        return over_seeds(pool, SWEEP | {"map": city, "dispatch": name, "rsus": count})[
+            "Net profit"
+        ]
+
+    figure = Figure(figsize=(6, 3.6), layout="constrained")
+    axes, base = figure.subplots(), {count: profits("advantage", count) for count in RSU_COUNTS}
+    styles = {"marddpg": ("#0072b2", "o"), "cover": ("#e69f00", "s"), "random": ("#777777", "^")}
+    for place, (name, (colour, marker)) in enumerate(styles.items()):
+        gains = [100 * (profits(name, n) - base[n]) / base[n].mean() for n in RSU_COUNTS]
+        print(
+            name,
+            *(f"{n}: {interval(gain, '+')}%" for n, gain in zip(RSU_COUNTS, gains, strict=True)),
+        )
+        means, margins = zip(*(mean_and_margin(gain.to_list()) for gain in gains), strict=True)
+        at = np.add(RSU_COUNTS, 0.08 * (place - 1))
+        axes.errorbar(at, means, margins, c=colour, marker=marker, capsize=3, label=name)
+    axes.axhline(0, c="black", lw=0.7)
+    axes.set(xlabel="RSUs", ylabel="net profit over advantage, %", xticks=RSU_COUNTS)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
+    figure.savefig(picture, dpi=150)
+
+
+if __name__ == "__main__":
+    with Pool() as workers:
+        {"table": table, "sweep": sweep}[sys.argv[1]](workers, *sys.argv[2:])

@@ -1,0 +1,63 @@
+"""Offloading policies on the same traffic and tasks, with paired 95% intervals.
+
+    python examples/compare_offloading.py helsinki rush greedy priced fl-mad3qn
+    python examples/compare_offloading.py kotka rush greedy 'ours=runs/ours-*'
+
+NAME=PATTERN takes the mean of several trainings. The last column compares the last policy with
+each. Intervals are over the seeds.
+"""
+
+import sys
+import tempfile
+from multiprocessing import Pool
+from pathlib import Path
+
+import numpy as np
+
+from vectwin.bridge.run_folder import claim
+from vectwin.sumo_scenarios.stage import set_stage
+from vectwin.tools.intervals import mean_and_margin
+from vectwin.tools.run import run_stage
+
+SEEDS = range(1, 11)
+
+
+def measure(city, preset, groups, seed):
+    """[policy, (covered tasks dropped in %, mean reward, mean delay, energy per task)]"""
+    quick = {"dispatch": "none", "sumo": "libsumo", "in_process": True}
+    stage = set_stage(quick | {"map": city, "preset": preset, "seed": seed, "offload": "local"})
+    with tempfile.TemporaryDirectory() as trace:
+        run_stage(stage.changed({"record.track_every_s": 0.1}), claim(Path(trace), ""))
+
+        def figures(policy):
+            tasks = run_stage(stage.changed({"offload": policy, "traffic.trace": trace}))["tasks"]
+            dropped = 100 * (1 - tasks["covered_completion_rate"])
+            energy_j = tasks["energy_j"] / tasks["generated"]
+            return dropped, tasks["mean_reward"], tasks["mean_delay_s"], energy_j
+
+        return [np.mean([figures(policy) for policy in group], axis=0) for group in groups]
+
+
+def interval(values, form):
+    mean, margin = mean_and_margin(values)
+    return f"{mean:{form}} ± {margin:{form.lstrip('+')}}"
+
+
+def main(city, preset, *policies):
+    named = [policy.partition("=") for policy in policies]
+    groups = [sorted(map(str, Path().glob(found))) if found else [name] for name, _, found in named]
+    with Pool() as pool:
+        results = np.array(pool.starmap(measure, [(city, preset, groups, seed) for seed in SEEDS]))
+    print("| Policy | Dropped, % | Reward | Delay, s | Energy, J | Fewer drops, % | More reward |")
+    print("|---" * 7 + "|")
+    for (name, _, _), rows in zip(named, results.transpose(1, 2, 0), strict=True):
+        dropped, reward, delay_s, energy_j = rows
+        cells = [interval(dropped, ".1f"), interval(reward, ".2f")]
+        cells += [f"{delay_s.mean():.2f}", f"{energy_j.mean():.2f}"]
+        cells.append(interval(100 * (dropped - results[:, -1, 0]) / dropped.mean(), "+.1f"))
+        cells.append(interval(results[:, -1, 1] - reward, "+.3f"))
+        print(f"| `{name}` |", " | ".join(cells), "|")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,96 @@
+"""Training MARDDPG, in a city or on the paper's grid."""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import fmean
+from typing import ClassVar
+
+from vectwin.bridge.protocol import Done, EndEpisode
+from vectwin.bridge.session import open_loop
+from vectwin.controllers.checkpoints import from_bytes
+from vectwin.controllers.dispatchers import Dispatcher
+from vectwin.controllers.grid_market import FEATURES, LAYOUT, grid_tables, play
+from vectwin.sumo_scenarios.stage import Stage
+from vectwin.tools.paper_grid import FLEETS, MAX_VEHICLES, scores
+from vectwin.tools.run import run_stage
+from vectwin.tools.survey import dispatch_tables
+from vectwin.tools.training.course import HELD_OUT_SEEDS, CityCourse, Course, Lap, completed
+from vectwin.twin.config import Choices, resolve
+from vectwin.twin.errors import InputError
+from vectwin.twin.grid_world import STEPS
+
+
+class DispatchCourse(CityCourse):
+    """An episode is a run of its own on live SUMO, beside an offloading policy that is frozen."""
+
+    role = "dispatch"
+    score_name = "net profit"
+    default_episodes = 150
+    defaults: ClassVar[Choices] = {
+        "sumo": "libsumo",
+        "in_process": True,
+        "duration": 600.0,
+        "traffic.step_s": 1.0,
+        "training.lap_episodes": 25,
+    }
+
+    def lap(self, episodes: range, number: int, tick: Callable[[], None]) -> Lap:
+        profits, slots, updates, started = [], 0, 0, time.perf_counter()
+        for episode in episodes:
+            stage = self.stages[episode % len(self.stages)]
+            stage = stage.changed({"seed": self.fresh_seed(f"episode/{episode}")})
+            self.controllers.start(stage, self.trainee, dispatch_tables(stage))
+            with open_loop(stage, self.controllers, self.children) as loop:
+                loop.run(stage.settings.slots)
+                profits.append(loop.recorder.finish(loop.twin)["dispatch"]["total_profit"])
+                slots += loop.twin.slot
+            updates += self.trainee.ask(EndEpisode(), Done).updates
+            tick()
+        return Lap(fmean(profits), slots, time.perf_counter() - started, updates)
+
+    def score(self, stage: Stage) -> float:
+        runs = (run_stage(stage.changed({"seed": seed})) for seed in HELD_OUT_SEEDS[:4])
+        return fmean(completed(summary)["dispatch"]["total_profit"] for summary in runs)
+
+
+class GridCourse(Course):
+    """The paper's three fleet sizes take turns, unless one is chosen."""
+
+    role = "dispatch"
+    score_name = "overall profit"
+    default_episodes = 2400
+    defaults: ClassVar[Choices] = {"training.lap_episodes": 400}
+
+    def __init__(self, choices: Choices, resources: ExitStack) -> None:
+        from vectwin.controllers.guides import GuideTraining, Schedule  # loads torch
+
+        run = self.settings = resolve(choices)
+        self._fleets = (run.vehicles,) if "vehicles" in choices else FLEETS
+        if max(self._fleets) > MAX_VEHICLES:
+            raise InputError(f"the paper's grid takes at most {MAX_VEHICLES} vehicles")
+        schedule = Schedule(episodes=16, updates=6, critic_rounds=15, exploring_rounds=68)
+        self._guide = GuideTraining(run.dispatch, LAYOUT, FEATURES, schedule, run.seed)
+
+    def lap(self, episodes: range, number: int, tick: Callable[[], None]) -> Lap:
+        profits, updates, started, run = [], 0, time.perf_counter(), self.settings
+        for episode in episodes:
+            vehicles = self._fleets[episode % len(self._fleets)]
+            tables, seed = grid_tables(vehicles), self.fresh_seed(f"episode/{episode}")
+            self._guide.begin_episode(tables, seed)
+            dispatcher = Dispatcher(run.dispatch, tables, run.jobs.matcher, self._guide)
+            profits.append(play(dispatcher, vehicles, seed).overall_profit)
+            updates += self._guide.end_episode(time_is_up=True)
+            tick()
+        return Lap(fmean(profits), STEPS * len(episodes), time.perf_counter() - started, updates)
+
+    def evaluate(self, checkpoint: Path) -> float:
+        played = (scores(str(checkpoint), fleet, HELD_OUT_SEEDS[:50]) for fleet in self._fleets)
+        return fmean(fmean(result["overall_profit"]) for result in played)
+
+    def save(self, resumable: bool) -> bytes:
+        return self._guide.save(resumable).to_bytes()
+
+    def restore(self, state: bytes) -> None:
+        self._guide.restore(from_bytes(state, Path("the saved state")))
