@@ -6,6 +6,7 @@ PACKAGES := bridge controllers sumo_scenarios tools twin
 
 demo: install
 	$(BIN)/vectwin run
+	@echo "To watch it in sumo-gui: $(BIN)/vectwin run --gui"
 
 test: lint
 	$(BIN)/pytest -n 2

@@ -163,8 +163,10 @@ class LibraryLink:
         try:
             yield
         except (self.Refusal, self.api.FatalTraCIError) as error:
+            self.close()  # which frees libsumo for another run, and flushes its log
             logged = self._log.read_text(errors="replace") if self._log.exists() else ""
             raise RunError(f"SUMO stopped: {complaint(logged) or error}") from None
 
     def close(self) -> None:
-        self.api.close()
+        if self.api.simulation.isLoaded():
+            self.api.close()

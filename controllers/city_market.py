@@ -7,7 +7,7 @@ one of four detours past other RSUs. No feature depends on the map, so one actor
 import numpy as np
 
 from vectwin.controllers.dispatchers import Decision
-from vectwin.controllers.market import GONE, MOVES, Deals, Idle, left_over
+from vectwin.controllers.market import GONE, MOVES, Deals, Idle, chance_of_a_deal, left_over
 from vectwin.twin.arrays import Bools, Floats, Ints, Rows
 from vectwin.twin.layouts import NOBODY
 from vectwin.twin.rounds import AHEAD, ORDER, Round
@@ -22,7 +22,7 @@ LOADS = np.linspace(0, 1.5, 16)
 """Task demand over unleased CPU, at which the table of misses has its entries."""
 
 _OWN = ("slack", "budget", "revenue", "more jobs")
-_PER_MOVE = ("allowed", "detour cost", "usual offers", "open offers", "rivals", "share")
+_PER_MOVE = ("allowed", "detour cost", "usual offers", "open offers", "rivals", "gain")
 FEATURES = len(_OWN) + MOVES * len(_PER_MOVE)
 LAYOUT = f"{', '.join(_OWN)}; {MOVES} x ({', '.join(_PER_MOVE)})"
 
@@ -99,16 +99,11 @@ class CityMarket:
         open_offers = self.capacity - np.bincount(struck.offer, minlength=rsus)
         need, rivals = self._usual_offers + open_offers, (supply - reach[:, 0])[:, None]
 
-        share = (reach / (rivals + reach + 0.5)) @ need
-        sums = (
-            reach @ self._usual_offers,
-            reach @ open_offers,
-            (reach * rivals).sum(axis=2),
-            share,
-        )
-        levels = np.log1p(sums)
-        levels[..., 1:] = 3 * allowed[:, 1:] * (levels[..., 1:] - levels[..., :1])
         slack, worth = bids["slack_s"] / terms.patience_s, self._revenue[which] / self.unit
+        sums = reach @ self._usual_offers, reach @ open_offers, (reach * rivals).sum(axis=2)
+        gain = worth[:, None] * chance_of_a_deal(reach, rivals, need) - cost
+        levels = np.array([*np.log1p(sums), gain])
+        levels[..., 1:] = 3 * allowed[:, 1:] * (levels[..., 1:] - levels[..., :1])
         own = (slack, np.minimum(bids["budget_s"] / 100, 2), worth, np.log1p(bids["more_jobs"]))
         features = np.column_stack([*own, allowed, cost, *levels])
 

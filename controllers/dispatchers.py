@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from vectwin.controllers.checkpoints import Weights
-from vectwin.controllers.market import Deals, Idle, Market, strike
+from vectwin.controllers.market import Deals, Idle, Market, chance_of_a_deal, strike
 from vectwin.controllers.matching import MATCHERS
 from vectwin.controllers.values import Tables, advantage
 from vectwin.twin.arrays import Ints
@@ -50,8 +50,7 @@ def cover(market: Market, struck: Deals, idle: Idle) -> Ints:
     for i in np.flatnonzero(idle.allowed[:, 1:].any(axis=1)):
         reach = idle.reach[i]
         supply = supply - reach[0]
-        offers = (reach / (supply + reach + 0.5)) @ idle.need
-        gain = idle.worth[i] * -np.expm1(-offers) - idle.cost[i]  # it can use only one
+        gain = idle.worth[i] * chance_of_a_deal(reach, supply, idle.need) - idle.cost[i]
         moves[i] = np.where(idle.allowed[i], gain, -np.inf).argmax()
         supply = supply + reach[moves[i]]
     return moves

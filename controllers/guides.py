@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from vectwin.controllers.checkpoints import FORMAT, About, Weights
-from vectwin.controllers.dispatchers import Guide
+from vectwin.controllers.dispatchers import Guide, cover
 from vectwin.controllers.marddpg import Actors, Episode, Networks, Trainer
 from vectwin.controllers.market import MOVES, Deals, Idle, Market
 from vectwin.controllers.values import Tables, look_up
@@ -32,6 +32,9 @@ class Schedule(NamedTuple):
     updates: int
     critic_rounds: int  # before the actor starts to learn
     exploring_rounds: int  # over which random moves fall from all to a tenth
+    hinted: float = (
+        0.0  # share of moves left to a bolder `cover`, where few random ones are any good
+    )
 
 
 def _load(weights: Weights, layout: str) -> Networks:
@@ -72,6 +75,10 @@ class GuideTraining:
         chance = max(1 - 0.9 * rounds / self._schedule.exploring_rounds, 0.1)
         at_random = self._rng.random((len(idle.bidder), 1)) < chance
         noise = self._rng.gumbel(size=idle.allowed.shape) * np.where(at_random, 1e4, 1)
+        if self._schedule.hinted:
+            hints = cover(market, struck, idle._replace(cost=idle.cost * self._rng.random()))
+            hinted = self._rng.random((len(hints), 1)) < self._schedule.hinted * max(chance, 0.5)
+            noise += 1e6 * hinted * np.eye(MOVES)[hints]
         seen = self._preset.seen(idle)
         moves = self._actors.act(seen, idle.allowed, market.fleet_size, noise)
         chosen = np.arange(len(moves)), moves

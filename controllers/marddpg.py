@@ -165,7 +165,9 @@ class Trainer:
         batch, length = self._sample(rng)
         seen, allowed, step = batch["seen"], batch["allowed"], batch["step"]
         move = nets.one_hot(batch["move"])
-        now = torch.from_numpy(rng.permutation(len(step))[:BATCH_DECISIONS])
+        # In a city most idle vehicles have no detour to take, so favour those that have.
+        lots = torch.from_numpy(rng.random(len(step))) / (1 + 5 * allowed[:, 1:].any(dim=1))
+        now = lots.argsort()[:BATCH_DECISIONS]
         then = batch["following"][now]
 
         def messages(source: Networks) -> Tensor:

@@ -78,3 +78,8 @@ def strike(market: Market, weights: Floats, matcher: Matcher) -> Deals:
 
 def left_over(market: Market, struck: Deals) -> Ints:
     return np.flatnonzero(np.bincount(struck.bidder, minlength=len(market.bidders)) == 0)
+
+
+def chance_of_a_deal(reach: Floats, rivals: Floats, need: Floats) -> Floats:
+    """If each place's offers are shared out by reach, and one of them is enough."""
+    return np.asarray(-np.expm1(-(reach / (rivals + reach + 0.5)) @ need))

@@ -87,7 +87,7 @@ class BaseStation:
         else:
             from vectwin.controllers.guides import GuideTraining, Schedule
 
-            schedule = Schedule(episodes=1, updates=12, critic_rounds=20, exploring_rounds=70)
+            schedule = Schedule(1, updates=24, critic_rounds=60, exploring_rounds=20, hinted=0.9)
             guide = self._training = self._training or GuideTraining(
                 algorithm, LAYOUT, FEATURES, schedule, settings.seed
             )

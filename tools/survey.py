@@ -15,17 +15,15 @@ from vectwin.sumo_scenarios.stage import Stage
 from vectwin.twin.storage import code_cache, staged
 
 SEED = 1_000_200
-VEHICLE_S = 90_000
-"""Of traffic to look at, within 100 to 1,800 s."""
+STRIDES, STRIDE_SLOTS, ENOUGH_VEHICLE_SLOTS = 18, 1000, 900_000
+"""The survey lasts half an hour, or less when there are many vehicles to learn from."""
 
 
 def dispatch_tables(stage: Stage) -> bytes:
-    run = stage.settings
-    if run.dispatch == "none":
+    if stage.settings.dispatch == "none":
         return b""
     stage = stage.changed({
         "seed": SEED,
-        "duration": min(max(VEHICLE_S / max(run.vehicles, 1), 100.0), 1800.0),
         "offload": "greedy",
         "dispatch": "distance",
         "jobs.matcher": "exact",
@@ -48,5 +46,7 @@ def _survey(stage: Stage) -> bytes:
     controllers = Controllers(*lines)
     controllers.start(stage, trainee=controllers.station)
     with Children() as children, open_loop(stage, controllers, children) as loop:
-        loop.run(stage.settings.slots)
+        for _ in range(STRIDES):
+            if loop.recorder.tally.vehicle_slots < ENOUGH_VEHICLE_SLOTS:
+                loop.run(STRIDE_SLOTS)
     return controllers.station.ask(Save(resumable=False), Checkpoint).content

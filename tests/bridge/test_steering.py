@@ -7,11 +7,17 @@ import pytest
 from vectwin.bridge.children import Children
 from vectwin.bridge.session import open_loop
 from vectwin.bridge.steering import REST_SLOTS
-from vectwin.controllers.dispatchers import Distance
+from vectwin.controllers.station import BaseStation
 from vectwin.sumo_scenarios.demand import Fleet
 from vectwin.tools.run import open_controllers, run_stage
 from vectwin.twin.errors import RunError
 from vectwin.twin.rounds import ORDER
+
+
+@pytest.fixture
+def unsurveyed(monkeypatch):
+    """For stand-in dispatchers, which must not end up in the cached tables."""
+    monkeypatch.setattr("vectwin.tools.run.dispatch_tables", lambda stage: b"")
 
 
 def drive(stage, slots):
@@ -64,7 +70,7 @@ def test_a_rerouted_vehicle_drives_its_new_route(helsinki):
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_the_longest_detours_keep_the_budget_and_every_destination(helsinki, monkeypatch, seed):
-    monkeypatch.setattr(Distance, "decide", always_detour)
+    monkeypatch.setattr(BaseStation, "decide", always_detour)
     busy = {"dispatch": "distance", "jobs.interval_s": 10.0, "traffic.buses": 0.2, "seed": seed}
     stage = helsinki.changed(busy | {"offload": "local"})
     reroutes, _, routes = drive(stage, 2500)
@@ -81,10 +87,13 @@ def test_the_longest_detours_keep_the_budget_and_every_destination(helsinki, mon
         assert all(np.diff([r.slot for r in reroutes if r.vehicle == name]) >= REST_SLOTS)
 
 
+@pytest.mark.usefixtures("unsurveyed")
 def test_a_route_that_sumo_refuses_is_counted(helsinki, monkeypatch):
-    monkeypatch.setattr(Distance, "decide", always_detour)
+    monkeypatch.setattr(BaseStation, "decide", always_detour)
     set_route = libsumo.vehicle.setRoute
-    monkeypatch.setattr(libsumo.vehicle, "setRoute", lambda name, edges: set_route(name, edges[3:]))
+    monkeypatch.setattr(
+        libsumo.vehicle, "setRoute", lambda name, edges: set_route(name, [*edges[:3], "nowhere"])
+    )
     summary = run_stage(helsinki.changed({"dispatch": "distance", "jobs.interval_s": 10.0}))
     assert summary["status"] == "complete"
     assert summary["dispatch"]["refused_routes"] > 0
@@ -94,13 +103,14 @@ def test_a_route_that_sumo_refuses_is_counted(helsinki, monkeypatch):
 @pytest.mark.parametrize(
     ("order", "cause"), [((0, 1), "more slices than"), ((100, 0), "way that does not exist")]
 )
+@pytest.mark.usefixtures("unsurveyed")
 def test_impossible_orders_end_the_run(helsinki, monkeypatch, order, cause):
     def decide(self, state):
         orders = np.array([order] * len(state.bids), ORDER)
         orders[state.bids["rsu"][:, 0] < 0] = (-1, 0)
         return orders
 
-    monkeypatch.setattr(Distance, "decide", decide)
+    monkeypatch.setattr(BaseStation, "decide", decide)
     summary = run_stage(helsinki.changed({"dispatch": "distance", "jobs.interval_s": 5.0}))
     assert summary["status"] == "failed"
     assert cause in summary["cause"]

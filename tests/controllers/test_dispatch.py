@@ -1,55 +1,42 @@
-from itertools import product
-
 import numpy as np
+import polars as pl
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 
-from vectwin.controllers.dispatchers import Distance
-from vectwin.controllers.guidance import idle_vehicles
+from vectwin.bridge.run_folder import claim
+from vectwin.controllers.city_market import LOADS, CityMarket, fit_misses, state_of
+from vectwin.controllers.dispatchers import Dispatcher, cover
 from vectwin.controllers.marddpg import Actors, Episode, Networks, Trainer
-from vectwin.controllers.market import possible_deals
-from vectwin.controllers.matching import exact
-from vectwin.controllers.values import ValueLog, ValueTable, state_of
-from vectwin.twin.jobs import JOB
-from vectwin.twin.rounds import BID, WHEREABOUTS, Round
+from vectwin.controllers.values import ENTRY, History, Tables, advantage, look_up
+from vectwin.tools.run import run_stage
+from vectwin.twin.rounds import BID, OFFER, WHEREABOUTS, Round
 from vectwin.twin.settings import Jobs
 
 
-def market(offers, *ways_by_bid, cycles=100e9):
-    """A round in which each way is (rsu, approach, detour). Every vehicle stands at the origin."""
+def market(slices, *ways_by_bid, usual=None, misses=()):
+    """Each way is (rsu, approach, detour). Every vehicle is at the origin with a 20-cent job."""
     bids = np.zeros(len(ways_by_bid), BID)
-    bids["rsu"], bids["cycles"], bids["slack_s"], bids["remaining_s"] = -1, cycles, 120, 500
+    bids["rsu"], bids["cycles"], bids["slack_s"], bids["remaining_s"] = -1, 100e9, 120, 500
     bids["vehicle"], bids["dwell_s"], bids["upload_s"] = np.arange(len(bids)), 20, 2
+    bids["meets_s"] = np.inf
     for bid, ways in zip(bids, ways_by_bid, strict=True):
         for way, (rsu, approach_s, detour_s) in enumerate(ways):
-            bid["rsu"][way], bid["approach_s"][way] = rsu, approach_s
+            bid["rsu"][way] = rsu
+            bid["approach_s"][way] = bid["meets_s"][way, way] = approach_s
             bid["detour_s"][way], bid["reroute"][way] = detour_s, detour_s > 0
-    fleet = bids[["vehicle", "x", "y"]].astype(WHEREABOUTS)
-    return Round(100, bids, np.array(offers, np.int32), fleet, np.zeros(0, JOB))
+    offers = np.zeros(len(slices), OFFER)
+    offers["slices"], offers["unleased_hz"], offers["demand_hz"] = slices, 30e9, 15e9
+    offers["tasks"] = 100
+    state = Round(bids, offers, bids[["vehicle", "x", "y"]].astype(WHEREABOUTS))
+    return CityMarket(state, np.array(usual or slices, float), np.array(misses), Jobs())
 
 
-@given(st.integers(0, 10**6))
-def test_matching_equals_brute_force(seed):
-    rng = np.random.default_rng(seed)
-    shape = rng.integers(1, 5, size=2)
-    weights = np.where(rng.random(shape) < 0.6, rng.integers(-5, 10, shape), np.nan)
-    best = max(
-        (len(pairs), sum(weights[pair] for pair in pairs))
-        for choice in product(range(-1, shape[1]), repeat=shape[0])
-        for pairs in [[(row, column) for row, column in enumerate(choice) if column >= 0]]
-        if len({column for _, column in pairs}) == len(pairs)
-        and not any(np.isnan(weights[pair]) for pair in pairs)
-    )
-    rows, columns = np.nonzero(~np.isnan(weights))
-    chosen = exact(rows, columns, weights[rows, columns])
-    assert len(set(rows[chosen])) == len(set(columns[chosen])) == len(chosen)
-    assert (len(chosen), weights[rows, columns][chosen].sum()) == best
+def orders(city, algorithm, guide=None):
+    return city.orders(Dispatcher(algorithm, Tables(), guide=guide).decide(city)).tolist()
 
 
 def test_distance_fills_the_most_slices_by_the_shortest_approaches():
-    state = market(
+    city = market(
         [1, 2, 5],
         [(0, 1, 0), (1, 15, 0)],
         [(0, 5, 0)],
@@ -58,39 +45,72 @@ def test_distance_fills_the_most_slices_by_the_shortest_approaches():
         [(2, 21, 0)],  # too far
         [(2, 1, 51)],  # 20 cents do not pay for 51 s
     )
-    orders = Distance(Jobs()).decide(state)
-    assert orders.tolist() == [(1, 1), (0, 1), (-1, 0), (0, 1), (-1, 0), (-1, 0)]
+    assert orders(city, "distance") == [(1, 1), (0, 1), (-1, 0), (0, 1), (-1, 0), (-1, 0)]
+
+
+def test_greedy_prefers_profit_to_nearness():
+    city = market([1], [(0, 1, 10)], [(0, 15, 0)])
+    assert orders(city, "distance") == [(0, 1), (-1, 0)]
+    assert orders(city, "greedy") == [(-1, 0), (0, 1)]
 
 
 def test_the_advantage_by_hand():
-    state = market([1], [(0, 5, 10)])  # earns 20 - 4 cents, in 5 + 2 + 20 s: three epochs
-    state.bids["ahead"][0, 2] = (400, 0)
-    states = state_of(np.array([0, 400]), np.zeros(2), np.array([True, False]))
-    table = ValueTable(states, np.array([7.0, 3.0]))
-    advantage = table.advantage(state, possible_deals(state, Jobs()))
-    assert advantage == pytest.approx([16 / 3 * (1 + 0.9 + 0.81) + 0.729 * 3 - 7])
+    deals = market([1], [(0, 5, 10)]).deals  # earns 20 - 4 cents in 5 + 2 + 20 s: three epochs
+    busy, free = (int(state_of(np.zeros(1), np.zeros(1), job)[0]) for job in (True, False))
+    values = np.array([(free, 3.0), (busy, 7.0)], ENTRY)
+    expected = 16 / 3 * (1 + 0.9 + 0.81) + 0.729 * 3 - 7
+    assert advantage(values, deals, np.array([busy])) == pytest.approx([expected])
+
+
+def test_a_lease_is_charged_for_the_tasks_that_it_will_cost():
+    seen = np.zeros(3, OFFER)
+    seen["unleased_hz"], seen["tasks"] = 10, 9900
+    seen["demand_hz"], seen["missed"] = (5, 6, 7), (100, 500, 300)
+    misses = fit_misses(seen)
+    assert np.interp([0.4, 0.5, 0.6, 0.7], LOADS, misses) == pytest.approx([0, 0.01, 0.05, 0.05])
+    # The lease takes the load from 0.5 to 0.6 for 27 s, in which 270 tasks come.
+    deals = market([1], [(0, 5, 0)], misses=misses).deals
+    assert deals.profit == pytest.approx([20 - 0.33 * 0.04 * 270])
 
 
 def test_a_steady_earner_is_worth_the_geometric_series():
-    state, log = market([1], [(0, 5, 0)]), ValueLog()  # 20 cents every three epochs
+    city, history = market([1], [(0, 5, 0)]), History()  # 20 cents every three epochs
     for _ in range(30):
-        log.add(state, possible_deals(state, Jobs()))
-    here = state_of(np.zeros(1), np.zeros(1), True)
-    assert log.fit()(here) == pytest.approx([20 / 3 / (1 - 0.9)])
+        history.add(city, city.deals)
+    history.end_episode(time_is_up=False)
+    assert look_up(history.fit().values, city.now) == pytest.approx([20 / 3 / (1 - 0.9)])
 
 
-def test_an_idle_vehicles_moves_are_its_detours_in_order():
-    state = market([0, 0, 0], [(0, 10, 0), (2, 30, 12), (1, 60, 35)], [(0, 200, 8)])
-    idle = idle_vehicles(state, possible_deals(state, Jobs()), np.ones(3), Jobs())
-    assert idle.allowed.tolist() == [[1, 1, 1, 0, 0], [1, 0, 0, 0, 0]]
-    assert idle.way[0, :3].tolist() == [-1, 1, 2]
-    assert idle.cost[0, :3] == pytest.approx([0, 12 * 0.4 / 35, 0.4])
+def test_cover_spreads_out_and_skips_detours_that_do_not_pay():
+    both = [(0, 30, 20), (1, 30, 20)]
+    city = market([0, 0], [(0, 30, 49)], both, both, [(1, 200, 1)], usual=[3, 3])
+    assert orders(city, "cover", cover) == [(-1, 0), (0, 0), (1, 0), (-1, 0)]
+
+
+def test_unmatched_jobs_can_fall_back_to_the_base_station(helsinki, tmp_path):
+    terms = {"jobs.fallback_share": 0.25, "jobs.patience_s": 5.0, "jobs.interval_s": 20.0}
+    summary = run_stage(helsinki.changed(terms), claim(tmp_path, ""))["dispatch"]
+    jobs = pl.read_parquet(tmp_path / "jobs").filter(status="fell_back")
+    assert summary["fell_back"] == len(jobs) > 10
+    assert summary["total_profit"] == pytest.approx(0.05 * jobs["cycles"].sum() / 1e9)
+
+
+def test_leases_take_cpu_from_tasks(helsinki, tmp_path):
+    stage = helsinki.changed({"duration": 60.0, "jobs.interval_s": 10.0, "offload": "full"})
+    leasing = run_stage(stage.changed({"dispatch": "distance"}), claim(tmp_path, ""))
+    assert leasing["tasks"]["mean_delay_s"] > run_stage(stage)["tasks"]["mean_delay_s"]
+    rsus = pl.read_parquet(tmp_path / "rsus")
+    assert rsus["leased_share"].max() == 0.5
+    assert (rsus["leased_share"] + rsus["task_share"]).max() <= 1 + 1e-6
 
 
 def test_marddpg_learns_a_move_that_only_the_message_reveals():
     """A scout sees a cue. One step later, another vehicle is paid for the move that it names."""
     torch.manual_seed(0)
-    rng, trainer = np.random.default_rng(0), Trainer(Networks(features=2, moves=3))
+    rng, trainer = (
+        np.random.default_rng(0),
+        Trainer(Networks(features=2, moves=3, hidden=64, message=16)),
+    )
     allowed = np.array([[True, True, False]])
 
     def play(cue, explore):
@@ -98,12 +118,12 @@ def test_marddpg_learns_a_move_that_only_the_message_reveals():
         for vehicle, seen in enumerate(np.array([[[1, 2 * cue - 1]], [[0, 0]]], np.float32)):
             moves = actors.act(seen, allowed, 2, explore * 100 * rng.gumbel(size=(1, 3)))
             episode.end_step(2, np.array([vehicle]), seen, allowed, moves, np.zeros(1))
-        episode.earned(1, float(moves[0] == cue))
+        episode.earned(np.array([1]), 1.0 * (moves == cue))
         episode.end_step(2, moves[:0], seen[:0], allowed[:0], moves[:0], np.zeros(0))
         return episode, moves[0]
 
     for number in range(100):
-        trainer.remember(play(number % 2, explore=True)[0])
+        trainer.remember(play(number % 2, explore=True)[0], time_is_up=True)
     for update in range(500):
-        trainer.update(with_actor=update > 200)
+        trainer.update(rng, with_actor=update > 200)
     assert [play(cue, explore=False)[1] for cue in (0, 1)] == [0, 1]

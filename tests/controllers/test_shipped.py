@@ -20,12 +20,20 @@ def test_every_learner_ships_with_the_command_that_trained_it():
 @pytest.mark.parametrize("seed", [11, 12])
 def test_the_shipped_learners_beat_the_simple_policies_on_unseen_seeds(helsinki, seed):
     def reward(policy):
-        summary = run_stage(helsinki.changed({"offload": policy, "seed": seed}))
+        summary = run_stage(helsinki.changed({"offload": policy, "seed": seed, "duration": 60.0}))
         return summary["tasks"]["mean_reward"]
 
     simple = max(map(reward, ("local", "full", "random")))
     for policy in ("greedy", *LEARNERS["offload"]):
         assert reward(policy) > simple, policy
+
+
+def test_under_load_plus_drops_fewest(helsinki):
+    rush = helsinki.changed({"tasks.rate_per_s": 5.0, "seed": 11, "duration": 60.0})
+    policies = ("greedy", "priced", "fl-mad3qn", "fl-mad3qn-plus")
+    *others, plus = (run_stage(rush.changed({"offload": name}))["tasks"] for name in policies)
+    for key in ("covered_completion_rate", "mean_reward"):
+        assert plus[key] > max(tasks[key] for tasks in others)
 
 
 @pytest.mark.parametrize(

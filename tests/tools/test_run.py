@@ -49,7 +49,7 @@ def test_the_default_run_and_its_records(command, tmp_path):
         (["--preset", "fast"], "urban, rush, paper"),
         (["--set", "rsu.radius=5"], "did you mean 'rsu.radius_m'?"),
         (["--set", "seed"], "KEY=VALUE"),
-        (["--rsus", "1999"], "has room for"),
+        (["--rsus", "1999", "--map", "road:200"], "has room for"),
         (["--learn", "--offload", "greedy"], "'greedy' is a heuristic"),
         (["missing.toml"], "missing.toml"),
     ],
@@ -72,8 +72,9 @@ def test_an_empty_world_has_a_summary_without_nan(command, empty):
     assert (summary["tasks"]["generated"] == 0) == (empty == "vehicles")
 
 
-def test_learning_goes_on_during_a_run(helsinki, tmp_path):
-    frozen = helsinki.changed({"offload": "fl-mad3qn"})
+@pytest.mark.parametrize("device", ["cpu", "cpu:0"], ids=["numpy", "torch"])
+def test_learning_goes_on_during_a_run(helsinki, tmp_path, device):
+    frozen = helsinki.changed({"offload": "fl-mad3qn", "learner.device": device})
     learning = run_stage(frozen.changed({"learn": True}), claim(tmp_path, ""))
     learnt = run_stage(frozen.changed({"offload": str(tmp_path / "learnt.safetensors")}))
     runs = (run_stage(frozen), learning, learnt)

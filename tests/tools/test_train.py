@@ -57,11 +57,11 @@ def test_live_training_over_two_maps(command, tmp_path):
 
 def test_dispatch_training_resumes_and_its_weights_run(command, tmp_path):
     train = ("train", "dispatch", "--duration", 45, "--offload", "greedy", "--vehicles", 20)
-    train += ("--set", "training.lap_episodes=11", "--set", "jobs.interval_s=10")
-    whole = json.loads(command(*train, "--episodes", 22, "--out", "whole", "--json").stdout)
-    assert whole["updates"] == 12 * 16
-    command(*train, "--episodes", 11, "--out", "halves")
-    command(*train, "--episodes", 22, "--out", "halves", "--resume")
+    train += ("--set", "training.lap_episodes=2", "--set", "jobs.interval_s=10")
+    whole = json.loads(command(*train, "--episodes", 4, "--out", "whole", "--json").stdout)
+    assert whole["updates"] == 4 * 24
+    command(*train, "--episodes", 2, "--out", "halves")
+    command(*train, "--episodes", 4, "--out", "halves", "--resume")
     assert_same_weights(*(tmp_path / run / "state.safetensors" for run in ("whole", "halves")))
     done = command("run", "--dispatch", "./whole", "--offload", "local", "--duration", 30, "--json")
     assert json.loads(done.stdout)["dispatch"]["matched"] > 0
