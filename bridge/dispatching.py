@@ -19,7 +19,11 @@ class OpenRound:
 
     def __init__(self, twin: Twin, offers: Ints, steering: Steering, station: Line) -> None:
         self._twin, self._offers, self._steering, self._station = twin, offers, steering, station
-        self._slot, self._bidders = twin.slot, twin.book.bidders()
+        bidders = twin.book.bidders()
+        jobs = twin.book.jobs[bidders]
+        owners = twin.vehicles[jobs["seat"]]  # of which some may have left in this very slot
+        self._bidders = bidders[(owners["key"] != 0) & (owners["vehicle"] == jobs["vehicle"])]
+        self._slot = twin.slot
         self._bids = _bids(twin, self._bidders)
         steering.describe(self._bids, twin.slot)
         fleet = twin.vehicles[twin.vehicles["key"] != 0][["vehicle", "x", "y"]].astype(WHEREABOUTS)

@@ -11,26 +11,28 @@ from vectwin.twin.coverage import reception
 
 _VIEW = """<viewsettings>
     <scheme name="real world">
-        <vehicles vehicle_minSize="12" vehicle_constantSize="1"/>
+        <background backgroundColor="white"/>
+        <vehicles vehicle_minSize="0" vehicle_exaggeration="4"/>
         <pois poiText_show="1" poiText_size="60" poiText_color="black" poiTextParam="name"/>
     </scheme>
-    <delay value="20"/>
+    <delay value="100"/>
 </viewsettings>"""
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = (
     (230, 159, 0),
     (86, 180, 233),
-    (240, 228, 66),
+    (0, 158, 115),
     (0, 114, 178),
     (213, 94, 0),
     (204, 121, 167),
-    (255, 255, 255),
+    (153, 153, 153),
 )
 
 
 def options(folder: Path) -> list[str]:
     (folder / "view.xml").write_text(_VIEW)
-    return ["--gui-settings-file", str(folder / "view.xml"), "--start", "--quit-on-end"]
+    window = ["--window-size", "1100,850", "--window-pos", "20,20", "--start", "--quit-on-end"]
+    return ["--gui-settings-file", str(folder / "view.xml"), *window]
 
 
 def draw_rsus(api: Any, stage: Stage) -> None:
@@ -49,6 +51,6 @@ def draw_rsus(api: Any, stage: Stage) -> None:
     heard = reception(stage.sites, points, stage.map.walls, stage.settings)
     heard = np.sort(heard[heard["rate_bps"] >= COVERED_BPS], order="gain_db")[::-1]
     for row in heard[np.unique(heard["point"], return_index=True)[1]]:
-        dot = (points[row["point"]] + 2.5 * circle[::12]).tolist()
+        dot = (points[row["point"]] + 5 * circle[::12]).tolist()
         colour = _COLOURS[row["site"] % len(_COLOURS)]
         api.polygon.add(f"vectwin.cover.{row['point']}", dot, colour, fill=True, layer=5)

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import msgspec
 import polars as pl
+from msgspec.structs import replace
 
 from vectwin.sumo_scenarios.stage import Stage
 from vectwin.twin.config import to_toml
@@ -26,6 +27,7 @@ class Manifest(msgspec.Struct, frozen=True):
     status: Outcome
     map_digest: str
     map_attribution: str
+    weights: dict[str, str]  # a hash for each learner
     versions: dict[str, str]
 
 
@@ -58,25 +60,23 @@ def write_json(path: Path, value: Any) -> None:
         unfinished.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
 
 
-def begin(folder: Path, stage: Stage) -> None:
+def begin(folder: Path, stage: Stage, weights: dict[str, str]) -> None:
     (folder / "config.toml").write_text(to_toml(stage.settings), encoding="utf-8")
     sites = pl.DataFrame(
         {field: stage.sites[field].copy() for field in stage.sites.dtype.names or ()}
     )
     sites = sites.insert_column(0, pl.Series("name", stage.names, pl.String)).with_row_index("rsu")
     sites.cast({"rsu": pl.Int32}).write_parquet(folder / "sites.parquet")
-    _write_manifest(folder, stage, "running")
-
-
-def end(folder: Path, stage: Stage, summary: dict[str, Any]) -> None:
-    write_json(folder / "summary.json", summary)
-    _write_manifest(folder, stage, summary["status"])
-
-
-def _write_manifest(folder: Path, stage: Stage, status: Outcome) -> None:
     versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
-    manifest = Manifest(FORMAT, status, stage.map.digest, stage.map.info.attribution, versions)
-    write_json(folder / "manifest.json", manifest)
+    digest, credit = stage.map.digest, stage.map.info.attribution
+    write_json(
+        folder / "manifest.json", Manifest(FORMAT, "running", digest, credit, weights, versions)
+    )
+
+
+def end(folder: Path, summary: dict[str, Any]) -> None:
+    write_json(folder / "summary.json", summary)
+    write_json(folder / "manifest.json", replace(read_manifest(folder), status=summary["status"]))
 
 
 def read_manifest(folder: Path) -> Manifest:

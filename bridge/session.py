@@ -3,6 +3,7 @@
 import signal
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -48,6 +49,7 @@ def simulate(
     children: Children,
     folder: Path | None,
     progress: Callable[[int], None],
+    weights: dict[str, str],
 ) -> dict[str, Any]:
     """Run the stage's slots and return the summary, whose status tells how far they got.
 
@@ -57,7 +59,7 @@ def simulate(
     settings = stage.settings
     with open_loop(stage, controllers, children, Tables(folder) if folder else None) as loop:
         if folder:
-            run_folder.begin(folder, stage)
+            run_folder.begin(folder, stage, weights)
         head: dict[str, Any] = {"status": "complete"}
         started = time.perf_counter()
         try:
@@ -73,13 +75,15 @@ def simulate(
                         raise KeyboardInterrupt
         except (RunError, InputError) as error:
             head = {"status": "failed", "cause": str(error)}
+        except Exception:  # a fault of ours, which must not cost the results so far
+            head = {"status": "failed", "cause": traceback.format_exc()}
         except KeyboardInterrupt:
             head = {"status": "interrupted"}
         summary = head | loop.recorder.finish(loop.twin)
         summary["loop_wall_s"] = time.perf_counter() - started
     summary["warnings"] = _warnings(summary, stage)
     if folder:
-        run_folder.end(folder, stage, summary)
+        run_folder.end(folder, summary)
     return summary
 
 

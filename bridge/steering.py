@@ -65,7 +65,8 @@ class Steering:
         with traffic.link.explained():
             for bid in bids:
                 name = traffic.names[bid["vehicle"]]
-                if name in seated:  # else SUMO, which can be ahead, has seen it arrive
+                # SUMO, which can be ahead, may have seen it arrive, park or teleport.
+                if name in seated and traffic.latest[seated[name]]["key"]:
                     self._describe(bid, name, traffic.latest[seated[name]], slot)
 
     def _describe(self, bid: Row, name: str, seat: Row, slot: int) -> None:

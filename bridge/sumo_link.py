@@ -109,6 +109,8 @@ class SocketLink:
     def explained(self) -> Iterator[None]:
         try:
             yield
+        except self.Refusal as error:
+            raise RunError(f"SUMO refused a command: {error}") from None
         except (traci.connection.FatalTraCIError, ConnectionError, BlockingIOError):
             with suppress(TimeoutExpired):
                 self._child.process.wait(1)

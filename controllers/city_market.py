@@ -7,7 +7,15 @@ one of four detours past other RSUs. No feature depends on the map, so one actor
 import numpy as np
 
 from vectwin.controllers.dispatchers import Decision
-from vectwin.controllers.market import GONE, MOVES, Deals, Idle, chance_of_a_deal, left_over
+from vectwin.controllers.market import (
+    GONE,
+    MOVES,
+    Deals,
+    Idle,
+    Schedule,
+    chance_of_a_deal,
+    left_over,
+)
 from vectwin.twin.arrays import Bools, Floats, Ints, Rows
 from vectwin.twin.layouts import NOBODY
 from vectwin.twin.rounds import AHEAD, ORDER, Round
@@ -20,6 +28,8 @@ NEAR_S = 60.0
 ZONE_M = 300.0
 LOADS = np.linspace(0, 1.5, 16)
 """Task demand over unleased CPU, at which the table of misses has its entries."""
+
+SCHEDULE = Schedule(episodes=1, updates=24, critic_rounds=60, exploring_rounds=20, hinted=0.9)
 
 _OWN = ("slack", "budget", "revenue", "more jobs")
 _PER_MOVE = ("allowed", "detour cost", "usual offers", "open offers", "rivals", "gain")
@@ -85,36 +95,48 @@ class CityMarket:
         return np.where(is_kth.any(axis=2), is_kth.argmax(axis=2), NOBODY)
 
     def idle(self, struck: Deals) -> Idle:
-        which, terms, rsus = left_over(self, struck), self._terms, len(self.capacity)
+        which, terms = left_over(self, struck), self._terms
         bids, ways = self._state.bids[which], self._ways(which)
-        each, allowed = np.arange(len(which))[:, None], ways != NOBODY
-        cost = allowed * bids["detour_s"][each, ways] * terms.detour_cost_per_s / self.unit
-        meets_s = np.where(allowed[..., None], bids["meets_s"][each, ways], np.inf)
-        meets_s[:, 0], allowed[:, 0] = np.where(bids["reroute"], np.inf, bids["approach_s"]), True
-        useful = self._usable[which, None] & (meets_s <= bids["slack_s"][:, None, None])
-        reach = np.zeros((len(which), MOVES, rsus + 1))  # the last is NOBODY's
-        np.put_along_axis(reach, bids["rsu"][:, None], useful * np.exp(-meets_s / NEAR_S), axis=2)
-        reach = reach[..., :rsus]
+        allowed = (ways != NOBODY) | (np.arange(MOVES) == 0)
+        detour_s = np.where(ways != NOBODY, np.take_along_axis(bids["detour_s"], ways, 1), 0.0)
+        cost, worth = (
+            detour_s * terms.detour_cost_per_s / self.unit,
+            self._revenue[which] / self.unit,
+        )
+        reach = self._reach(which, ways)
         supply = reach[:, 0].sum(axis=0)
-        open_offers = self.capacity - np.bincount(struck.offer, minlength=rsus)
+        open_offers = self.capacity - np.bincount(struck.offer, minlength=len(self.capacity))
         need, rivals = self._usual_offers + open_offers, (supply - reach[:, 0])[:, None]
 
-        slack, worth = bids["slack_s"] / terms.patience_s, self._revenue[which] / self.unit
         sums = reach @ self._usual_offers, reach @ open_offers, (reach * rivals).sum(axis=2)
         gain = worth[:, None] * chance_of_a_deal(reach, rivals, need) - cost
         levels = np.array([*np.log1p(sums), gain])
         levels[..., 1:] = 3 * allowed[:, 1:] * (levels[..., 1:] - levels[..., :1])
+        slack = bids["slack_s"] / terms.patience_s
         own = (slack, np.minimum(bids["budget_s"] / 100, 2), worth, np.log1p(bids["more_jobs"]))
         features = np.column_stack([*own, allowed, cost, *levels])
+        lands, whereabouts = self._as_on_a_grid(bids, ways, slack)
+        return Idle(which, allowed, cost, worth, lands, reach, need, supply, whereabouts, features)
 
-        # For the paper's preset. A detour lands at its RSU, and time is the job's.
+    def _reach(self, bidders: Ints, ways: Ints) -> Floats:
+        """[N, MOVES, RSU] by how soon each move meets each RSU, while the job still waits."""
+        bids = self._state.bids[bidders]
+        meets_s = np.take_along_axis(bids["meets_s"], ways[..., None], 1)
+        meets_s[ways == NOBODY] = np.inf
+        meets_s[:, 0] = np.where(bids["reroute"], np.inf, bids["approach_s"])
+        useful = self._usable[bidders, None] & (meets_s <= bids["slack_s"][:, None, None])
+        reach = np.zeros((len(bids), MOVES, len(self.capacity) + 1))  # the last is NOBODY's
+        np.put_along_axis(reach, bids["rsu"][:, None], useful * np.exp(-meets_s / NEAR_S), axis=2)
+        return reach[..., :-1]
+
+    def _as_on_a_grid(self, bids: Rows, ways: Ints, slack: Floats) -> tuple[Ints, Floats]:
+        """For the paper's preset: a detour lands at its RSU, and time is the job's own."""
         offers, fleet = self._state.offers, self._state.fleet
         at_rsu = np.append(state_of(offers["x"], offers["y"], True), GONE)
-        lands = at_rsu[bids["rsu"][each, ways]]
+        lands = at_rsu[np.take_along_axis(bids["rsu"], ways, 1)]
         lands[:, 0] = state_of(bids["ahead"][:, 0, 0], bids["ahead"][:, 0, 1], True)
         km = [(bids[axis] - fleet[axis].sum() / max(len(fleet), 1)) / 1000 for axis in "xy"]
-        whereabouts = np.column_stack([*km, 1 - 2 * slack])
-        return Idle(which, allowed, cost, worth, lands, reach, need, supply, whereabouts, features)
+        return lands, np.column_stack([*km, 1 - 2 * slack])
 
     def around(self, struck: Deals) -> tuple[Ints, Ints]:
         return np.arange(len(struck.bidder)), self.now[struck.bidder]

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from vectwin.controllers.dispatchers import Dispatcher
-from vectwin.controllers.market import GONE, MOVES, Deals, Idle, left_over
+from vectwin.controllers.market import GONE, MOVES, Deals, Idle, Schedule, left_over
 from vectwin.controllers.values import History, Tables
 from vectwin.twin.arrays import Floats, Ints
 from vectwin.twin.grid_world import (
@@ -24,6 +24,7 @@ from vectwin.twin.grid_world import (
 
 LAYOUT = "x, y, t; expected offers, open offers, rivals: here and 4 slopes"
 FEATURES = 18
+SCHEDULE = Schedule(episodes=16, updates=6, critic_rounds=15, exploring_rounds=68)
 LOOK_AHEAD = 4
 NEARNESS = np.exp(-DISTANCE / 1.5)
 HISTORY_SEEDS = range(1_001_000, 1_002_000)

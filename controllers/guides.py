@@ -8,7 +8,7 @@ import torch
 from vectwin.controllers.checkpoints import FORMAT, About, Weights
 from vectwin.controllers.dispatchers import Guide, cover
 from vectwin.controllers.marddpg import Actors, Episode, Networks, Trainer
-from vectwin.controllers.market import MOVES, Deals, Idle, Market
+from vectwin.controllers.market import MOVES, Deals, Idle, Market, Schedule
 from vectwin.controllers.values import Tables, look_up
 from vectwin.twin.arrays import Floats, Ints
 
@@ -23,18 +23,6 @@ class Preset(NamedTuple):
 
 
 PRESETS = {"marddpg": Preset(64, 16, False), "marddpg-paper": Preset(5, 5, True)}
-
-
-class Schedule(NamedTuple):
-    """In rounds of some episodes followed by some updates."""
-
-    episodes: int
-    updates: int
-    critic_rounds: int  # before the actor starts to learn
-    exploring_rounds: int  # over which random moves fall from all to a tenth
-    hinted: float = (
-        0.0  # share of moves left to a bolder `cover`, where few random ones are any good
-    )
 
 
 def _load(weights: Weights, layout: str) -> Networks:

@@ -42,6 +42,9 @@ class LearningAgents:
             networks = stored_networks(weights, self._head)
             nets[0].put(networks[np.array(rsus, int) % len(networks)])
             self.episodes = weights.about.episodes
+        self._first_epsilon = (
+            0.0 if weights else 1.0
+        )  # trained agents need not start exploring again
         self._net, self._trained = nets[0], [Trained(net) for net in nets]
         self._model = self._net.get()
         terms = self.terms
@@ -67,7 +70,9 @@ class LearningAgents:
             observation["agent"] // self.rsus.step,
             features_of(observation, self._rules),
         )
-        epsilon = max(self.terms.epsilon_decay**self.episodes, self.terms.min_epsilon)
+        epsilon = max(
+            self._first_epsilon * self.terms.epsilon_decay**self.episodes, self.terms.min_epsilon
+        )
         actions = choose(self._head, self._net, observation, agents, states)
         explore(actions, observation, epsilon, self._key)
         self._replay.decided(observation, agents, states, actions)

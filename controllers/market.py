@@ -66,6 +66,22 @@ class Market(Protocol):
         """Pairs of a struck deal and a state from which its offer was in range."""
 
 
+class Schedule(NamedTuple):
+    """How MARDDPG is trained on a kind of market: in rounds of some episodes, then some updates."""
+
+    episodes: int
+    updates: int
+    critic_rounds: int  # before the actor starts to learn
+    exploring_rounds: int  # over which random moves fall from all to a tenth
+    hinted: float = (
+        0.0  # share of moves left to a bolder `cover` at first; it falls to half of that
+    )
+
+    @property
+    def critic_episodes(self) -> int:
+        return self.episodes * (self.critic_rounds + 1) - 1
+
+
 def strike(market: Market, weights: Floats, matcher: Matcher) -> Deals:
     """The set of deals that `matcher` picks, with a column for each unit of capacity."""
     deals, capacity = market.deals, market.capacity

@@ -9,7 +9,7 @@ import numpy as np
 from vectwin.bridge import protocol
 from vectwin.controllers.catalog import find_policy
 from vectwin.controllers.checkpoints import from_bytes
-from vectwin.controllers.city_market import FEATURES, LAYOUT, CityMarket, fit_misses
+from vectwin.controllers.city_market import FEATURES, LAYOUT, SCHEDULE, CityMarket, fit_misses
 from vectwin.controllers.dispatchers import Dispatcher, make_guide
 from vectwin.controllers.federation import average
 from vectwin.controllers.values import History, Tables
@@ -85,11 +85,10 @@ class BaseStation:
         elif algorithm == "distance":
             self._history = History()
         else:
-            from vectwin.controllers.guides import GuideTraining, Schedule
+            from vectwin.controllers.guides import GuideTraining
 
-            schedule = Schedule(1, updates=24, critic_rounds=60, exploring_rounds=20, hinted=0.9)
             guide = self._training = self._training or GuideTraining(
-                algorithm, LAYOUT, FEATURES, schedule, settings.seed
+                algorithm, LAYOUT, FEATURES, SCHEDULE, settings.seed
             )
             self._training.begin_episode(tables, settings.seed)
         self._dispatcher = Dispatcher(algorithm, tables, settings.jobs.matcher, guide)

@@ -27,18 +27,21 @@ class Stage:
         return Stage(resolve(as_choices(self.settings) | choices), self.map, self.sites, self.names)
 
 
+def map_defaults(city: Map, choices: Choices) -> Choices:
+    defaults: Choices = {"vehicles": city.info.vehicles}
+    if city.info.scenario and city.info.scenario.has_demand and "vehicles" not in choices:
+        defaults["traffic.demand"] = "scenario"
+    if city.info.terrain == "highway":
+        defaults["radio.pathloss"] = "tr37885-highway"
+    return defaults
+
+
 def set_stage(choices: Choices) -> Stage:
     choices = anchored(choices, Path.cwd())  # so that the settings hold in any folder
     name = resolve(choices).map  # which also refuses bad settings before any slow work
     city = open_map(name, choices.get("vehicles"))
-    has_demand = bool(city.info.scenario and city.info.scenario.has_demand)
-    defaults: Choices = {"vehicles": city.info.vehicles}
-    if has_demand and "vehicles" not in choices:
-        defaults["traffic.demand"] = "scenario"
-    if city.info.terrain == "highway":
-        defaults["radio.pathloss"] = "tr37885-highway"
-    settings = resolve(choices, defaults)
-    if settings.traffic.demand == "scenario" and not has_demand:
+    settings = resolve(choices, map_defaults(city, choices))
+    if settings.traffic.demand == "scenario" and "traffic.demand" not in map_defaults(city, {}):
         raise InputError(
             f"traffic.demand is 'scenario', but map '{name}' has no vehicles of its own"
         )

@@ -10,7 +10,6 @@ from vectwin.twin.config import (
     anchored,
     checked,
     checked_in,
-    overridden,
     read_assignment,
     read_toml,
 )
@@ -70,6 +69,10 @@ Out: TypeAlias = Annotated[Path | None, _option("--out", "DIR", "A new folder (o
 Json: TypeAlias = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
 
 
+_SPELT_OUT = {"map", "preset", "offload", "radio.pathloss", "rsu.height_m", "learner.buffer"}
+"""Keys by which to know a config.toml that vectwin wrote."""
+
+
 def gather(config: Path | None, assignments: list[str] | None, **flags: Any) -> Choices:
     """The config file's choices, overridden by those of the flags that were given."""
     given: Choices = {}
@@ -77,7 +80,11 @@ def gather(config: Path | None, assignments: list[str] | None, **flags: Any) -> 
         given |= read_assignment(assignment)
     given |= checked({k: v for k, v in flags.items() if v is not None and v is not False})
     file = checked_in(config, _parts(config)[0]) if config else {}
-    return overridden(file, anchored(given, Path.cwd()))
+    if given and file.keys() >= _SPELT_OUT:
+        from vectwin.tools.saved_settings import essential
+
+        file = essential(file)
+    return file | anchored(given, Path.cwd())
 
 
 def outputs(config: Path | None, out: Path | None, as_json: bool) -> tuple[Path | None, bool]:

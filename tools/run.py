@@ -1,5 +1,6 @@
 """A whole run: from a user's choices to a folder of results."""
 
+import hashlib
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -55,7 +56,9 @@ def with_policies(choices: Choices) -> Choices:
     settings = resolve(choices)
     find_policy("dispatch", settings.dispatch)
     algorithm = find_policy("offload", settings.offload).algorithm
-    return LEARNING_DEFAULTS.get(algorithm, {}) | choices if settings.learn else choices
+    if settings.learn and not settings.rsus:
+        raise InputError("--learn needs RSUs")
+    return LEARNING_DEFAULTS.get(algorithm, {}) | choices
 
 
 def run_stage(
@@ -64,11 +67,17 @@ def run_stage(
     """Run, record into the claimed `folder` if there is one, and return the summary."""
     with Children() as children, open_controllers(stage.settings, children) as controllers:
         controllers.start(stage, tables=dispatch_tables(stage))
-        summary = simulate(stage, controllers, children, folder, progress)
+        summary = simulate(stage, controllers, children, folder, progress, _weights(stage.settings))
         if folder and stage.settings.learn and summary["status"] != "failed":
             learnt = controllers.offloading.ask(Save(resumable=False), Checkpoint)
             (folder / "learnt.safetensors").write_bytes(learnt.content)
     return summary
+
+
+def _weights(settings: Settings) -> dict[str, str]:
+    """A hash of each learner's weights, which a name or a path does not pin down."""
+    found = find_policy("offload", settings.offload), find_policy("dispatch", settings.dispatch)
+    return {name: hashlib.sha256(w.to_bytes()).hexdigest() for name, w in found if w}
 
 
 @contextmanager

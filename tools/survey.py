@@ -1,10 +1,5 @@
 """The dispatchers' tables for a city, fitted from a short run of `distance` and then cached."""
 
-import hashlib
-from pathlib import Path
-
-import msgspec
-
 from vectwin.bridge.children import Children
 from vectwin.bridge.lines import Controllers
 from vectwin.bridge.protocol import Checkpoint, Save
@@ -12,7 +7,8 @@ from vectwin.bridge.session import open_loop
 from vectwin.bridge.transport import DirectLine
 from vectwin.controllers import host
 from vectwin.sumo_scenarios.stage import Stage
-from vectwin.twin.storage import code_cache, staged
+from vectwin.tools.run_cache import cache_path
+from vectwin.twin.storage import staged
 
 SEED = 1_000_200
 STRIDES, STRIDE_SLOTS, ENOUGH_VEHICLE_SLOTS = 18, 1000, 900_000
@@ -33,8 +29,7 @@ def dispatch_tables(stage: Stage) -> bytes:
     })  # fmt: skip
     s = stage.settings
     model = (s.vehicles, s.tasks, s.vehicle, s.radio, s.rsu, s.model, s.jobs, s.traffic)
-    inputs = msgspec.json.encode((stage.map.digest, stage.sites.tobytes(), model))
-    path = code_cache("tables", Path(host.__file__).parent) / hashlib.sha256(inputs).hexdigest()
+    path = cache_path("tables", (stage.map.digest, stage.sites.tobytes(), model))
     if not path.exists():
         with staged(path) as unfinished:
             unfinished.write_bytes(_survey(stage))

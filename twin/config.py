@@ -21,6 +21,7 @@ Choices: TypeAlias = dict[str, Any]
 
 PATH_KEYS = ("map", "offload", "dispatch", "rsu.sites", "traffic.trace", "federation.key")
 """Settings that may name a file."""
+_MARKERS = {"map": "map.json", "offload": "best.safetensors", "dispatch": "best.safetensors"}
 
 
 def _fields(section: type[Section], prefix: str) -> Iterator[tuple[str, msgspec.structs.FieldInfo]]:
@@ -103,28 +104,11 @@ def anchored(choices: Choices, folder: Path) -> Choices:
     for key in PATH_KEYS:
         if value := choices.get(key):
             path = (folder / Path(value).expanduser()).resolve()
-            may_be_name = key in ("map", "offload", "dispatch") and not set(value) & set("./")
-            if (path / "map.json" if may_be_name else path).exists():
+            # A bare word is a name, unless it is a folder of the right kind.
+            marker = "" if set(value) & set("./") else _MARKERS.get(key, "")
+            if (path / marker).exists():
                 paths[key] = str(path)
     return choices | paths
-
-
-def overridden(file: Choices, flags: Choices) -> Choices:
-    """A file's choices under those of flags.
-
-    A run's own config.toml spells out every default. Those that merely follow from a setting
-    which a flag changes have to go, or the flag would do nothing.
-    """
-    implied: Choices = {}
-    if "preset" in flags:
-        defaults = as_choices(resolve({"preset": file.get("preset", "urban")}))
-        implied |= {key: defaults[key] for preset in PRESETS.values() for key in preset}
-    if flags.keys() & {"preset", "radio.pathloss"}:
-        usual_m = FIELDS["rsu.height_m"].default
-        implied["rsu.height_m"] = MAST_HEIGHT_M.get(file.get("radio.pathloss", ""), usual_m)
-    if "vehicles" in flags:
-        implied["traffic.demand"] = "scenario"
-    return {key: value for key, value in file.items() if implied.get(key) != value} | flags
 
 
 def resolve(choices: Choices, map_defaults: Choices | None = None) -> Settings:

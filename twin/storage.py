@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -27,11 +28,12 @@ def cache_folder(kind: str) -> Path:
 
 
 @cache
-def code_cache(kind: str, package: Path) -> Path:
-    """The cache of what this version of the twin and of `package` computes."""
-    digest = hashlib.sha256()
-    for source in sorted({*package.glob("*.py"), *Path(__file__).parent.glob("*.py")}):
-        digest.update(source.read_bytes())
+def code_cache(kind: str, *packages: Path) -> Path:
+    """The cache of what this version of the twin, of `packages` and of SUMO computes."""
+    digest = hashlib.sha256(version("eclipse-sumo").encode())
+    for package in (Path(__file__).parent, *packages):
+        for source in sorted(package.glob("*.py")):
+            digest.update(source.read_bytes())
     return cache_folder(f"{kind}/{digest.hexdigest()[:16]}")
 
 

@@ -32,7 +32,7 @@ DEFAULT_VEHICLES = 50
 VEHICLES_PER_KM = 3.0  # of connected road, each direction counted
 HIGHWAY_MPS = 22.0  # 80 km/h
 MAX_TRIMS = 5
-NO_BUILDINGS = "there are no buildings, so nothing blocks a radio link"
+NO_BUILDINGS = "there are no buildings, so line of sight is drawn by chance"
 
 
 class Report(msgspec.Struct, frozen=True):

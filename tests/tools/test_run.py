@@ -6,7 +6,10 @@ import polars as pl
 import pytest
 
 from vectwin.bridge.run_folder import claim
-from vectwin.tools.run import run_stage
+from vectwin.sumo_scenarios.stage import set_stage
+from vectwin.tools.flags import gather
+from vectwin.tools.run import run_stage, with_policies
+from vectwin.twin.config import to_toml
 
 
 def test_the_default_run_and_its_records(command, tmp_path):
@@ -102,3 +105,18 @@ def test_flags_win_over_a_runs_own_config(command, tmp_path):
     resolved = tomllib.loads((tmp_path / "b/config.toml").read_text())
     assert (resolved["tasks"]["cycles_per_bit"], resolved["tasks"]["reward"]) == (1000, 9)
     assert resolved["rsu"]["height_m"] == 25
+
+
+def test_a_saved_config_follows_another_map_and_learner(helsinki, tmp_path):
+    config = tmp_path / "config.toml"
+    config.write_text(to_toml(helsinki.changed({"rsus": 3, "learner.batch": 7}).settings))
+    settings = set_stage(
+        with_policies(gather(config, [], map="a10", offload="fl-mad3qn-plus"))
+    ).settings
+    assert (settings.traffic.demand, settings.radio.pathloss) == ("scenario", "tr37885-highway")
+    assert (settings.rsus, settings.learner.batch, settings.learner.cpu_harm_price) == (3, 7, 45)
+
+    config.write_text(to_toml(settings))
+    settings = set_stage(with_policies(gather(config, [], vehicles=9, offload="mad3qn"))).settings
+    assert (settings.map, settings.traffic.demand, settings.vehicles) == ("a10", "fleet", 9)
+    assert settings.learner.cpu_harm_price == 0

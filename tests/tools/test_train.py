@@ -38,7 +38,12 @@ def test_a_killed_training_resumes_to_the_same_weights(launch, command, tmp_path
     assert read_weights(tmp_path / "broken/state.safetensors").about.episodes < 8
     assert command(*train, "--out", "broken").returncode == 2
     assert "seed differs" in command(*train, "--out", "broken", "--resume", "--seed", 5).stderr
-    assert command("train", "offload", "--out", "broken", "--resume").returncode == 0
+    assert (
+        command(
+            "train", "offload", "--out", "broken", "--resume", "--seed", 1, "--hosts", 3
+        ).returncode
+        == 0
+    )
     for name in ("best", "state"):
         assert_same_weights(
             *(tmp_path / run / f"{name}.safetensors" for run in ("whole", "broken"))

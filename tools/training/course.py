@@ -35,6 +35,7 @@ class Course(ABC):
     score_name: ClassVar[str]
     default_episodes: ClassVar[int]
     defaults: ClassVar[Choices]
+    critic_episodes: ClassVar[int] = 0  # before the policy itself starts to learn
     settings: Settings
 
     @abstractmethod
@@ -64,8 +65,10 @@ class CityCourse(Course):
         self.stages = [set_stage(choices)]
         self.settings = self.stages[0].settings
         self.stages += [set_stage(choices | {"map": m}) for m in self.settings.training.more_maps]
-        if {stage.settings.rsus for stage in self.stages} != {self.settings.rsus or None}:
-            raise InputError("training needs RSUs, and the same number on every map")
+        if not self.settings.rsus:
+            raise InputError("there is nothing to learn without RSUs")
+        if any(stage.settings.rsus != self.settings.rsus for stage in self.stages):
+            raise InputError("training needs the same number of RSUs on every map")
         self.children = resources.enter_context(Children())
         lines = self.controllers = resources.enter_context(
             open_controllers(self.settings, self.children)

@@ -9,9 +9,10 @@ from typing import ClassVar
 
 from vectwin.bridge.protocol import Done, EndEpisode
 from vectwin.bridge.session import open_loop
+from vectwin.controllers import city_market
 from vectwin.controllers.checkpoints import from_bytes
 from vectwin.controllers.dispatchers import Dispatcher
-from vectwin.controllers.grid_market import FEATURES, LAYOUT, grid_tables, play
+from vectwin.controllers.grid_market import FEATURES, LAYOUT, SCHEDULE, grid_tables, play
 from vectwin.sumo_scenarios.stage import Stage
 from vectwin.tools.paper_grid import FLEETS, MAX_VEHICLES, scores
 from vectwin.tools.run import run_stage
@@ -28,6 +29,7 @@ class DispatchCourse(CityCourse):
     role = "dispatch"
     score_name = "net profit"
     default_episodes = 150
+    critic_episodes = city_market.SCHEDULE.critic_episodes
     defaults: ClassVar[Choices] = {
         "sumo": "libsumo",
         "in_process": True,
@@ -61,17 +63,17 @@ class GridCourse(Course):
     role = "dispatch"
     score_name = "overall profit"
     default_episodes = 2400
+    critic_episodes = SCHEDULE.critic_episodes
     defaults: ClassVar[Choices] = {"training.lap_episodes": 400}
 
     def __init__(self, choices: Choices, resources: ExitStack) -> None:
-        from vectwin.controllers.guides import GuideTraining, Schedule  # loads torch
+        from vectwin.controllers.guides import GuideTraining  # loads torch
 
         run = self.settings = resolve(choices)
         self._fleets = (run.vehicles,) if "vehicles" in choices else FLEETS
         if max(self._fleets) > MAX_VEHICLES:
             raise InputError(f"the paper's grid takes at most {MAX_VEHICLES} vehicles")
-        schedule = Schedule(episodes=16, updates=6, critic_rounds=15, exploring_rounds=68)
-        self._guide = GuideTraining(run.dispatch, LAYOUT, FEATURES, schedule, run.seed)
+        self._guide = GuideTraining(run.dispatch, LAYOUT, FEATURES, SCHEDULE, run.seed)
 
     def lap(self, episodes: range, number: int, tick: Callable[[], None]) -> Lap:
         profits, updates, started, run = [], 0, time.perf_counter(), self.settings

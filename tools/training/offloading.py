@@ -1,24 +1,22 @@
 """Training the offloading agents."""
 
-import hashlib
 import time
 from collections.abc import Callable
-from pathlib import Path
 from statistics import fmean
 from typing import ClassVar
 
-import msgspec
 import numpy as np
 from filelock import FileLock
 
 from vectwin.bridge import run_folder, session
 from vectwin.sumo_scenarios.stage import Stage
 from vectwin.tools.run import run_stage
+from vectwin.tools.run_cache import cache_path
 from vectwin.tools.training.course import HELD_OUT_SEEDS, QUIET, CityCourse, Lap, completed
 from vectwin.twin.config import Choices
 from vectwin.twin.errors import InputError
 from vectwin.twin.settings import EPISODE_SLOTS, SLOT_S
-from vectwin.twin.storage import code_cache, staged
+from vectwin.twin.storage import staged
 from vectwin.twin.world import Twin
 
 TRAFFIC_SEEDS = range(1_000_100, 1_000_108)
@@ -94,8 +92,7 @@ def _cached_trace(stage: Stage, seed: int, duration_s: float) -> str:
     """A run of the traffic alone that tracks every slot."""
     settings = stage.settings
     inputs = (stage.map.digest, settings.vehicles, settings.traffic, seed, duration_s)
-    name = hashlib.sha256(msgspec.json.encode(inputs)).hexdigest()
-    path = code_cache("traces", Path(session.__file__).parent) / name
+    path = cache_path("traces", inputs)
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
             choices = QUIET | {"seed": seed, "duration": duration_s, "offload": "local"}

@@ -1,5 +1,6 @@
 """Runs a course lap by lap, and keeps a folder from which it can go on after any kill."""
 
+import logging
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -15,12 +16,14 @@ from vectwin.tools import paper_grid
 from vectwin.tools.training.course import Course
 from vectwin.tools.training.dispatch import DispatchCourse, GridCourse
 from vectwin.tools.training.offloading import OffloadCourse
-from vectwin.twin.config import Choices, checked, to_toml
+from vectwin.twin.config import Choices, checked, read_toml, to_toml
 from vectwin.twin.errors import InputError, unknown
 from vectwin.twin.storage import read_versioned, staged
 
 FORMAT = 1
 LAST, STATE, LOG = "last.safetensors", "state.safetensors", "training.json"
+_PLACES = ("hosts", "in_process", "sumo", "timeout_s", "learner.device", "federation.addresses")
+"""Settings that say where the work is done, and that `--resume` may change."""
 
 
 class Point(msgspec.Struct, frozen=True):
@@ -69,9 +72,11 @@ def resumed_log(folder: Path, role: Role, choices: Choices, episodes: int | None
     before = checked(log.choices)
     if log.role != role:
         raise InputError(f"{folder} is a training of {log.role}, not of {role}")
+    resolved = checked(read_toml(folder / "config.toml"))
     for key, value in choices.items():
-        if before.get(key) != value:
+        if key not in _PLACES and value not in (before.get(key), resolved[key]):
             raise InputError(f"--resume keeps the training's settings, and {key} differs")
+    before |= {key: value for key, value in choices.items() if key in _PLACES}
     done = read_weights(folder / STATE).about.episodes if (folder / STATE).exists() else 0
     curve = [point for point in log.curve if point.episodes <= done]
     return replace(log, choices=before, episodes=episodes or log.episodes, curve=curve)
@@ -84,6 +89,10 @@ def train(
     with ExitStack() as resources:
         course = course_for(log.role, log.choices)(log.choices, resources)
         settings, curve = course.settings, log.curve
+        if log.episodes <= course.critic_episodes:
+            logging.warning(
+                "only the critic learns in the first %d episodes", course.critic_episodes
+            )
         if curve:
             course.restore((folder / STATE).read_bytes())
         (folder / "config.toml").write_text(to_toml(settings), encoding="utf-8")
