@@ -11,7 +11,7 @@ from vectwin.twin.errors import InputError
 @pytest.mark.parametrize("step_s", [0.1, 1.0])
 def test_one_seed_gives_one_fingerprint_on_every_source_and_transport(helsinki, step_s):
     learners = {"offload": "fl-mad3qn", "dispatch": "marddpg", "traffic.step_s": step_s}
-    stage = helsinki.changed(learners | {"duration": 100.0, "jobs.interval_s": 60.0})
+    stage = helsinki.changed(learners | {"duration": 100.0, "jobs.detour_cost_per_s": 0.05})
     summaries = [
         run_stage(stage.changed({"sumo": sumo, "in_process": in_process}))
         for sumo in ("traci", "libsumo")

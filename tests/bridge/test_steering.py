@@ -55,7 +55,7 @@ def always_detour(self, state):
 
 
 def test_a_rerouted_vehicle_drives_its_new_route(helsinki):
-    stage = helsinki.changed({"dispatch": "marddpg", "jobs.interval_s": 60.0})
+    stage = helsinki.changed({"dispatch": "marddpg", "jobs.detour_cost_per_s": 0.05})
     reroutes, driven, _ = drive(stage, 4000)
     last = {reroute.vehicle: reroute for reroute in reroutes if reroute.accepted}
     finished = [r for r in last.values() if r.slot < 1500]

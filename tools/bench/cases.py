@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -25,6 +26,7 @@ class Case(NamedTuple):
 
 
 _REPLAY = "run --offload greedy --dispatch none --in-process"
+_MATCH, _MATCH_RSUS = "match", 125
 # A city slowly jams with 500 vehicles, so only their first minute is timed.
 CASES = (
     Case("libsumo-50", "run --sumo libsumo"),
@@ -35,6 +37,7 @@ CASES = (
     Case("trace-500", _REPLAY, 500, 60),
     Case("train-8", "train offload --episodes 50", agents=8),
     Case("train-64", "train offload --episodes 10", agents=64),
+    Case("match-2000", _MATCH, 2000),
 )
 
 
@@ -69,41 +72,49 @@ def chosen(names: list[str] | None) -> list[Case]:
     return [cases[name] for name in names or cases]
 
 
-def measure(case: Case, map_name: str, pairs: int) -> Result:
-    net = open_map(map_name, case.vehicles).net
-    scenario = ["--map", map_name, "--vehicles", str(case.vehicles), "--json"]
+def _arguments(case: Case, map_name: str, scratch: Path) -> tuple[list[str], list[str]]:
+    """Ours and the yardstick's."""
+    if case.command == _MATCH:  # rounds a second, against bare SUMO's steps a second
+        net, fleet = str(open_map("grid", case.vehicles).net), str(case.vehicles)
+        ours = ["vectwin.tools.bench.matching", "grid", fleet, str(_MATCH_RSUS)]
+        return ours, ["traffic", net, "--vehicles", fleet, "--slots", "200", "--libsumo"]
+    ours = ["vectwin.tools", *case.command.split(), "--map", map_name, "--json"]
+    ours += ["--vehicles", str(case.vehicles)]
     if case.agents:
-        scenario += ["--rsus", str(case.agents)]
-        yardstick = ["learner", "--agents", str(case.agents), "--slots", str(4000 // case.agents)]
+        ours += ["--rsus", str(case.agents)]
+        theirs = ["learner", "--agents", str(case.agents), "--slots", str(4000 // case.agents)]
     else:
-        scenario += ["--duration", str(case.seconds)]
-        slots = round(case.seconds / SLOT_S)
-        yardstick = ["traffic", str(net), "--vehicles", str(case.vehicles), "--slots", str(slots)]
+        ours += ["--duration", str(case.seconds)]
+        theirs = ["traffic", str(open_map(map_name, case.vehicles).net)]
+        theirs += ["--vehicles", str(case.vehicles), "--slots", str(round(case.seconds / SLOT_S))]
+    if case.command == _REPLAY:
+        _call([*ours, "--set", f"record.track_every_s={SLOT_S}", "--out", str(scratch / "trace")])
+        ours += ["--set", f"traffic.trace={scratch / 'trace'}"]
+    return [*ours, "--out", str(scratch / "out")], theirs
+
+
+def measure(case: Case, map_name: str, pairs: int) -> Result:
+    ours, theirs = [], []
     with tempfile.TemporaryDirectory() as scratch:
-        if case.command == _REPLAY:
-            trace = str(Path(scratch, "trace"))
-            record = ["--set", f"record.track_every_s={SLOT_S}", "--out", trace]
-            _call("vectwin.tools", [*_REPLAY.split(), *scenario, *record])
-            scenario += ["--set", f"traffic.trace={trace}"]
-        ours, theirs = [], []
-        for pair in range(pairs):
-            out = ["--out", str(Path(scratch, str(pair)))]
-            ours.append(_call("vectwin.tools", [*case.command.split(), *scenario, *out]))
-            theirs.append(_call("vectwin.tools.bench.yardstick", yardstick))
+        command, yardstick = _arguments(case, map_name, Path(scratch))
+        for _ in range(pairs):
+            ours.append(_call(command))
+            theirs.append(_call(["vectwin.tools.bench.yardstick", *yardstick]))
+            shutil.rmtree(Path(scratch, "out"), ignore_errors=True)
     speeds = [run["slots"] / run["loop_wall_s"] for run in ours]
     baselines = [run["slots_per_s"] for run in theirs]
     ratios = [speed / baseline for speed, baseline in zip(speeds, baselines, strict=True)]
-    traffic = [] if case.agents else [side[0]["mean_speed_mps"] for side in (ours, theirs)]
+    traffic = [side[0]["mean_speed_mps"] for side in (ours, theirs) if "mean_speed_mps" in ours[0]]
     peak_mb = max(run["peak_mb"] for run in ours)
     return Result(
         case.name, median(speeds), median(baselines), median(ratios), ratios, peak_mb, traffic
     )
 
 
-def _call(module: str, arguments: list[str]) -> dict[str, Any]:
-    """The JSON object that a command prints last, with its peak memory."""
+def _call(arguments: list[str]) -> dict[str, Any]:
+    """The JSON object that a module prints, with its peak memory."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        command = [sys.executable, "-P", "-m", module, *arguments]
+        command = [sys.executable, "-P", "-m", *arguments]
         process = subprocess.Popen(command, stdout=output, stderr=errors)
         _, process.returncode, usage = os.wait4(process.pid, 0)
         output.seek(0)
