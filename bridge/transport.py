@@ -17,6 +17,13 @@ from vectwin.twin.errors import InputError, RunError
 from vectwin.twin.settings import Settings
 
 _GLANCE_MS = 100  # between two looks at the children while waiting
+_TUNING = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # Or glibc returns a learner's temporary arrays to the system, and faults them in again.
+    "MALLOC_MMAP_THRESHOLD_": str(2**24),
+    "MALLOC_TRIM_THRESHOLD_": str(2**26),
+}
 Answer = TypeVar("Answer", bound=Message)
 
 
@@ -84,8 +91,7 @@ class ZmqLine(Line):
     ) -> "ZmqLine":
         """Start `command`, with the address that it is to answer at as its last argument."""
         address = f"ipc://{children.folder}/{uuid.uuid4().hex}"
-        threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-        child = children.start(name, [*command, address], os.environ | threads, vital=vital)
+        child = children.start(name, [*command, address], os.environ | _TUNING, vital=vital)
         return cls(name, address, settings, children, child)
 
     def send(self, message: Message) -> None:

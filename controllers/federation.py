@@ -7,8 +7,9 @@ from vectwin.twin.arrays import Floats
 
 def average(weights: Floats, samples: list[int]) -> Floats:
     """The base station's model: each agent counts by its samples, or all alike if none has any."""
-    counts = samples if sum(samples) else None
-    return np.average(weights.astype(np.float64), axis=0, weights=counts).astype(np.float32)
+    counts = samples if sum(samples) else [1] * len(samples)
+    total = sum(np.float64(count) * row for count, row in zip(counts, weights, strict=True))
+    return np.asarray(total / sum(counts), np.float32)
 
 
 def blend(weights: Floats, model: Floats, local_keep: float) -> Floats:
