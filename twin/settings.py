@@ -154,7 +154,7 @@ class Learner(Section, frozen=True):
     device: Annotated[str, _is("cpu, or a torch device such as cuda")] = "cpu"
     price: Annotated[
         float, _in(0, 1000, "`priced`: reward lost per RSU second and per task waiting there")
-    ] = 1.0
+    ] = 6.0
     local_keep: Annotated[float, _in(0, 1, "alpha: share of own weights kept in a round")] = 0.6
 
 
