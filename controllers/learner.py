@@ -20,6 +20,7 @@ from vectwin.twin.rules import Rules
 from vectwin.twin.settings import Settings
 
 _OPEN_TASKS = 2**14
+_CRITIC_UPDATES = 2000
 
 
 class LearningAgents:
@@ -42,9 +43,7 @@ class LearningAgents:
             networks = stored_networks(weights, self._head)
             nets[0].put(networks[np.array(rsus, int) % len(networks)])
             self.episodes = weights.about.episodes
-        self._first_epsilon = (
-            0.0 if weights else 1.0
-        )  # trained agents need not start exploring again
+        self._pretrained = weights is not None
         self._net, self._trained = nets[0], [Trained(net) for net in nets]
         self._model = self._net.get()
         terms = self.terms
@@ -66,13 +65,10 @@ class LearningAgents:
 
     def act(self, observation: Rows) -> Ints:
         """Epsilon-greedy, eq. 28."""
-        agents, states = (
-            observation["agent"] // self.rsus.step,
-            features_of(observation, self._rules),
-        )
-        epsilon = max(
-            self._first_epsilon * self.terms.epsilon_decay**self.episodes, self.terms.min_epsilon
-        )
+        agents = observation["agent"] // self.rsus.step
+        states = features_of(observation, self._rules)
+        decayed = 0.0 if self._pretrained else self.terms.epsilon_decay**self.episodes
+        epsilon = max(decayed, self.terms.min_epsilon)
         actions = choose(self._head, self._net, observation, agents, states)
         explore(actions, observation, epsilon, self._key)
         self._replay.decided(observation, agents, states, actions)
@@ -92,7 +88,9 @@ class LearningAgents:
             ddpg_gradients(self._head, actor, critic, batch, noise, terms.discount)
         else:
             dqn_gradient(self._head, self._trained[0], batch, self.variant.double, terms.discount)
-        for trained in self._trained:
+        # Weights hold no critic, and a new one misleads a trained actor until it has caught up.
+        waits = self.variant.actor_critic and self._pretrained and self.updates < _CRITIC_UPDATES
+        for trained in self._trained[waits:]:
             trained.step(terms.learning_rate, terms.target_keep)
         self.updates += 1
 

@@ -19,7 +19,16 @@ from vectwin.tools.intervals import mean_and_margin
 from vectwin.tools.run import run_stage
 
 SEEDS = range(1, 11)
-POLICIES = ("none", "distance", "greedy", "advantage", "random", "cover", "marddpg")
+POLICIES = (
+    "none",
+    "distance",
+    "greedy",
+    "advantage",
+    "random",
+    "cover",
+    "marddpg-paper",
+    "marddpg",
+)
 RSU_COUNTS = (4, 6, 8, 12)
 # Long enough for the first tours to end, so that there are trip times.
 TABLE = {"duration": 1200.0, "traffic.background": 25}
@@ -73,7 +82,7 @@ def sweep(pool, city, picture):
 
     figure = Figure(figsize=(6, 3.6), layout="constrained")
     axes, base = figure.subplots(), {count: profits("advantage", count) for count in RSU_COUNTS}
-    styles = {"marddpg": ("#0072b2", "o"), "cover": ("#e69f00", "s"), "random": ("#777777", "^")}
+    styles = {"marddpg": ("#0072b2", "o"), "cover": ("#e69f00", "s")}
     for place, (name, (colour, marker)) in enumerate(styles.items()):
         gains = [100 * (profits(name, n) - base[n]) / base[n].mean() for n in RSU_COUNTS]
         print(
@@ -81,8 +90,8 @@ def sweep(pool, city, picture):
             *(f"{n}: {interval(gain, '+')}%" for n, gain in zip(RSU_COUNTS, gains, strict=True)),
         )
         means, margins = zip(*(mean_and_margin(gain.to_list()) for gain in gains), strict=True)
-        at = np.add(RSU_COUNTS, 0.08 * (place - 1))
-        axes.errorbar(at, means, margins, c=colour, marker=marker, capsize=3, label=name)
+        at = np.add(RSU_COUNTS, 0.12 * (place - 0.5))
+        axes.errorbar(at, means, margins, c=colour, marker=marker, ls="", capsize=3, label=name)
     axes.axhline(0, c="black", lw=0.7)
     axes.set(xlabel="RSUs", ylabel="net profit over advantage, %", xticks=RSU_COUNTS)
     axes.spines[["top", "right"]].set_visible(False)

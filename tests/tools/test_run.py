@@ -85,6 +85,12 @@ def test_learning_goes_on_during_a_run(helsinki, tmp_path, device):
     assert min(run["tasks"]["mean_reward"] for run in runs) > 0.95 * runs[0]["tasks"]["mean_reward"]
 
 
+def test_ddpgs_trained_actor_waits_for_its_new_critic(helsinki):
+    frozen = helsinki.changed({"offload": "ddpg", "learner.min_epsilon": 0.0})
+    learning = run_stage(frozen.changed({"learn": True}))
+    assert learning["fingerprint"] == run_stage(frozen)["fingerprint"]
+
+
 def test_the_presets_make_the_choice_matter(helsinki):
     def completion(policy, rate_per_s):
         choices = {"offload": policy, "tasks.rate_per_s": rate_per_s, "duration": 120.0}
