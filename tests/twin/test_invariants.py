@@ -223,7 +223,7 @@ def test_rival_policies_meet_the_same_tasks(run, case):
 def test_a_vehicles_draws_depend_on_neither_the_others_nor_its_seat(run, case, vehicle):
     alone = [np.zeros(1, SEAT) for _ in range(SLOTS)]
     for own, frame in zip(alone, traffic(case), strict=True):
-        for seat in frame[frame["vehicle"] == vehicle]:
+        for seat in frame[(frame["vehicle"] == vehicle) & (frame["key"] != 0)]:
             own[0] = seat
 
     assert births(run(case, frames=alone)) == births(run(case), vehicle)
