@@ -129,12 +129,11 @@ def key(file: Path) -> None:
 
 @app.command()
 def settings() -> None:
-    """List every setting, with its default and its range."""
-    from vectwin.tools import display
+    """List every setting with its default and its range, as a config file."""
     from vectwin.twin.config import FIELDS, allowed, meaning, written
 
-    rows = ((k, written(field.default), meaning(k), allowed(k)) for k, field in FIELDS.items())
-    display.print_table(("setting", "default", "meaning", "allowed"), rows)
+    for name, field in FIELDS.items():
+        print(f"{name} = {written(field.default)}".ljust(38), f"# {meaning(name)}: {allowed(name)}")
 
 
 def main() -> None:

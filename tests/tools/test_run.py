@@ -9,7 +9,8 @@ from vectwin.bridge.run_folder import claim
 from vectwin.sumo_scenarios.stage import set_stage
 from vectwin.tools.flags import gather
 from vectwin.tools.run import run_stage, with_policies
-from vectwin.twin.config import to_toml
+from vectwin.twin.config import as_choices, checked, to_toml
+from vectwin.twin.settings import Settings
 
 
 def test_the_default_run_and_its_records(command, tmp_path):
@@ -126,3 +127,8 @@ def test_a_saved_config_follows_another_map_and_learner(helsinki, tmp_path):
     settings = set_stage(with_policies(gather(config, [], vehicles=9, offload="mad3qn"))).settings
     assert (settings.map, settings.traffic.demand, settings.vehicles) == ("a10", "fleet", 9)
     assert settings.learner.cpu_harm_price == 0
+
+
+def test_the_list_of_settings_is_a_config_file_of_the_defaults(command):
+    listed = checked(tomllib.loads(command("settings").stdout))
+    assert listed == as_choices(Settings())
