@@ -42,26 +42,33 @@ class Loop:
     def run(self, slots: int) -> bool:
         """Run `slots` more slots. Returns False if the traffic ended first."""
         for _ in range(slots):
-            if self._frame is None:
+            if not self.begin_slot():
                 return False
-            self._step(self._frame)
+            self.end_slot()
         return True
 
-    def _step(self, frame: Rows) -> None:
+    def begin_slot(self) -> bool:
+        """Put the slot's questions to the controllers. Returns False if the traffic has ended."""
+        if self._frame is None:
+            return False
         twin, slot = self.twin, self.twin.slot
-        observation = twin.observe(frame)
-        self._offloading.send(Slot(slot, observation.tobytes(), self._outcomes))
-        open_round = self._open_round() if slot and slot % EPOCH_SLOTS == 0 else None
+        self._observation = twin.observe(self._frame)
+        self._offloading.send(Slot(slot, self._observation.tobytes(), self._outcomes))
+        self._round = self._open_round() if slot and slot % EPOCH_SLOTS == 0 else None
 
         self._frame = next(self._frames, None)  # SUMO steps while the controllers think
         if self._socket_traffic and 0 < slot % EPOCH_SLOTS < EPOCH_SLOTS - 1:
             self._socket_traffic.prepare(slot + 2)  # and, between rounds, while the twin does
+        return True
 
-        ended = twin.advance(self._actions(observation))
+    def end_slot(self) -> Rows:
+        """Carry out their answers. Returns the TASK rows that ended."""
+        ended = self.twin.advance(self._actions(self._observation))
         self._outcomes = ended.tobytes() if self._wants_outcomes else b""
-        self.recorder.add_slot(twin, ended)
-        if open_round:
-            self.recorder.add_reroutes(open_round.settle())
+        self.recorder.add_slot(self.twin, ended)
+        if self._round:
+            self.recorder.add_reroutes(self._round.settle())
+        return ended
 
     def _open_round(self) -> OpenRound | None:
         twin = self.twin

@@ -9,7 +9,8 @@ from vectwin.bridge.steering import Reroute
 from vectwin.bridge.tables import Tables
 from vectwin.twin.arrays import Rows
 from vectwin.twin.layouts import TASK
-from vectwin.twin.metrics import RSU_SLOT, SLOT, TRACK, Tally, note_slot, track
+from vectwin.twin.metrics import Tally
+from vectwin.twin.records import RSU_SLOT, SLOT, TRACK, note_slot, track
 from vectwin.twin.settings import SLOT_S, Settings
 from vectwin.twin.tasks import recorded
 from vectwin.twin.world import Twin
@@ -63,11 +64,12 @@ class Recorder:
         self._end_batch()
         if self._tables:
             self._tables.write(self._mobility.names)
-        return self.tally.summary(twin.generated)
+        return self.tally.summary(twin.generated) | {"decisions": twin.decisions}
 
     def _end_batch(self) -> None:
         slots, tasks = self._slots[: self._filled], np.frombuffer(self._tasks, TASK)
         self.tally.add_slots(slots)
+        self.tally.add_rsus(self._rsu_slots[: self._filled])
         self.tally.add_tasks(tasks)
         if self._tables:
             self._tables.add("slots", slots)

@@ -13,7 +13,7 @@ from vectwin.bridge.steering import Reroute
 from vectwin.twin.arrays import Rows
 from vectwin.twin.jobs import JOB, JobStatus
 from vectwin.twin.layouts import NOBODY, TASK, Status
-from vectwin.twin.metrics import RSU_SLOT, SLOT, TRACK
+from vectwin.twin.records import RSU_SLOT, SLOT, TRACK
 
 PART_S, PART_BYTES = 2.0, 32 * 2**20
 """Rows wait for the disk for this long on the wall clock, or until there are this many."""

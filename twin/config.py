@@ -103,11 +103,12 @@ def anchored(choices: Choices, folder: Path) -> Choices:
     paths = {}
     for key in PATH_KEYS:
         if value := choices.get(key):
-            path = (folder / Path(value).expanduser()).resolve()
+            file, colon, policy = value.partition(".py:")
+            path = (folder / Path(file + colon[:-1]).expanduser()).resolve()
             # A bare word is a name, unless it is a folder of the right kind.
             marker = "" if set(value) & set("./") else _MARKERS.get(key, "")
             if (path / marker).exists():
-                paths[key] = str(path)
+                paths[key] = f"{path}:{policy}" if colon else str(path)
     return choices | paths
 
 

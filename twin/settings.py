@@ -194,6 +194,7 @@ class Settings(Section, frozen=True):
     learn: Annotated[bool, _is("the offloading agents keep learning")] = False
     hosts: Annotated[int, _in(1, 64, "processes that the agents are spread over")] = 1
     gui: Annotated[bool, _is("watch in sumo-gui")] = False
+    realtime: Annotated[bool, _is("pace the slots by the wall clock")] = False
     timeout_s: Annotated[float, _in(0.1, 1e6, "seconds to wait for SUMO or a controller")] = 120.0
     tasks: Tasks = Tasks()
     vehicle: Vehicle = Vehicle()

@@ -35,6 +35,8 @@ class Twin:
         self.book = JobBook(settings.jobs)
         self.slot = 0
         self.generated = 0
+        self.decisions = {"masked": 0}
+        """How many were not carried out, by cause. Their tasks ran locally."""
         self._older = 0
         self._observation: Rows = np.zeros(0, OBSERVATION)
 

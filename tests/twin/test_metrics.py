@@ -7,7 +7,8 @@ import pytest
 
 from vectwin.twin.jobs import JOB, JobStatus
 from vectwin.twin.layouts import NOBODY, TASK, Status
-from vectwin.twin.metrics import SLOT, Tally
+from vectwin.twin.metrics import Tally
+from vectwin.twin.records import SLOT
 from vectwin.twin.settings import Settings
 
 

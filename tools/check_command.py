@@ -1,0 +1,6 @@
+"""The command `vectwin check`."""
+
+
+def check() -> None:
+    """Try a policy against the contract."""
+    raise NotImplementedError

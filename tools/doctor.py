@@ -1,0 +1,6 @@
+"""The command `vectwin doctor`."""
+
+
+def doctor() -> None:
+    """Check this installation."""
+    raise NotImplementedError

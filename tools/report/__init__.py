@@ -1,0 +1,1 @@
+"""`vectwin report`: figures and tables of a run or a sweep."""

@@ -1,0 +1,66 @@
+"""The command `vectwin run`."""
+
+from typing import Annotated
+
+import typer
+
+from vectwin.tools import flags
+from vectwin.tools.viewer.command import watched
+from vectwin.twin.errors import RunError
+
+
+def run(
+    config: flags.Config = None,
+    map: flags.Map = None,
+    preset: flags.Preset = None,
+    vehicles: flags.Vehicles = None,
+    rsus: flags.Rsus = None,
+    duration: flags.Duration = None,
+    seed: flags.Seed = None,
+    offload: flags.Offload = None,
+    dispatch: flags.Dispatch = None,
+    sumo: flags.Sumo = None,
+    in_process: flags.InProcess = False,
+    hosts: flags.Hosts = None,
+    gui: Annotated[bool, typer.Option("--gui", help="Watch in sumo-gui.")] = False,
+    learn: Annotated[bool, typer.Option("--learn", help="Let the agents keep learning.")] = False,
+    realtime: Annotated[bool, typer.Option("--realtime", help="Pace by the wall clock.")] = False,
+    live: Annotated[bool, typer.Option("--live", help="Watch in the browser.")] = False,
+    assignments: flags.Set = None,
+    out: flags.Out = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Run the co-simulation, and record it."""
+    choices = flags.gather(
+        config, assignments, map=map, preset=preset, vehicles=vehicles, rsus=rsus,
+        duration=duration, seed=seed, offload=offload, dispatch=dispatch, sumo=sumo,
+        in_process=in_process, hosts=hosts, gui=gui, learn=learn, realtime=realtime,
+    )  # fmt: skip
+    out, as_json = flags.outputs(config, out, as_json)
+    from vectwin.sumo_scenarios.stage import set_stage
+    from vectwin.tools import display
+    from vectwin.tools.run import output_folder, run_stage, with_policies
+
+    choices = with_policies(choices)
+    with output_folder(out, "run") as folder, watched(folder, live), display.progress_bar() as bar:
+        task = bar.add_task("Preparing (the first run also compiles)", total=None)
+        stage = set_stage(choices)
+        settings = stage.settings
+        title = f"{stage.map.info.name}, {settings.preset}, seed {settings.seed}"
+        summary = run_stage(
+            stage,
+            folder,
+            lambda done: bar.update(task, description=title, completed=done, total=settings.slots),
+        )
+    if as_json:
+        display.print_json(summary | {"out": str(folder)})
+    else:
+        display.out.print(f"{title}: {settings.offload} and {settings.dispatch}\n")
+        display.print_summary(summary)
+        display.out.print(f"\nResults are in {folder}")
+    for warning in summary["warnings"]:
+        display.log.print(f"warning: {warning}")
+    if summary["status"] == "failed":
+        raise RunError(f"{summary['cause']}; the first {summary['slots']} slots are in {folder}")
+    if summary["status"] == "interrupted":
+        raise typer.Exit(130)

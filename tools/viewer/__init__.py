@@ -1,0 +1,1 @@
+"""`vectwin view`: a run in the browser."""
