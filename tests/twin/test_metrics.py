@@ -8,7 +8,7 @@ import pytest
 from vectwin.twin.jobs import JOB, JobStatus
 from vectwin.twin.layouts import NOBODY, TASK, Status
 from vectwin.twin.metrics import Tally
-from vectwin.twin.records import SLOT
+from vectwin.twin.records import RSU_SLOT, SLOT
 from vectwin.twin.settings import Settings
 
 
@@ -20,6 +20,7 @@ def tasks():
     rows["covered"], rows["handover"] = rng.random((2, 5000)) < [[0.8], [0.1]]
     rows["delay_s"], rows["energy_j"] = rng.random((2, 5000))
     rows["reward"] = rng.normal(2, 1, 5000) * (rows["status"] >= Status.COMPLETED)
+    rows["battery"], rows["vehicle"] = rng.choice([0.2, 0.5, 0.8], 5000), rng.integers(0, 90, 5000)
     return rows
 
 
@@ -35,7 +36,7 @@ def test_task_figures(tasks):
     drops, p95_s = found.pop("drops"), found.pop("p95_delay_s")
 
     ended = tasks[tasks["status"] >= Status.COMPLETED]
-    done = ended["status"] == Status.COMPLETED
+    done, phi = ended["status"] == Status.COMPLETED, ended["battery"]
     expected = {
         "generated": 5000,
         "completed": done.sum(),
@@ -48,12 +49,57 @@ def test_task_figures(tasks):
         "mean_delay_s": ended["delay_s"][done].mean(),
         "energy_j": tasks["energy_j"].sum(),
         "mean_reward": ended["reward"].mean(),
+        "drop_rate": (~done).mean(),
+        "mean_energy_j": ended["energy_j"].mean(),
+        "mean_cost": np.mean(phi * ended["delay_s"] + (1 - phi) * ended["energy_j"]),
     }
     assert {key: found[key] for key in expected} == pytest.approx(expected)
     exact_s = np.quantile(ended["delay_s"][done], 0.95, method="inverted_cdf")
     assert p95_s == pytest.approx(exact_s, abs=1e-4)
+    for name, delay_s in found["delay_percentiles_s"].items():
+        exact_s = np.percentile(ended["delay_s"][done], int(name[1:]), method="inverted_cdf")
+        assert delay_s == pytest.approx(exact_s, abs=1e-4)
     assert drops["uplink"] == (tasks["status"] == Status.DROPPED_UPLINK).sum()
     assert sum(drops.values()) == found["dropped"]
+
+
+def test_fairness_counts_each_vehicle_once_and_forgets_those_that_left(tasks):
+    tasks["vehicle"] = np.arange(5000) // 25 + tasks["vehicle"] % 5  # they come and go
+    tally = Tally(Settings())
+    for batch in np.split(tasks, 100):
+        tally.add_slots(np.zeros(1000, SLOT))
+        tally.add_tasks(batch)
+
+    ended = tasks[tasks["status"] >= Status.COMPLETED]
+    done, owners = ended["status"] == Status.COMPLETED, ended["vehicle"]
+    rates = np.array([done[owners == vehicle].mean() for vehicle in set(owners)])
+    p10, median = np.percentile(rates, [10, 50], method="inverted_cdf")
+    assert tally.summary(5000)["fairness"] == {
+        "vehicles": len(rates),
+        "jain_index": pytest.approx(rates.sum() ** 2 / (len(rates) * (rates**2).sum())),
+        "p10_completion_rate": pytest.approx(p10, abs=1e-4),
+        "median_completion_rate": pytest.approx(median, abs=1e-4),
+    }
+    assert len(tally._fairness._vehicles) < 25 < len(rates)
+
+
+def test_no_figure_depends_on_the_numbers_of_the_vehicles(tasks):
+    renumbered = tasks.copy()
+    renumbered["vehicle"] = np.random.default_rng(1).permutation(90)[tasks["vehicle"]]
+
+    assert summary_of(*np.split(renumbered, 5)) == summary_of(*np.split(tasks, 5))
+
+
+def test_rsu_load_is_the_mean_over_slots():
+    rsus, tally = np.zeros((4, 2), RSU_SLOT), Tally(Settings())
+    rsus["task_share"] = [[1, 0], [1, 0.5], [0.5, 0.5], [0.5, 0]]
+    rsus["leased_share"][:, 1] = 0.25
+    for batch in np.split(rsus, [3, 4]):
+        tally.add_slots(np.zeros(len(batch), SLOT))
+        tally.add_rsus(batch)
+
+    expected = {"mean": 0.5, "min": 0.25, "max": 0.75, "jain_index": 0.8, "mean_leased": 0.125}
+    assert tally.summary(0)["rsu_load"] == pytest.approx(expected)
 
 
 def test_traffic_figures_weigh_slots_by_their_vehicles():
