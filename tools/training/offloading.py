@@ -6,17 +6,15 @@ from statistics import fmean
 from typing import ClassVar
 
 import numpy as np
-from filelock import FileLock
 
-from vectwin.bridge import run_folder, session
+from vectwin.bridge import session
 from vectwin.sumo_scenarios.stage import Stage
+from vectwin.tools.cached_traces import cached_trace
 from vectwin.tools.run import run_stage
-from vectwin.tools.run_cache import cache_path
-from vectwin.tools.training.course import HELD_OUT_SEEDS, QUIET, CityCourse, Lap, completed
+from vectwin.tools.training.course import HELD_OUT_SEEDS, CityCourse, Lap, completed
 from vectwin.twin.config import Choices
 from vectwin.twin.errors import InputError
 from vectwin.twin.settings import EPISODE_SLOTS, SLOT_S
-from vectwin.twin.storage import staged
 from vectwin.twin.world import Twin
 
 TRAFFIC_SEEDS = range(1_000_100, 1_000_108)
@@ -38,7 +36,9 @@ class OffloadCourse(CityCourse):
         if not plan.live and not self.settings.traffic.trace:
             seed = TRAFFIC_SEEDS[turn % len(TRAFFIC_SEEDS)]
             lap_s = plan.lap_episodes * EPISODE_SLOTS * SLOT_S
-            choices["traffic.trace"] = _cached_trace(stage, seed, lap_s)
+            choices["traffic.trace"] = cached_trace(
+                stage.changed({"seed": seed, "duration": lap_s})
+            )
         stage = stage.changed(choices)
         self.controllers.start(stage, self.trainee)
         with session.open_loop(stage, self.controllers, self.children) as loop:
@@ -67,7 +67,7 @@ class OffloadCourse(CityCourse):
                 "tasks.rate_per_s": rate_per_s,
             }
             if not self.settings.traffic.trace:
-                choices["traffic.trace"] = _cached_trace(stage, seed, EVALUATION_S)
+                choices["traffic.trace"] = cached_trace(stage.changed(choices))
             rewards.append(completed(run_stage(stage.changed(choices)))["tasks"]["mean_reward"])
         return fmean(rewards)
 
@@ -86,17 +86,3 @@ def _vary_load(twin: Twin, stage: Stage, episode: int) -> None:
     slices = rng.integers(jobs.max_slices + 1, size=len(twin.rsus))
     leased_hz = np.minimum(slices * jobs.slice_ghz * 1e9, jobs.max_load * twin.rsus["cpu_hz"])
     twin.rsus["leased_hz"] = leased_hz * (rng.random() < plan.leased_episodes)
-
-
-def _cached_trace(stage: Stage, seed: int, duration_s: float) -> str:
-    """A run of the traffic alone that tracks every slot."""
-    settings = stage.settings
-    inputs = (stage.map.digest, settings.vehicles, settings.traffic, seed, duration_s)
-    path = cache_path("traces", inputs)
-    with FileLock(path.with_suffix(".lock")):
-        if not path.exists():
-            choices = QUIET | {"seed": seed, "duration": duration_s, "offload": "local"}
-            choices |= {"tasks.rate_per_s": 0.0, "record.track_every_s": SLOT_S}
-            with staged(path) as folder:
-                completed(run_stage(stage.changed(choices), run_folder.claim(folder, "trace")))
-    return str(path)

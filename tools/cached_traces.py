@@ -1,0 +1,43 @@
+"""Traffic that nothing steers, simulated once and then replayed."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+
+from vectwin.bridge import run_folder
+from vectwin.sumo_scenarios.stage import Stage
+from vectwin.tools.run import run_stage
+from vectwin.tools.run_cache import cache_path
+from vectwin.tools.training.course import QUIET, completed
+from vectwin.twin.settings import SLOT_S
+from vectwin.twin.storage import staged
+
+_TRAFFIC_ALONE = QUIET | {
+    "rsus": 0,
+    "offload": "local",
+    "dispatch": "none",
+    "realtime": False,
+    "tasks.rate_per_s": 0.0,
+    "record.track_every_s": SLOT_S,
+}
+
+
+def record_trace(
+    stage: Stage, folder: Path, progress: Callable[[int], None] = lambda _: None
+) -> None:
+    """A run of the stage's traffic alone, which tracks every slot."""
+    alone = Stage(stage.changed(_TRAFFIC_ALONE).settings, stage.map, stage.sites[:0], [])
+    completed(run_stage(alone, run_folder.claim(folder, "trace"), progress))
+
+
+def cached_trace(stage: Stage) -> str:
+    """The value of `traffic.trace` that replays the stage's traffic exactly."""
+    run = stage.settings
+    inputs = (stage.map.digest, run.vehicles, run.traffic, run.seed, run.duration)
+    path = cache_path("traces", inputs)
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            with staged(path) as folder:
+                record_trace(stage, folder)
+    return str(path)

@@ -1,0 +1,1 @@
+"""`vectwin sweep`: many runs from one file, on this machine or on a cluster."""
