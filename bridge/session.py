@@ -50,6 +50,7 @@ def simulate(
     folder: Path | None,
     progress: Callable[[int], None],
     weights: dict[str, str],
+    tables: bool = True,
 ) -> dict[str, Any]:
     """Run the stage's slots and return the summary, whose status tells how far they got.
 
@@ -57,7 +58,9 @@ def simulate(
     `progress` is told how many slots are done.
     """
     settings = stage.settings
-    with open_loop(stage, controllers, children, Tables(folder) if folder else None) as loop:
+    with open_loop(
+        stage, controllers, children, Tables(folder) if folder and tables else None
+    ) as loop:
         if folder:
             run_folder.begin(folder, stage, weights)
         head: dict[str, Any] = {"status": "complete"}

@@ -1,5 +1,9 @@
 """From what a user calls a policy to its algorithm and its weights. Nothing here imports torch."""
 
+import re
+from contextlib import suppress
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +31,9 @@ LEARNING_DEFAULTS: dict[str, Choices] = {
 """Where a learner departs from the paper's settings."""
 BEST = "best.safetensors"
 """In a training's folder."""
+OWN, REMOTE = "own", "remote"
+"""The algorithm of a user's class, and that of whatever answers at a ZeroMQ address."""
+_CLASS = re.compile(r"(?:(?P<file>.+\.py)|(?P<module>\w+(?:\.\w+)*)):(?P<name>\w+)")
 
 
 class Policy(NamedTuple):
@@ -34,8 +41,21 @@ class Policy(NamedTuple):
     weights: Weights | None
 
 
+def is_address(policy: str) -> bool:
+    return policy.startswith(("ipc://", "tcp://"))
+
+
+def is_foreign(policy: str) -> bool:
+    """Whether it is a user's class or an address, and none of ours."""
+    return is_address(policy) or bool(_CLASS.fullmatch(policy))
+
+
 def find_policy(role: Role, name: str, shipped_for: str = "") -> Policy:
-    """A heuristic, a learner with its shipped weights, a checkpoint or a training's folder."""
+    """What `name` stands for. A world with weights `shipped_for` it takes only our policies."""
+    if not shipped_for and is_foreign(name):
+        return Policy(REMOTE if is_address(name) else OWN, None)
+    if name.endswith(".py"):
+        raise InputError(f"--{role} {name} lacks its class; write {name}:Class")
     if name.lower() in HEURISTICS[role]:
         return Policy(name.lower(), None)
     path = (
@@ -52,3 +72,46 @@ def find_policy(role: Role, name: str, shipped_for: str = "") -> Policy:
     if weights.about.role != role or weights.about.algorithm not in LEARNERS[role]:
         raise InputError(f"{path} holds '{weights.about.algorithm}', which is no --{role} policy")
     return Policy(weights.about.algorithm, weights)
+
+
+def hosted_policy(role: Role, name: str) -> Policy:
+    """For our own hosts, which no message may talk into running a user's code."""
+    if is_foreign(name):
+        raise InputError(f"a host serves '{name}' only if it was started with that policy")
+    return find_policy(role, name)
+
+
+class OwnPolicy(NamedTuple):
+    source: Path  # the file that defines it
+    root: Path  # the folder from which `module` and its siblings are imported
+    module: str
+    name: str  # of the class
+    installed: bool  # found on Python's path, and not by its file or in the working folder
+
+
+def own_policy(policy: str) -> OwnPolicy | None:
+    """Where a `file.py:Class` or `module:Class` is, or None for other names. Imports nothing."""
+    if is_address(policy) or not (parts := _CLASS.fullmatch(policy)):
+        return None
+    if parts["file"]:
+        source = Path(parts["file"]).expanduser().absolute()
+        if not source.is_file():
+            raise InputError(f"the policy file {parts['file']} does not exist")
+        return OwnPolicy(source, source.parent, source.stem, parts["name"], installed=False)
+    module = parts["module"]
+    for installed in (False, True):
+        if found := _source_of(module, installed):
+            root = found.parents[module.count(".") + (found.stem == "__init__")]
+            return OwnPolicy(found, root, module, parts["name"], installed)
+    raise InputError(f"the module of the policy {policy} is neither in this folder nor installed")
+
+
+def _source_of(module: str, installed: bool) -> Path | None:
+    top, *inner = module.split(".")
+    spec = None
+    with suppress(ValueError):  # a script or a notebook has no spec
+        spec = find_spec(top) if installed else PathFinder.find_spec(top, [str(Path.cwd())])
+    for name in inner:
+        folders = spec.submodule_search_locations if spec else None
+        spec = PathFinder.find_spec(name, list(folders)) if folders else None
+    return Path(spec.origin) if spec and spec.origin and spec.has_location else None

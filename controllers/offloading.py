@@ -9,7 +9,7 @@ import numpy as np
 
 from vectwin.bridge import protocol
 from vectwin.controllers import heuristics
-from vectwin.controllers.catalog import find_policy
+from vectwin.controllers.catalog import hosted_policy
 from vectwin.controllers.checkpoints import from_bytes
 from vectwin.controllers.learner import LearningAgents
 from vectwin.controllers.networks import TrainedAgents
@@ -36,7 +36,9 @@ _HEURISTICS: dict[str, Callable[[Settings], OffloadPolicy]] = {
 class OffloadingHost:
     _policy: OffloadPolicy
 
-    def __init__(self) -> None:
+    def __init__(self, policy: str = "") -> None:
+        """Serves `policy`, or else the one that each run names."""
+        self._name = policy
         self._learner: LearningAgents | None = None
         self._update_due = False
 
@@ -73,9 +75,8 @@ class OffloadingHost:
         settings = msgspec.convert(start.settings, Settings)
         if start.first:
             self._learner = None
-        algorithm, weights = (
-            (settings.offload, None) if start.train else find_policy("offload", settings.offload)
-        )
+        name = self._name or settings.offload
+        algorithm, weights = (name, None) if start.train else hosted_policy("offload", name)
         if algorithm in _HEURISTICS:
             if settings.learn:
                 raise InputError(f"--learn needs a learner, and '{algorithm}' is a heuristic")

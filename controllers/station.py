@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from vectwin.bridge import protocol
-from vectwin.controllers.catalog import find_policy
+from vectwin.controllers.catalog import hosted_policy
 from vectwin.controllers.checkpoints import from_bytes
 from vectwin.controllers.city_market import FEATURES, LAYOUT, SCHEDULE, CityMarket, fit_misses
 from vectwin.controllers.dispatchers import Dispatcher, make_guide
@@ -28,7 +28,9 @@ OFFER_MEMORY = 0.9
 class BaseStation:
     """Training `distance` is a survey: it has nothing to learn but the tables."""
 
-    def __init__(self) -> None:
+    def __init__(self, policy: str = "") -> None:
+        """Serves `policy`, or else the one that each run names."""
+        self._name = policy
         self._training: GuideTraining | None = None
         self._history: History | None = None
 
@@ -78,9 +80,9 @@ class BaseStation:
         )
         self._terms, self._rounds, self._offers = settings.jobs, 0, bytearray()
         self._usual_offers: Floats = np.zeros(settings.rsus)
-        algorithm, guide = settings.dispatch, None
+        algorithm, guide = self._name or settings.dispatch, None
         if not start.train:
-            algorithm, weights = find_policy("dispatch", algorithm)
+            algorithm, weights = hosted_policy("dispatch", algorithm)
             guide = make_guide(algorithm, weights, LAYOUT, settings.seed)
         elif algorithm == "distance":
             self._history = History()

@@ -13,7 +13,7 @@ from vectwin.bridge.lines import Controllers
 from vectwin.bridge.protocol import Checkpoint, Save
 from vectwin.bridge.session import simulate
 from vectwin.bridge.transport import DirectLine, Line, ZmqLine
-from vectwin.controllers.catalog import LEARNING_DEFAULTS, find_policy
+from vectwin.controllers.catalog import LEARNING_DEFAULTS, find_policy, is_address, own_policy
 from vectwin.controllers.host import make_controller
 from vectwin.controllers.host_group import HostGroup
 from vectwin.sumo_scenarios.stage import Stage
@@ -35,25 +35,34 @@ def open_controllers(settings: Settings, children: Children) -> Iterator[Control
             line = ZmqLine.to_child(name, command, settings, children, vital)
             return stack.enter_context(closing(line))
 
-        def remote(address: str) -> Line:
-            line = ZmqLine(f"the offloading host at {address}", address, settings, children, None)
+        def remote(name: str, address: str) -> Line:
+            line = ZmqLine(f"{name} at {address}", address, settings, children, None)
             return stack.enter_context(closing(line))
 
-        hosts = [remote(address) for address in settings.federation.addresses]
+        hosts = [remote("the offloading host", at) for at in settings.federation.addresses]
         if max(settings.hosts, len(hosts)) > max(settings.rsus, 1):
             raise InputError(f"there are more hosts than the {settings.rsus} RSUs")
+        if is_address(settings.offload):
+            if hosts or settings.hosts > 1:
+                raise InputError("--offload ADDRESS is one controller, and takes no further hosts")
+            hosts = [remote("the offloading controller", settings.offload)]
         if settings.hosts == 1:
             hosts = hosts or [local("offload", "the offloading controller")]
         vital = not settings.federation.patience_s
         for number in range(len(hosts), settings.hosts):
             hosts.append(local("offload", f"offloading host {number}", vital))
         offloading = HostGroup(hosts, settings) if len(hosts) > 1 else hosts[0]
-        yield Controllers(offloading, local("dispatch", "the base station"))
+        if is_address(settings.dispatch):
+            yield Controllers(offloading, remote("the base station", settings.dispatch))
+        else:
+            yield Controllers(offloading, local("dispatch", "the base station"))
 
 
 def with_policies(choices: Choices) -> Choices:
     """Check that the policies exist, and add the settings that a learner goes on learning with."""
     settings = resolve(choices)
+    for policy in (settings.offload, settings.dispatch):
+        own_policy(policy)
     find_policy("dispatch", settings.dispatch)
     algorithm = find_policy("offload", settings.offload).algorithm
     if settings.learn and not settings.rsus:
@@ -62,12 +71,21 @@ def with_policies(choices: Choices) -> Choices:
 
 
 def run_stage(
-    stage: Stage, folder: Path | None = None, progress: Callable[[int], None] = lambda _: None
+    stage: Stage,
+    folder: Path | None = None,
+    progress: Callable[[int], None] = lambda _: None,
+    *,
+    tables: bool = True,
 ) -> dict[str, Any]:
-    """Run, record into the claimed `folder` if there is one, and return the summary."""
+    """Run, record into the claimed `folder` if there is one, and return the summary.
+
+    Without `tables`, the folder gets only the config, the manifest, the sites and the summary.
+    """
     with Children() as children, open_controllers(stage.settings, children) as controllers:
         controllers.start(stage, tables=dispatch_tables(stage))
-        summary = simulate(stage, controllers, children, folder, progress, _weights(stage.settings))
+        summary = simulate(
+            stage, controllers, children, folder, progress, _weights(stage.settings), tables
+        )
         if folder and stage.settings.learn and summary["status"] != "failed":
             learnt = controllers.offloading.ask(Save(resumable=False), Checkpoint)
             (folder / "learnt.safetensors").write_bytes(learnt.content)

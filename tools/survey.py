@@ -6,6 +6,7 @@ from vectwin.bridge.protocol import Checkpoint, Save
 from vectwin.bridge.session import open_loop
 from vectwin.bridge.transport import DirectLine
 from vectwin.controllers import host
+from vectwin.controllers.catalog import is_foreign
 from vectwin.sumo_scenarios.stage import Stage
 from vectwin.tools.run_cache import cache_path
 from vectwin.twin.storage import staged
@@ -16,7 +17,7 @@ STRIDES, STRIDE_SLOTS, ENOUGH_VEHICLE_SLOTS = 18, 1000, 900_000
 
 
 def dispatch_tables(stage: Stage) -> bytes:
-    if stage.settings.dispatch == "none":
+    if stage.settings.dispatch == "none" or is_foreign(stage.settings.dispatch):
         return b""
     stage = stage.changed({
         "seed": SEED,
