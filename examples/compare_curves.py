@@ -1,6 +1,9 @@
 """Learning curves of groups of trainings, and how soon each reaches a given held-out reward.
 
 python examples/compare_curves.py curves.png 2.6 'fl-mad3qn=runs/fl-*' 'mad3qn=runs/alone-*'
+
+vectwin train offload --episodes 2 --set training.lap_episodes=1 --out runs/a   # short
+python examples/compare_curves.py curves.png 2.6 'fl-mad3qn=runs/a'             # short
 """
 
 import json

@@ -2,9 +2,12 @@
 
 python examples/compare_dispatch.py table helsinki
 python examples/compare_dispatch.py sweep helsinki docs/images/guidance.png
+
+python examples/compare_dispatch.py table helsinki --seeds 2 --duration 11 --background 0  # short
+python examples/compare_dispatch.py sweep helsinki a.png --seeds 2 --duration 30 --rsus 8  # short
 """
 
-import sys
+import argparse
 import tempfile
 from multiprocessing import Pool
 from pathlib import Path
@@ -18,7 +21,6 @@ from vectwin.sumo_scenarios.stage import set_stage
 from vectwin.tools.intervals import mean_and_margin
 from vectwin.tools.run import run_stage
 
-SEEDS = range(1, 11)
 POLICIES = (
     "none",
     "distance",
@@ -29,10 +31,8 @@ POLICIES = (
     "marddpg-paper",
     "marddpg",
 )
-RSU_COUNTS = (4, 6, 8, 12)
-# Long enough for the first tours to end, so that there are trip times.
-TABLE = {"duration": 1200.0, "traffic.background": 25}
-SWEEP = {"duration": 600.0}
+# A table's runs are long enough for the first tours to end, so that there are trip times.
+DURATION_S = {"table": 1200.0, "sweep": 600.0}
 
 
 def measure(choices):
@@ -53,8 +53,10 @@ def measure(choices):
     }
 
 
-def over_seeds(pool, choices):
-    return pl.DataFrame(pool.map(measure, [choices | {"seed": seed} for seed in SEEDS]))
+def over_seeds(pool, given, choices):
+    choices = choices | {"map": given.map, "duration": given.duration or DURATION_S[given.what]}
+    runs = [choices | {"seed": seed} for seed in range(1, given.seeds + 1)]
+    return pl.DataFrame(pool.map(measure, runs))
 
 
 def interval(values, sign=""):
@@ -63,8 +65,9 @@ def interval(values, sign=""):
     return f"{mean:{sign}.{digits}f} ± {margin:.{digits}f}"
 
 
-def table(pool, city):
-    results = {name: over_seeds(pool, TABLE | {"map": city, "dispatch": name}) for name in POLICIES}
+def table(pool, given):
+    traffic = {"traffic.background": given.background}
+    results = {name: over_seeds(pool, given, traffic | {"dispatch": name}) for name in POLICIES}
     columns = results["none"].columns
     print("| Policy |", " | ".join(columns), "| `marddpg`'s lead |")
     print("|---" * (len(columns) + 2) + "|")
@@ -74,31 +77,38 @@ def table(pool, city):
         print(f"| `{name}` |", " | ".join(cells), "|")
 
 
-def sweep(pool, city, picture):
+def sweep(pool, given):
     def profits(name, count):
-        return over_seeds(pool, SWEEP | {"map": city, "dispatch": name, "rsus": count})[
-            "Net profit"
-        ]
+        return over_seeds(pool, given, {"dispatch": name, "rsus": count})["Net profit"]
 
     figure = Figure(figsize=(6, 3.6), layout="constrained")
-    axes, base = figure.subplots(), {count: profits("advantage", count) for count in RSU_COUNTS}
+    axes, base = figure.subplots(), {count: profits("advantage", count) for count in given.rsus}
     styles = {"marddpg": ("#0072b2", "o"), "cover": ("#e69f00", "s")}
     for place, (name, (colour, marker)) in enumerate(styles.items()):
-        gains = [100 * (profits(name, n) - base[n]) / base[n].mean() for n in RSU_COUNTS]
+        gains = [100 * (profits(name, n) - base[n]) / base[n].mean() for n in given.rsus]
         print(
             name,
-            *(f"{n}: {interval(gain, '+')}%" for n, gain in zip(RSU_COUNTS, gains, strict=True)),
+            *(f"{n}: {interval(gain, '+')}%" for n, gain in zip(given.rsus, gains, strict=True)),
         )
         means, margins = zip(*(mean_and_margin(gain.to_list()) for gain in gains), strict=True)
-        at = np.add(RSU_COUNTS, 0.12 * (place - 0.5))
+        at = np.add(given.rsus, 0.12 * (place - 0.5))
         axes.errorbar(at, means, margins, c=colour, marker=marker, ls="", capsize=3, label=name)
     axes.axhline(0, c="black", lw=0.7)
-    axes.set(xlabel="RSUs", ylabel="net profit over advantage, %", xticks=RSU_COUNTS)
+    axes.set(xlabel="RSUs", ylabel="net profit over advantage, %", xticks=given.rsus)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
-    figure.savefig(picture, dpi=150)
+    figure.savefig(given.picture, dpi=150)
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("what", choices=DURATION_S)
+    parser.add_argument("map")
+    parser.add_argument("picture", nargs="?", default="guidance.png", help="that a sweep draws")
+    parser.add_argument("--seeds", type=int, default=10, help="seeds 1 to this are run")
+    parser.add_argument("--duration", type=float, help="seconds of each run")
+    parser.add_argument("--background", type=int, default=25, help="vehicles, for the table")
+    parser.add_argument("--rsus", type=int, nargs="+", default=(4, 6, 8, 12), help="of the sweep")
+    arguments = parser.parse_args()
     with Pool() as workers:
-        {"table": table, "sweep": sweep}[sys.argv[1]](workers, *sys.argv[2:])
+        {"table": table, "sweep": sweep}[arguments.what](workers, arguments)

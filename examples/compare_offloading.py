@@ -2,12 +2,13 @@
 
     python examples/compare_offloading.py helsinki rush greedy priced fl-mad3qn
     python examples/compare_offloading.py kotka rush greedy 'ours=runs/ours-*'
+    python examples/compare_offloading.py helsinki rush full greedy --seeds 2 --duration 5  # short
 
 NAME=PATTERN takes the mean of several trainings. The last column compares the last policy with
 each. Intervals are over the seeds.
 """
 
-import sys
+import argparse
 import tempfile
 from multiprocessing import Pool
 from pathlib import Path
@@ -19,13 +20,11 @@ from vectwin.sumo_scenarios.stage import set_stage
 from vectwin.tools.intervals import mean_and_margin
 from vectwin.tools.run import run_stage
 
-SEEDS = range(1, 11)
 
-
-def measure(city, preset, groups, seed):
+def measure(choices, groups):
     """[policy, (covered tasks dropped in %, mean reward, mean delay, energy per task)]"""
     quick = {"dispatch": "none", "sumo": "libsumo", "in_process": True}
-    stage = set_stage(quick | {"map": city, "preset": preset, "seed": seed, "offload": "local"})
+    stage = set_stage(quick | choices | {"offload": "local"})
     with tempfile.TemporaryDirectory() as trace:
         run_stage(stage.changed({"record.track_every_s": 0.1}), claim(Path(trace), ""))
 
@@ -43,11 +42,20 @@ def interval(values, form):
     return f"{mean:{form}} ± {margin:{form.lstrip('+')}}"
 
 
-def main(city, preset, *policies):
-    named = [policy.partition("=") for policy in policies]
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("map")
+    parser.add_argument("preset")
+    parser.add_argument("policies", nargs="+")
+    parser.add_argument("--seeds", type=int, default=10, help="seeds 1 to this are run")
+    parser.add_argument("--duration", type=float, default=300, help="seconds of each run")
+    given = parser.parse_args()
+    choices = {"map": given.map, "preset": given.preset, "duration": given.duration}
+    named = [policy.partition("=") for policy in given.policies]
     groups = [sorted(map(str, Path().glob(found))) if found else [name] for name, _, found in named]
+    runs = [(choices | {"seed": seed}, groups) for seed in range(1, given.seeds + 1)]
     with Pool() as pool:
-        results = np.array(pool.starmap(measure, [(city, preset, groups, seed) for seed in SEEDS]))
+        results = np.array(pool.starmap(measure, runs))
     print("| Policy | Dropped, % | Reward | Delay, s | Energy, J | Fewer drops, % | More reward |")
     print("|---" * 7 + "|")
     for (name, _, _), rows in zip(named, results.transpose(1, 2, 0), strict=True):
@@ -60,4 +68,4 @@ def main(city, preset, *policies):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -1,6 +1,7 @@
 """Compare planned RSU sites with evenly spaced, random and disc-packed ones, in real runs.
 
     python examples/compare_placements.py helsinki kotka my_town.osm.pbf --rsus 8 --seeds 5
+    python examples/compare_placements.py helsinki --seeds 1 --duration 5   # short
 
 Prints a Markdown table of the share of vehicle-slots covered. Every placement chooses among the
 same places, and meets the same traffic and the same shadowing draws.

@@ -1,0 +1,76 @@
+"""Runs every example script, shortened, and the code in the README and the docs.
+
+Each script and each page gets an empty folder with a link to `examples`.
+
+- A script's docstring has one or more commands that end in `# short`.
+- A page's Python blocks run as one script, after its other steps. `runs/greedy` is there.
+- A block whose first line is `# NAME.py` or `# NAME.toml` is saved as that file instead.
+- `<!-- test: COMMAND -->` runs a command, and `<!-- test -->` runs the `sh` block below it.
+"""
+
+import ast
+import os
+import re
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from vectwin.bridge.run_folder import claim
+from vectwin.tools.run import run_stage
+
+ROOT = Path(__file__).parents[1]
+STEP = re.compile(
+    r"<!-- test: (?P<command>.+?) -->"
+    r"|(?P<marked><!-- test -->\s*)?^ *```(?P<language>\w*)\n(?P<code>.*?)^ *```",
+    re.DOTALL | re.MULTILINE,
+)
+
+
+def steps(page):
+    """A page's files and its commands."""
+    files, commands, script = {}, [], ""
+    for step in STEP.finditer(page.read_text()):
+        code = textwrap.dedent(step["code"] or "")
+        if name := re.match(r"# (\w+\.(py|toml))\n", code):
+            files[name[1]] = code
+            commands += [f"python {name[1]}"] * (name[2] == "py")
+        elif step["command"] or step["marked"]:
+            commands.append(step["command"] or code)
+        elif step["language"] in ("python", "py"):
+            script += code
+    if script:
+        return files | {"page.py": script}, [*commands, "python page.py"]
+    return files, commands
+
+
+def execute(commands, folder):
+    (folder / "examples").symlink_to(ROOT / "examples")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    options = {"cwd": folder, "env": os.environ | {"PATH": path}, "timeout": 500, "text": True}
+    for command in commands:
+        done = subprocess.run(["bash", "-ec", command], capture_output=True, **options)
+        assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
+
+
+PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if steps(page)[1]]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_code_runs(page, tmp_path, helsinki):
+    files, commands = steps(page)
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    if "runs/greedy" in "".join(files.values()) and "--out runs/greedy" not in "".join(commands):
+        run_stage(helsinki, claim(tmp_path / "runs/greedy", ""))
+    execute(commands, tmp_path)
+
+
+@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+def test_an_example_runs(script, tmp_path):
+    usage = ast.get_docstring(ast.parse(script.read_text())) or ""
+    commands = re.findall(r"^(.+)# short$", usage.replace("\\\n", " "), re.MULTILINE)
+    assert script.name in "".join(commands), "its docstring needs a command that ends in '# short'"
+    execute(commands, tmp_path)
