@@ -1,25 +1,17 @@
 """Child processes that are watched while they run and always ended."""
 
-import ctypes
 import signal
 import subprocess
-import sys
-import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from vectwin.sumo_scenarios.processes import spawn
 from vectwin.sumo_scenarios.programs import complaint
 from vectwin.twin.errors import RunError
-
-_PR_SET_PDEATHSIG = 1
-_LIBC = ctypes.CDLL(None)
-
-
-def _die_with_parent() -> None:
-    if sys.platform == "linux":
-        _LIBC.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+from vectwin.twin.storage import scratch
 
 
 @dataclass(frozen=True)
@@ -49,9 +41,8 @@ class Children:
     """The processes of one run, and the private folder for their sockets and files."""
 
     def __init__(self) -> None:
-        # Not under TMPDIR: an ipc path ends at 107 characters, and SUMO splits one at commas.
-        self._folder = tempfile.TemporaryDirectory(prefix="vectwin-", dir="/tmp")
-        self.folder = Path(self._folder.name)
+        self._cleanup = ExitStack()
+        self.folder = self._cleanup.enter_context(scratch())
         self._running: list[Child] = []
 
     def __enter__(self) -> Self:
@@ -60,7 +51,7 @@ class Children:
     def __exit__(self, *_: object) -> None:
         while self._running:
             self.end(self._running[-1])
-        self._folder.cleanup()
+        self._cleanup.close()
 
     def start(
         self,
@@ -72,15 +63,7 @@ class Children:
     ) -> Child:
         """Start a process that prints to `log`, or else to our standard error."""
         with log.open("wb") if log else open(2, "wb", closefd=False) as output:
-            process = subprocess.Popen(
-                command,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,  # Ctrl-C is ours to handle
-                preexec_fn=_die_with_parent,
-            )
+            process = spawn(command, env=environment, stdout=output, stderr=output)
         self._running.append(Child(name, process, log, vital))
         return self._running[-1]
 

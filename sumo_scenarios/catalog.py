@@ -7,8 +7,6 @@ import hashlib
 import json
 import logging
 import os
-import tempfile
-from importlib.metadata import version
 from pathlib import Path
 
 from filelock import FileLock
@@ -17,7 +15,7 @@ from vectwin.sumo_scenarios.confinement import check_confined
 from vectwin.sumo_scenarios.maps import Map, file_digest, read_map
 from vectwin.sumo_scenarios.sizes import Grid, Road, parse_grid, parse_road
 from vectwin.twin.errors import InputError, unknown
-from vectwin.twin.storage import code_cache, staged
+from vectwin.twin.storage import PARTIAL, code_cache, scratch, staged
 
 HERE = Path(__file__).parent
 BUNDLED = {
@@ -53,11 +51,12 @@ def open_map(name: str, vehicles: int | None = None) -> Map:
 
 def _built(which: str | Grid | Road) -> Map:
     target = _cache_entry(repr(which).encode())
-    with FileLock(target.with_suffix(".lock")):
-        if not target.exists():
-            from vectwin.sumo_scenarios.importers.built_in import build
+    if not target.exists():
+        with FileLock(target.with_suffix(".lock")):
+            if not target.exists():
+                from vectwin.sumo_scenarios.importers.built_in import build
 
-            build(which, target)
+                build(which, target)
     return read_map(target)
 
 
@@ -72,12 +71,15 @@ def _imported(source: Path) -> Map:
         named = [source.parent / name for name in json.loads(note.read_bytes())]
         return _cache_entry(note.name.encode(), *(file_digest(p) for p in named if p.is_file()))
 
-    with FileLock(note.with_suffix(".lock")):
-        if not (note.exists() and entry().exists()):
-            from vectwin.sumo_scenarios.importers.files import import_file, new_map
+    def is_cached() -> bool:
+        return note.exists() and entry().exists()
 
-            with tempfile.TemporaryDirectory(dir=note.parent, prefix=".partial-") as stage:
-                with new_map(Path(stage, "map")) as (folder, work):
+    if not is_cached():
+        with FileLock(note.with_suffix(".lock")), scratch(note.parent, PARTIAL) as stage:
+            if not is_cached():
+                from vectwin.sumo_scenarios.importers.files import import_file, new_map
+
+                with new_map(stage / "map") as (folder, work):
                     report = import_file(source, folder, work)
                 for warning in report.warnings:
                     logging.getLogger(__name__).warning("%s: %s", source.name, warning)
@@ -85,8 +87,8 @@ def _imported(source: Path) -> Map:
                 with staged(note) as draft:
                     draft.write_text(json.dumps(names))
                 if not entry().exists():
-                    Path(stage, "map").rename(entry())
-        return read_map(entry())
+                    (stage / "map").rename(entry())
+    return read_map(entry())
 
 
 def _as_named_by(source: Path, path: Path) -> str:
@@ -94,5 +96,5 @@ def _as_named_by(source: Path, path: Path) -> str:
 
 
 def _cache_entry(*keys: bytes) -> Path:
-    digest = hashlib.sha256(b"\0".join([version("eclipse-sumo").encode(), *keys]))
-    return code_cache("maps", HERE / "importers") / digest.hexdigest()[:24]
+    digest = hashlib.sha256(b"\0".join(keys))
+    return code_cache("maps", HERE, HERE / "importers") / digest.hexdigest()[:24]

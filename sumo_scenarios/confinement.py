@@ -9,9 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, fromstring
 
+import numpy as np
+
+from vectwin.sumo_scenarios.caching import cached
 from vectwin.sumo_scenarios.maps import Map
 from vectwin.sumo_scenarios.programs import HOME, run_program
 from vectwin.sumo_scenarios.xml_stream import elements
+from vectwin.twin.arrays import Bools
 from vectwin.twin.errors import InputError
 
 INPUT_OPTIONS = frozenset(
@@ -79,12 +83,18 @@ def _is_output_parameter(element: Element) -> bool:
 
 
 def check_confined(foreign: Map) -> None:
+    """A map that has passed is known by its contents, and not read again."""
+    cached("confined", foreign.digest, lambda: _passed(foreign))
+
+
+def _passed(foreign: Map) -> Bools:
     if scenario := foreign.info.scenario:
         allowed = {option.name for option in sumo_options().values() if option.shapes_traffic}
         for name in (scenario.options.keys() - allowed) | (scenario.files.keys() - INPUT_OPTIONS):
             raise InputError(f"the map in {foreign.folder} sets SUMO's '{name}', which no map may")
     for path in foreign.files:
         _check_file(path)
+    return np.array(True)
 
 
 def _check_file(path: Path) -> None:

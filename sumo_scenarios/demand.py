@@ -1,6 +1,5 @@
 """A fleet that holds its size: whenever a vehicle ends its tour, a new one takes its place."""
 
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import shapely
 from scipy.sparse.csgraph import dijkstra
 
 from vectwin.sumo_scenarios.roads import Roads
+from vectwin.sumo_scenarios.search import Search, back_to_source, explore
 from vectwin.twin.arrays import Floats, Ints
 from vectwin.twin.draws import key_of
 from vectwin.twin.errors import InputError
@@ -16,6 +16,7 @@ from vectwin.twin.settings import Traffic
 TOUR_S = 600.0
 """Trips chain into tours at least this long, so that a share of one pays for a real detour."""
 ROOMY_M = 30.0
+GROUPS = ("v", "background")
 
 Kind = Literal["car", "truck", "bus"]
 
@@ -42,53 +43,55 @@ class Fleet:
 
     def __init__(self, roads: Roads, traffic: Traffic, vehicles: int, seed: int) -> None:
         self.roads, self.traffic, self.seed = roads, traffic, seed
-        self.sizes = {"v": vehicles, "background": traffic.background}
+        self.sizes = vehicles, traffic.background
         core = np.flatnonzero(roads.core)
         roomy = core[roads.length_m[core] > ROOMY_M]
         self._stops = roomy if len(roomy) > 1 else core
         if len(self._stops) < 2:
             raise InputError("the map has no loop of roads that a fleet could keep driving on")
-        self._cumulative = np.cumsum(self._attraction())
-        self._graph = roads.graph(u_turns=True)
-        self._tree = lru_cache(maxsize=1024)(self._fastest_from)
+        length_m = roads.length_m[self._stops]
+        self._origins = np.cumsum(length_m / length_m.sum())
+        self._destinations = np.cumsum(self._attraction())
+        graph = roads.graph(u_turns=True)
+        self._search, self._turn_s = Search.of(graph), graph.data
+        self._landmarks_s = dijkstra(graph, indices=self._corner_stops()).T.copy()
         self._started: dict[str, int] = {}
-        self._driving: set[str] = set()
+        self._driving: dict[str, tuple[int, int]] = {}
+        """By a tour's name, its place: the group, and the number in it."""
         self._shares: tuple[int, ...] = ()
 
     def due(self, time_s: float, arrived: tuple[str, ...]) -> list[Tour]:
         """The tours to start now that the vehicles named in `arrived` have left."""
         share = self._share(time_s)
-        shares = tuple(round(size * share) for size in self.sizes.values())
-        free = [name.rpartition(".")[0] for name in arrived]
-        self._driving.difference_update(free)
-        if not free and shares == self._shares:
-            return []
-        self._shares, tours = shares, []
-        for group, count in zip(self.sizes, shares, strict=True):
-            for place in (f"{group}{number}" for number in range(count)):
-                if place not in self._driving:
-                    self._driving.add(place)
-                    self._started[place] = self._started.get(place, -1) + 1
-                    tours.append(self.tour(f"{place}.{self._started[place]}"))
-        return tours
+        shares = tuple(round(size * share) for size in self.sizes)
+        free = {self._driving.pop(name) for name in arrived if name in self._driving}
+        if shares != self._shares:
+            places = {(group, n) for group, count in enumerate(shares) for n in range(count)}
+            self._shares, free = shares, places - set(self._driving.values())
+        return [self._start(group, n) for group, n in sorted(free) if n < shares[group]]
+
+    def _start(self, group: int, number: int) -> Tour:
+        place = f"{GROUPS[group]}{number}"
+        self._started[place] = self._started.get(place, -1) + 1
+        tour = self.tour(f"{place}.{self._started[place]}")
+        self._driving[tour.name] = group, number
+        return tour
 
     def tour(self, name: str) -> Tour:
         rng = np.random.default_rng(key_of(self.seed, f"tour/{name}"))
         draw, trucks, buses = rng.random(), self.traffic.trucks, self.traffic.buses
         kind: Kind = "truck" if draw < trucks else "bus" if draw < trucks + buses else "car"
-        length_m = self.roads.length_m[self._stops]
-        edges, ends = [int(rng.choice(self._stops, p=length_m / length_m.sum()))], []
+        edges, ends = [self._stop(self._origins, rng.random())], []
         while self.roads.travel_s[edges].sum() < TOUR_S:
-            at = int(self._stops[np.searchsorted(self._cumulative[:-1], rng.random())])
+            at = self._stop(self._destinations, rng.random())
             while at == edges[-1]:
                 at = int(rng.choice(self._stops))
-            parents, trip = self._tree(edges[-1]), []
-            while at != edges[-1]:
-                trip.append(at)
-                at = int(parents[at])
-            edges += reversed(trip)
+            edges += self._trip(edges[-1], at)[1:].tolist()
             ends.append(len(edges))
         return Tour(name, kind, np.array(edges, np.int32), len(edges) - np.array(ends))
+
+    def _stop(self, cumulative: Floats, draw: float) -> int:
+        return int(self._stops[np.searchsorted(cumulative[:-1], draw)])
 
     def _share(self, time_s: float) -> float:
         if self.traffic.demand != "profile":
@@ -111,8 +114,13 @@ class Fleet:
             chance += share * near * length_m / length_m[near].sum()
         return np.asarray(chance)
 
-    def _fastest_from(self, edge: int) -> Ints:
+    def _corner_stops(self) -> Ints:
+        x, y = self.roads.middles[self._stops].T
+        return np.asarray(self._stops[np.argmax([x + y, x - y, y - x, -x - y], axis=1)])
+
+    def _trip(self, origin: int, destination: int) -> Ints:
         # Drivers disagree a little. Otherwise, on a grid, all would break ties the same way.
-        graph = self._graph.copy()
-        graph.data *= np.random.default_rng([self.seed, edge]).uniform(1, 1.2, graph.nnz)
-        return np.asarray(dijkstra(graph, indices=edge, return_predecessors=True)[1])
+        turn_s = np.random.default_rng([self.seed, origin]).uniform(1, 1.2, len(self._turn_s))
+        turn_s *= self._turn_s
+        explore(self._search, turn_s, origin, 0.0, np.inf, destination, self._landmarks_s)
+        return back_to_source(self._search, destination)[::-1]

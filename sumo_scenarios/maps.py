@@ -4,8 +4,9 @@ Every coordinate is the network's own x and y, in metres.
 """
 
 import hashlib
+import time
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 from xml.etree.ElementTree import Element
@@ -14,10 +15,11 @@ import msgspec
 import numpy as np
 
 from vectwin.sumo_scenarios.buildings import read_buildings, walls_of
+from vectwin.sumo_scenarios.caching import cached
 from vectwin.sumo_scenarios.xml_stream import write_elements
 from vectwin.twin.arrays import Floats, Rows
 from vectwin.twin.errors import InputError
-from vectwin.twin.storage import check_format
+from vectwin.twin.storage import read_versioned
 
 if TYPE_CHECKING:
     from pyproj import Proj
@@ -29,6 +31,7 @@ INFO = "map.json"
 NET = "network.net.xml"
 BUILDINGS = "buildings.poly.xml"
 SIGNALS = "signals.add.xml"
+KEPT_MAPS = 8
 
 FileName = Annotated[str, msgspec.Meta(pattern=r"^[a-z][a-z0-9.-]*\Z")]
 Terrain = Literal["urban", "highway"]
@@ -107,9 +110,11 @@ class Map:
 
     @cached_property
     def roads(self) -> "Roads":
-        from vectwin.sumo_scenarios.roads import read_roads  # sumolib loads pyproj, which is slow
+        from vectwin.sumo_scenarios.roads import Roads, read_roads  # scipy is slow to load
 
-        return read_roads(self.net)
+        return Roads.unpacked(
+            cached("roads", file_digest(self.net), lambda: read_roads(self.net).packed())
+        )
 
     @cached_property
     def buildings(self) -> Rows:
@@ -119,7 +124,8 @@ class Map:
     @cached_property
     def walls(self) -> Floats:
         """[W, 4] x1, y1, x2, y2 of every wall, those of courtyards too."""
-        return walls_of(self.buildings)
+        digest = file_digest(self.folder / BUILDINGS)
+        return cached("walls", digest, lambda: walls_of(self.buildings))
 
     @cached_property
     def digest(self) -> str:
@@ -181,29 +187,37 @@ def link_for_sumo(
 
 
 def file_digest(path: Path) -> bytes:
+    """A hash of the contents, which are read again only if the file has changed."""
+    status = path.stat()
+    # A file system's clock may be too coarse to show a second change so soon after the first.
+    settled = time.time() - status.st_ctime > 2
+    stamp = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return (_digest if settled else _digest.__wrapped__)(path.absolute(), stamp)
+
+
+@lru_cache(maxsize=4096)
+def _digest(path: Path, stamp: tuple[int, ...]) -> bytes:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").digest()
 
 
-class _Stored(msgspec.Struct):
-    format: int
-
-
 def read_map(folder: Path) -> Map:
-    """The map in a folder that vectwin made. `catalog.open_map` also checks other people's."""
-    path = folder / INFO
-    if not path.is_file():
+    """The map in a folder that vectwin made. `catalog.open_map` also checks other people's.
+
+    While its files stay the same, so does the `Map`, with all that it has worked out.
+    """
+    if not (folder / INFO).is_file():
         raise InputError(f"{folder} is not a map: it has no {INFO}; see 'vectwin map import'")
-    stored = path.read_bytes()
-    try:
-        check_format(path, msgspec.json.decode(stored, type=_Stored).format, FORMAT)
-        found = Map(folder.absolute(), msgspec.json.decode(stored, type=MapInfo))
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} is damaged: {error}") from error
+    found = Map(folder.absolute(), read_versioned(folder / INFO, MapInfo, FORMAT, "a map"))
     for file in found.files:
         if not file.is_file():
             raise InputError(f"the map in {folder} has lost its {file.name}")
-    return found
+    return _kept(found.folder, msgspec.json.encode(found.info), found.digest)
+
+
+@lru_cache(maxsize=KEPT_MAPS)
+def _kept(folder: Path, info: bytes, digest: str) -> Map:
+    return Map(folder, msgspec.json.decode(info, type=MapInfo))
 
 
 def write_info(folder: Path, info: MapInfo) -> None:

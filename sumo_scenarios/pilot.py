@@ -1,6 +1,5 @@
 """Where a map's vehicles spend their time, from a short run of SUMO by itself."""
 
-import tempfile
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, fromstring
 
@@ -14,6 +13,7 @@ from vectwin.sumo_scenarios.vehicle_kinds import is_motor_vehicle
 from vectwin.sumo_scenarios.xml_stream import children, write_elements
 from vectwin.twin.arrays import Floats
 from vectwin.twin.settings import Traffic
+from vectwin.twin.storage import scratch
 
 SEED = 0
 """Not the run's, so that every seed meets the same RSUs."""
@@ -39,8 +39,7 @@ def deciding(city: Map, traffic: Traffic) -> tuple[object, ...]:
 
 def _count_visits(city: Map, traffic: Traffic) -> Floats:
     """[P, 3] x, y and share of one point in each square of CELL_M that had a vehicle."""
-    with tempfile.TemporaryDirectory(prefix="vectwin-", dir="/tmp") as name:
-        folder = Path(name)
+    with scratch() as folder:
         run_program("sumo", _prepare(folder, city, traffic), folder)
         seen = [
             (float(vehicle.attrib["x"]), float(vehicle.attrib["y"]))

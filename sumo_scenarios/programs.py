@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from importlib.metadata import distribution
 from pathlib import Path
 
+from vectwin.sumo_scenarios.processes import is_stopped, spawn
 from vectwin.twin.errors import RunError
 
 # Not `import sumo`, which would put its own PROJ database in the way of pyproj's.
 HOME = Path(str(distribution("eclipse-sumo").locate_file("sumo")))
 INSTALL_LIBRARIES = "sudo apt-get install libatomic1 libexpat1 libgl1 libx11-6 libxext6 libxrender1"
+PAUSED_S = 10
+"""A program that a signal has paused for this long is given up."""
 
 
 def program(name: str) -> str:
@@ -36,15 +39,22 @@ def run_program(name: str, arguments: Sequence[str], folder: Path) -> str:
 
     Name files relative to `folder`: SUMO splits a path at commas and reads a colon as a port.
     """
-    done = subprocess.run(
-        [program(name), *arguments],
-        cwd=folder,
-        env=environment(),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-    )
-    if done.returncode:
-        raise RunError(f"{name} failed: {complaint(done.stdout) or f'status {done.returncode}'}")
-    return done.stdout
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with spawn([program(name), *arguments], cwd=folder, env=environment(), **pipes) as process:
+        try:
+            printed = _printed(name, process).decode(errors="replace")
+        finally:
+            process.kill()
+    if process.returncode:
+        raise RunError(f"{name} failed: {complaint(printed) or f'status {process.returncode}'}")
+    return printed
+
+
+def _printed(name: str, process: subprocess.Popen[bytes]) -> bytes:
+    paused_s = 0
+    while paused_s < PAUSED_S:
+        try:
+            return process.communicate(timeout=1)[0]
+        except subprocess.TimeoutExpired:
+            paused_s = paused_s + 1 if is_stopped(process) else 0
+    raise RunError(f"{name} was stopped by a signal, and did not go on within {PAUSED_S} s")

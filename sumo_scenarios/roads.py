@@ -1,12 +1,11 @@
 """The roads that cars may use, as arrays and as a graph of legal turns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import shapely
-import sumolib
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
@@ -23,7 +22,8 @@ class Roads:
     """E directed edges, T turns between them and J junctions, in the network's coordinates."""
 
     ids: list[str]
-    lines: Rows  # [E] shapely LineStrings
+    corners: Floats  # [C, 2] of every edge's shape, edge after edge
+    edge_of_corner: Ints  # [C]
     length_m: Floats  # [E]
     lanes: Ints  # [E]
     limit_mps: Floats  # [E]
@@ -31,6 +31,28 @@ class Roads:
     turns: Ints  # [T, 2] from edge, to edge
     u_turn: Bools  # [T]
     junctions: Floats  # [J, 2]
+
+    def packed(self) -> Rows:
+        """One record that holds everything, for `np.save`."""
+        arrays = {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
+        layout = [(name, array.dtype, array.shape) for name, array in arrays.items()]
+        return np.array(tuple(arrays.values()), layout)
+
+    @classmethod
+    def unpacked(cls, record: Rows) -> "Roads":
+        ids, *arrays = (record[field.name].copy() for field in fields(cls))
+        return cls(ids.tolist(), *arrays)
+
+    @cached_property
+    def lines(self) -> Rows:
+        """[E] shapely LineStrings."""
+        return np.asarray(shapely.linestrings(self.corners, indices=self.edge_of_corner))
+
+    @cached_property
+    def middles(self) -> Floats:
+        """[E, 2] the point halfway along each edge."""
+        points = shapely.line_interpolate_point(self.lines, 0.5, normalized=True)
+        return np.asarray(shapely.get_coordinates(points))
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -65,6 +87,8 @@ class Roads:
 
 
 def read_roads(net: Path) -> Roads:
+    import sumolib  # slow to load, and a map that was used before needs none of it
+
     network = sumolib.net.readNet(str(net), withFoes=False)
     edges = [edge for edge in network.getEdges() if edge.allows("passenger")]
     index = {edge: i for i, edge in enumerate(edges)}
@@ -75,9 +99,11 @@ def read_roads(net: Path) -> Roads:
     ]
     table = np.array(turns, dtype=np.int32).reshape(-1, 3)
     ends = [node.getCoord() for edge in edges for node in (edge.getFromNode(), edge.getToNode())]
+    shapes = [edge.getShape() for edge in edges]
     return Roads(
         ids=[edge.getID() for edge in edges],
-        lines=np.array([shapely.LineString(edge.getShape()) for edge in edges], dtype=object),
+        corners=np.array([corner for shape in shapes for corner in shape]).reshape(-1, 2),
+        edge_of_corner=np.repeat(np.arange(len(edges)), [len(shape) for shape in shapes]),
         length_m=np.array([edge.getLength() for edge in edges]),
         lanes=np.array([sum(lane.allows("passenger") for lane in e.getLanes()) for e in edges]),
         limit_mps=np.array([edge.getSpeed() for edge in edges]),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from vectwin.sumo_scenarios.caching import cached
 from vectwin.sumo_scenarios.catalog import open_map
 from vectwin.sumo_scenarios.maps import Map
 from vectwin.sumo_scenarios.own_sites import read_sites
@@ -56,7 +57,8 @@ def set_stage(choices: Choices) -> Stage:
     names = [own or f"RSU {number}" for number, own in enumerate(given)]
     name = name if Path(name).is_absolute() else city.info.name
     settings = replace(settings, map=name, rsus=len(sites))
-    return Stage(settings, city, with_speed_limits(sites, city.roads), names)
+    completed = cached("limits", (city.digest, sites), lambda: with_speed_limits(sites, city.roads))
+    return Stage(settings, city, completed, names)
 
 
 def _sites(city: Map, settings: Settings) -> tuple[Rows, list[str]]:

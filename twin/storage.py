@@ -1,12 +1,15 @@
 """Where vectwin keeps what it can rebuild, and how it writes so that no reader sees half."""
 
+import fcntl
 import hashlib
 import os
+import platform
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,35 +21,98 @@ from vectwin.twin.errors import InputError
 
 Stored = TypeVar("Stored")
 
+# Not TMPDIR: an ipc path ends at 107 characters, and SUMO splits one at commas.
+SHORT_TEMP = Path("/tmp")
+PARTIAL = ".partial-"
+UNUSED_S = 14 * 86400
+"""What another version of the code has cached is removed once it has lain idle this long."""
+_UNLOCKED_S = 5
+"""The most that may pass between making a scratch folder and locking it."""
+_MACHINE = hashlib.sha256(os.fsencode(platform.node())).hexdigest()[:6]
 
-def cache_folder(kind: str) -> Path:
+
+def cache_folder(kind: str = "") -> Path:
     """The cache of one kind of thing, under `VECTWIN_CACHE` or the user's cache folder."""
-    root = os.environ.get("VECTWIN_CACHE") or platformdirs.user_cache_dir("vectwin")
-    folder = Path(root, kind).absolute()
-    folder.mkdir(parents=True, exist_ok=True)
+    root = Path(os.environ.get("VECTWIN_CACHE") or platformdirs.user_cache_dir("vectwin"))
+    folder = (root.expanduser() / kind).absolute()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(
+            f"cannot write to the cache in {root}: {error.strerror}; "
+            "set VECTWIN_CACHE to a folder of your own"
+        ) from None
     return folder
 
 
 @cache
 def code_cache(kind: str, *packages: Path) -> Path:
     """The cache of what this version of the twin, of `packages` and of SUMO computes."""
+    folder = cache_folder(f"{kind}/{_code_digest(*packages)}")
+    os.utime(folder)
+    for other in folder.parent.glob("[0-9a-f]" * len(folder.name)):
+        with suppress(OSError):
+            if _idle_s(other) > UNUSED_S:
+                shutil.rmtree(other)
+    return folder
+
+
+@cache
+def _code_digest(*packages: Path) -> str:
     digest = hashlib.sha256(version("eclipse-sumo").encode())
     for package in (Path(__file__).parent, *packages):
         for source in sorted(package.glob("*.py")):
             digest.update(source.read_bytes())
-    return cache_folder(f"{kind}/{digest.hexdigest()[:16]}")
+    return digest.hexdigest()[:16]
+
+
+@contextmanager
+def scratch(parent: Path = SHORT_TEMP, prefix: str = "vectwin-") -> Iterator[Path]:
+    """A private folder, removed afterwards or, if we are killed, by the next process to make one.
+
+    A lock shows that it is in use. Its name shows whose lock to ask, on a shared disk.
+    """
+    prefix = f"{prefix}{_MACHINE}-"
+    _remove_abandoned(parent, prefix)
+    folder = Path(tempfile.mkdtemp(dir=parent, prefix=prefix))
+    with ExitStack() as stack:
+        stack.callback(shutil.rmtree, folder, ignore_errors=True)
+        with suppress(OSError):  # where a disk has no locks, nobody removes it either
+            stack.enter_context(_locked(folder, fcntl.LOCK_SH))
+        yield folder
+
+
+@lru_cache(maxsize=256)  # so that filling a folder does not list it for each file
+def _remove_abandoned(parent: Path, prefix: str) -> None:
+    for folder in parent.glob(f"{prefix}*"):
+        with suppress(OSError):  # it is in use, gone or someone else's
+            if _idle_s(folder) > _UNLOCKED_S:
+                with _locked(folder, fcntl.LOCK_EX):
+                    shutil.rmtree(folder)
+
+
+@contextmanager
+def _locked(folder: Path, kind: int) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _idle_s(path: Path) -> float:
+    return time.time() - path.lstat().st_mtime
 
 
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
     """Yield a path at which to make a file or folder; on success it becomes `target` at once."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    stage = Path(tempfile.mkdtemp(dir=target.parent, prefix=".partial-"))
-    try:
+    with scratch(target.parent, PARTIAL) as stage:
         yield stage / target.name
         (stage / target.name).replace(target)
-    finally:
-        shutil.rmtree(stage)
 
 
 def check_format(path: Path, found: int, newest: int) -> None:
@@ -61,10 +127,10 @@ def check_format(path: Path, found: int, newest: int) -> None:
 def read_versioned(path: Path, kind: type[Stored], newest: int, what: str) -> Stored:
     """The JSON file with a `format` that makes its folder `what` it is, such as "a run"."""
     try:
-        stored = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
+        stored = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=dict[str, Any])
         check_format(path, msgspec.convert(stored.get("format"), int), newest)
         return msgspec.convert(stored, kind)
     except (FileNotFoundError, NotADirectoryError):
         raise InputError(f"{path.parent} is not {what}: it has no {path.name}") from None
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{path} is damaged: {error}") from None

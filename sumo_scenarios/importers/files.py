@@ -13,7 +13,7 @@ from vectwin.sumo_scenarios.importers.osm_reader import is_pbf
 from vectwin.sumo_scenarios.importers.scenario import import_scenario
 from vectwin.sumo_scenarios.xml_stream import first_bytes, root_of
 from vectwin.twin.errors import InputError
-from vectwin.twin.storage import staged
+from vectwin.twin.storage import scratch, staged
 
 SUMO_ROOTS = frozenset({"net", "configuration", "sumoConfiguration"})
 SUFFIXES = re.compile(r"(\.(osm|pbf|xml|gz|bz2|net|sumo|cfg|sumocfg))+$", re.IGNORECASE)
@@ -34,9 +34,9 @@ def new_map(target: Path) -> Iterator[tuple[Path, Path]]:
     """Yield an empty folder that becomes `target` on success, and another for scratch."""
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise InputError(f"{target} already exists and is not an empty folder; choose another")
-    with staged(target.resolve()) as folder, tempfile.TemporaryDirectory(prefix="vectwin-") as work:
+    with staged(target.resolve()) as folder, scratch(Path(tempfile.gettempdir())) as work:
         folder.mkdir()
-        yield folder, Path(work)
+        yield folder, work
 
 
 def import_file(
