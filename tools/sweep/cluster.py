@@ -1,0 +1,115 @@
+"""The dask cluster that a sweep runs on, and the flow of orders through it."""
+
+import logging
+import uuid
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count, islice
+from typing import Any, TypeVar
+
+import dask
+from distributed import Client, Future, KilledWorker, LocalCluster, as_completed
+from distributed.system import CPU_COUNT
+
+from vectwin.tools.sweep import worker
+from vectwin.tools.sweep.orders import Order, Report
+from vectwin.tools.sweep.parcels import Source
+from vectwin.tools.sweep.worker import Outcome
+from vectwin.twin.errors import InputError, RunError
+
+Tag = TypeVar("Tag")
+
+_QUIET = {
+    "distributed.admin.large-graph-warning-threshold": "100GB",
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.worker.profile.enabled": False,
+}
+
+
+class Cluster:
+    def __init__(self, client: Any) -> None:
+        self._client, self._numbers, self._token = client, count(), uuid.uuid4().hex
+        self._sent: dict[str, Future] = {}
+
+    def slots(self) -> int:
+        """How many jobs it runs at once, just now."""
+        return int(sum(self._client.nthreads().values()))
+
+    def submit(self, order: Order, inputs: dict[str, Source | Future]) -> Future:
+        """Orders are carried out in about the order in which they come."""
+        parcels = [self._send(i) if isinstance(i, Source) else i for i in inputs.values()]
+        number = next(self._numbers)
+        key = f"{order.kind}-{self._token}{number}"
+        future: Future = self._client.submit(
+            worker.perform, order, list(inputs), *parcels, key=key, priority=-number
+        )
+        return future
+
+    def _send(self, source: Source) -> Future:
+        # As a task, which the scheduler keeps: scattered data would be lost with its worker.
+        if source.digest not in self._sent:
+            key = f"input-{self._token}{source.digest}"
+            self._sent[source.digest] = self._client.submit(_same, source.pack(), key=key)
+        return self._sent[source.digest]
+
+    def finish(self, submitted: Iterable[tuple[Tag, Future]]) -> Iterator[tuple[Tag, Outcome]]:
+        """Outcomes as they come. `submitted` is drawn on only to keep the workers well fed."""
+        source, pending, tags = iter(submitted), as_completed(), {}
+        for number in count():
+            if number % 100 == 0:
+                window = 64 + 8 * self.slots()
+            for tag, future in islice(source, max(window - len(tags), 0)):
+                tags[future] = tag
+                pending.add(future)
+            if not tags:
+                return
+            future = next(pending)
+            yield tags.pop(future), _outcome(future)
+
+
+def _same(value: Tag) -> Tag:
+    return value
+
+
+def _outcome(future: Future) -> Outcome:
+    try:
+        outcome: Outcome = future.result()
+    except KilledWorker:
+        return Outcome(Report("failed", "one worker after another died with it"), None, 0.0)
+    except CancelledError:
+        raise RunError("lost the scheduler; the same command goes on from here") from None
+    return outcome
+
+
+@contextmanager
+def open_cluster(workers: int | None, scheduler: str | None) -> Iterator[Cluster]:
+    """The cluster at `scheduler`, or else one of `workers` inside this process.
+
+    The work is done in child processes either way, so ours needs only threads, and no port.
+    """
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    with dask.config.set(_QUIET), ExitStack() as stack:
+        if scheduler:
+            try:
+                client = Client(scheduler, timeout=20, set_as_default=False)
+            except (OSError, ValueError) as error:
+                raise InputError(f"cannot reach a dask scheduler at {scheduler}: {error}") from None
+            stack.enter_context(client)
+            stack.callback(_dismiss, client)
+        else:
+            stack.callback(worker.dismiss)
+            local = LocalCluster(
+                n_workers=1, threads_per_worker=workers or CPU_COUNT, processes=False,
+                host="127.0.0.1", protocol="inproc://", dashboard_address=None,
+                memory_limit=0, silence_logs=logging.CRITICAL,
+            )  # fmt: skip
+            stack.enter_context(local)
+            client = stack.enter_context(Client(local, set_as_default=False))
+        yield Cluster(client)
+
+
+def _dismiss(client: Any) -> None:
+    if client.status == "running":
+        with suppress(OSError):
+            client.run(worker.dismiss, on_error="ignore")

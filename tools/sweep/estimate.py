@@ -1,0 +1,89 @@
+"""How long a sweep will take."""
+
+import random
+from typing import Any
+
+import msgspec
+from distributed import Future
+
+from vectwin.tools import paper_grid
+from vectwin.tools.sweep.cluster import Cluster
+from vectwin.tools.sweep.execution import Due, by_traffic, order_for, submit_trace
+from vectwin.tools.sweep.planning import Task
+from vectwin.tools.sweep.store import SUMMARY
+from vectwin.tools.sweep.worker import Outcome
+
+SAMPLES, SAMPLE_S, SAMPLE_EPISODES = 4, 10.0, 3
+
+
+def efforts(due: Due) -> dict[Task, float]:
+    """Each task's rough cost, in seconds of a fast core. Only the ratios count."""
+    runs = {run: _run_s(run, len(group)) for group in by_traffic(due.runs) for run in group}
+    return runs | {training: _training_s(training) for training in due.trainings}
+
+
+def _run_s(run: Task, sharers: int) -> float:
+    values = run.values
+    if values["map"] == paper_grid.NAME:
+        return 1.0
+    fleet, duration_s = values["vehicles"] + 20, values["duration"]
+    sumo_s = (
+        2.5e-5 * (fleet + values["traffic.background"]) * (duration_s + values["traffic.warm_up_s"])
+    )
+    return float(0.01 + 1e-5 * fleet * duration_s + sumo_s / sharers)
+
+
+def _training_s(training: Task) -> float:
+    assert training.course
+    if training.course.role == "offload":
+        return float(0.01 * training.values["rsus"] * _episodes(training))
+    return (0.025 if training.values["map"] == paper_grid.NAME else 1.0) * _episodes(training)
+
+
+def _episodes(training: Task) -> int:
+    from vectwin.tools.training.trainer import course_for
+
+    assert training.course
+    default = course_for(training.course.role, training.choices).default_episodes
+    return training.course.episodes or default
+
+
+def estimate_s(due: Due, cluster: Cluster) -> float:
+    """Of wall time: the rough costs, scaled by timing a few tasks that are cut short."""
+    effort, rng, total_s = efforts(due), random.Random(0), 0.0
+    groups = {run: group for group in by_traffic(due.runs) for run in group}
+    for tasks in filter(None, (due.runs, due.trainings)):
+        sample = rng.sample(tasks, min(SAMPLES, len(tasks)))
+        timed_s = sum(_timed_s(task, groups.get(task, []), cluster) for task in sample)
+        all_s = timed_s * sum(map(effort.__getitem__, tasks)) / sum(map(effort.__getitem__, sample))
+        total_s += all_s / min(max(cluster.slots(), 1), len(tasks))
+    return total_s
+
+
+def _timed_s(task: Task, group: list[Task], cluster: Cluster) -> float:
+    inputs: dict[str, Any] = {**task.sources}
+    if task.course:
+        choices = task.choices | {"training.lap_episodes": SAMPLE_EPISODES}
+        order = order_for(task, "train", choices=choices, episodes=SAMPLE_EPISODES)
+        order = msgspec.structs.replace(order, key=f"{task.key}-sample")
+        outcome = _finished(cluster, cluster.submit(order, inputs))
+        return _loop_s(outcome) * _episodes(task) / SAMPLE_EPISODES
+    duration_s = min(SAMPLE_S, task.values["duration"])
+    more, trace_s = task.values["duration"] / duration_s - 1, 0.0
+    order = order_for(task, "run", choices=task.choices | {"duration": duration_s})
+    for _ in range(2):  # the first time also loads the kernels
+        if group[1:]:
+            inputs["traffic.trace"] = submit_trace(group, cluster, duration_s)
+            trace = _finished(cluster, inputs["traffic.trace"])
+            trace_s = (trace.wall_s + more * _loop_s(trace)) / len(group)
+        outcome = _finished(cluster, cluster.submit(order, inputs))
+    return trace_s + outcome.wall_s + more * _loop_s(outcome)
+
+
+def _finished(cluster: Cluster, future: Future) -> Outcome:
+    return next(cluster.finish([(None, future)]))[1]
+
+
+def _loop_s(outcome: Outcome) -> float:
+    summary = msgspec.json.decode(outcome.results.files[SUMMARY]) if outcome.results else {}
+    return float(summary.get("loop_wall_s", 0.0))

@@ -1,0 +1,146 @@
+"""Runs what a sweep still lacks, and stores each result the moment that it arrives."""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from distributed import Future
+
+from vectwin.bridge.run_folder import write_json
+from vectwin.controllers.catalog import BEST
+from vectwin.tools.sweep import store
+from vectwin.tools.sweep.cluster import Cluster
+from vectwin.tools.sweep.orders import Order, Report
+from vectwin.tools.sweep.parcels import Parcel, Source, product_digest
+from vectwin.tools.sweep.planning import Task, Work
+from vectwin.tools.sweep.worker import Outcome
+from vectwin.twin.errors import InputError
+
+_STAGE = ("map", "preset", "rsus", "hosts", "rsu.", "radio.", "traffic.", "vehicle.transmit")
+"""Settings that can be impossible together although each is possible."""
+
+
+class Due(NamedTuple):
+    runs: list[Task]
+    trainings: list[Task]
+
+
+def still_due(work: Work, out: Path, tables: bool) -> Due:
+    """What is missing or has failed."""
+
+    def lacks(task: Task, tables: bool = False) -> bool:
+        folder = folder_of(task, out)
+        summary = store.read_summary(folder)
+        untabled = tables and "tasks" in summary and not (folder / "tasks").exists()
+        return summary.get("status") != "complete" or untabled
+
+    return Due([r for r in work.runs if lacks(r, tables)], list(filter(lacks, work.trainings)))
+
+
+def folder_of(task: Task, out: Path) -> Path:
+    return out / (store.TRAININGS if task.course else store.RUNS) / task.key
+
+
+def order_for(task: Task, kind: Any, **more: Any) -> Order:
+    # Twice the run's own time-out, which names the cause better if it fires.
+    patience_s = 2 * task.values["timeout_s"] + 1
+    if task.course:
+        more = {"role": task.course.role, "episodes": task.course.episodes} | more
+    return Order(
+        kind, task.key, more.pop("choices", task.choices), product_digest(), patience_s, **more
+    )
+
+
+def rehearse(due: Due, cluster: Cluster, tick: Callable[[], None]) -> None:
+    """Set up each stage once, and each value once, and refuse the sweep if one is impossible."""
+    seen: set[object] = set()
+
+    def is_new(task: Task) -> bool:
+        traits = {(key, value) for key, value in task.choices.items() if key != "seed"}
+        traits.add(tuple(sorted(trait for trait in traits if trait[0].startswith(_STAGE))))
+        new = not traits <= seen
+        seen.update(traits)
+        return new
+
+    tasks = filter(is_new, [*due.trainings, *due.runs])
+    checks = ((task, cluster.submit(order_for(task, "check"), {**task.sources})) for task in tasks)
+    for task, outcome in cluster.finish(checks):
+        if outcome.report.state == "refused":
+            raise InputError(": ".join(filter(None, [task.title, outcome.report.cause])))
+        tick()
+
+
+def by_traffic(runs: list[Task]) -> list[list[Task]]:
+    """Each list of more than one shares a trace."""
+    groups = defaultdict(list)
+    for run in runs:
+        groups[run.traffic or run.key].append(run)
+    return list(groups.values())
+
+
+def submit_trace(group: list[Task], cluster: Cluster, duration_s: float) -> Future:
+    first = group[0]
+    kept = ("map", "vehicles", "seed", "sumo", "timeout_s", "traffic.")
+    choices = {key: value for key, value in first.choices.items() if key.startswith(kept)}
+    order = order_for(first, "trace", choices=choices | {"duration": duration_s})
+    return cluster.submit(order, {k: s for k, s in first.sources.items() if k == "map"})
+
+
+def execute(due: Due, cluster: Cluster, out: Path, tables: bool) -> Iterator[tuple[Task, str]]:
+    """Yields each training and run once it is stored, with the cause if it has failed."""
+    trainings = ((t, cluster.submit(order_for(t, "train"), {**t.sources})) for t in due.trainings)
+    for training, outcome in cluster.finish(trainings):
+        yield training, _store(training, outcome, out)
+
+    weights: dict[Task, Source] = {}
+    causes: dict[Task, str] = {}
+    for training in {training for run in due.runs for training in run.trainings.values()}:
+        summary = store.read_summary(folder_of(training, out))
+        if summary["status"] == "complete":
+            weights[training] = Source.at(folder_of(training, out).absolute() / BEST)
+        else:
+            causes[training] = f"{training.title} failed: {summary.get('cause')}"
+    fed = []
+    for run in due.runs:
+        if cause := next(filter(None, map(causes.get, run.trainings.values())), ""):
+            yield run, _store(run, Outcome(Report("failed", cause), None, 0.0), out)
+        else:
+            fed.append(run)
+
+    def submitted() -> Iterator[tuple[Task, Future]]:
+        for group in by_traffic(fed):
+            longest_s = max(run.values["duration"] for run in group)
+            trace = {"traffic.trace": submit_trace(group, cluster, longest_s)} if group[1:] else {}
+            for run in group:
+                own: dict[str, Source] = {r: weights[t] for r, t in run.trainings.items()}
+                choices = run.choices | {role: str(s.root) for role, s in own.items()}
+                order = order_for(run, "run", choices=choices, tables=tables)
+                yield run, cluster.submit(order, {**run.sources, **own, **trace})
+
+    for run, outcome in cluster.finish(submitted()):
+        yield run, _store(run, outcome, out)
+
+
+def _store(task: Task, outcome: Outcome, out: Path) -> str:
+    """Returns the cause if the task has failed."""
+    folder = folder_of(task, out)
+    failure = {"status": "failed", "cause": outcome.report.cause}
+    results = outcome.results or Parcel("", "", {store.SUMMARY: msgspec.json.encode(failure)})
+    summary = msgspec.json.decode(results.files[store.SUMMARY])
+    cause = "" if summary["status"] == "complete" else summary.get("cause") or summary["status"]
+    if folder.exists():
+        if cause and store.read_summary(folder)["status"] == "complete":
+            return cause  # it was only to gain its tables
+        (folder / store.SUMMARY).unlink(
+            missing_ok=True
+        )  # first, so that the rest counts for nothing
+        shutil.rmtree(folder)
+    results.unpack(folder)
+    return cause
+
+
+def write_plan(work: Work, out: Path) -> None:
+    write_json(out / store.PLAN, work.plan)

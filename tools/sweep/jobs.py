@@ -1,0 +1,143 @@
+"""The process that carries out a worker's orders, one after another: `python -m ... ADDRESS`."""
+
+import shutil
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from statistics import fmean
+
+import msgspec
+import polars as pl
+import zmq
+from filelock import FileLock
+
+from vectwin.bridge import run_folder
+from vectwin.bridge.children import Children
+from vectwin.bridge.session import open_traffic
+from vectwin.sumo_scenarios.stage import Stage, set_stage
+from vectwin.tools import paper_grid
+from vectwin.tools.cached_traces import record_trace
+from vectwin.tools.run import open_controllers, run_stage, with_policies
+from vectwin.tools.sweep.orders import Order, Report
+from vectwin.tools.sweep.parcels import product_digest
+from vectwin.tools.sweep.store import SUMMARY
+from vectwin.tools.training import trainer
+from vectwin.twin.config import Choices, as_choices, checked, resolve, to_toml
+from vectwin.twin.errors import InputError, RunError
+from vectwin.twin.storage import cache_folder
+
+GRID_WORLDS = 100
+"""That a run on the paper's grid averages over. Each seed has its own."""
+TICK_S = 0.2
+
+Tick = Callable[..., None]
+
+
+def _choices(order: Order) -> Choices:
+    """With the worker's own copies of the files."""
+    choices, inputs = checked(order.choices), dict(order.inputs)
+    if more := choices.get("training.more_maps"):
+        choices["training.more_maps"] = tuple(inputs.pop(f"map {n}", m) for n, m in enumerate(more))
+    return choices | inputs
+
+
+def _stage(order: Order) -> Stage:
+    return set_stage(with_policies(_choices(order)))
+
+
+def check(order: Order, out: Path, tick: Tick) -> None:
+    """Set everything up and take it down again, which is where impossible values show."""
+    if order.choices.get("map") == paper_grid.NAME:
+        run = resolve(_choices(order))
+        if run.vehicles > paper_grid.MAX_VEHICLES or run.dispatch == "none":
+            raise InputError(
+                f"the paper's grid needs dispatch, and at most {paper_grid.MAX_VEHICLES} vehicles"
+            )
+        return
+    stage = _stage(order)
+    with Children() as children, open_controllers(stage.settings, children) as controllers:
+        controllers.start(stage)
+        with closing(open_traffic(stage, children)):
+            controllers.await_ready()
+
+
+def trace(order: Order, out: Path, tick: Tick) -> None:
+    record_trace(set_stage(_choices(order) | {"rsus": 0}), out, tick)
+
+
+def run(order: Order, out: Path, tick: Tick) -> None:
+    run_folder.claim(out, "run")
+    if order.choices.get("map") == paper_grid.NAME:
+        return _play_grid(order, out)
+    stage = _stage(order)
+    run_stage(stage, out, tick, tables=order.tables)
+    theirs = {key: order.choices.get(key, "") for key in order.inputs}
+    (out / "config.toml").write_text(to_toml(stage.changed(theirs).settings), encoding="utf-8")
+    if order.tables and theirs.get("traffic.trace") == "":  # a replay sees no trips end
+        trips = pl.read_parquet(Path(order.inputs["traffic.trace"], "trips"))
+        trips = trips.filter(pl.col("arrived_s") <= stage.settings.duration)
+        trips.write_parquet(out / "trips" / "000000.parquet")
+    return None
+
+
+def _play_grid(order: Order, out: Path) -> None:
+    run = resolve(_choices(order))
+    worlds = range((run.seed - 1) * GRID_WORLDS + 1, run.seed * GRID_WORLDS + 1)
+    worlds = range(worlds.start % 2**40, worlds.start % 2**40 + GRID_WORLDS)  # seed 0 has some too
+    played = paper_grid.scores(run.dispatch, run.vehicles, worlds, run.jobs.matcher)
+    means = {name: fmean(values) for name, values in played.items() if isinstance(values, list)}
+    settings = resolve(as_choices(run) | checked(order.choices))
+    (out / "config.toml").write_text(to_toml(settings), encoding="utf-8")
+    run_folder.write_json(out / SUMMARY, {"status": "complete", "grid": means})
+
+
+def train(order: Order, out: Path, tick: Tick) -> None:
+    """In the worker's cache, where a training that was cut short goes on from its last lap."""
+    folder = cache_folder("trainings") / order.key
+    log = trainer.new_log(order.role, _choices(order), order.episodes, "vectwin sweep")
+    with FileLock(folder.with_suffix(".lock")):
+        folder.mkdir(exist_ok=True)
+        if (folder / trainer.STATE).exists():
+            log.curve.extend(trainer.resumed_log(folder, order.role, {}, None).curve)
+        result = trainer.train(log, folder, tick, tick)
+        shutil.copytree(folder, out, ignore=shutil.ignore_patterns(trainer.STATE, ".partial-*"))
+        shutil.rmtree(folder)
+    del result["checkpoint"]
+    run_folder.write_json(out / SUMMARY, {"status": "complete"} | result)
+
+
+def _carry_out(order: Order, tick: Tick) -> Report:
+    jobs = {"check": check, "trace": trace, "run": run, "train": train}
+    try:
+        if order.product != product_digest():
+            raise InputError("a worker has another version of vectwin; install the same one")
+        jobs[order.kind](order, Path(order.out), tick)
+    except InputError as error:
+        return Report("refused", str(error))
+    except (RunError, OSError) as error:
+        return Report("failed", str(error))
+    except Exception:
+        return Report("failed", traceback.format_exc())
+    return Report("done")
+
+
+def serve(address: str) -> None:
+    socket, ticked = zmq.Context.instance().socket(zmq.PAIR), 0.0
+    socket.connect(address)
+
+    def tick(*_: object) -> None:
+        nonlocal ticked
+        if time.monotonic() > ticked + TICK_S:
+            ticked = time.monotonic()
+            socket.send(msgspec.msgpack.encode(Report("running")))
+
+    while True:
+        order, ticked = msgspec.msgpack.decode(socket.recv(), type=Order), 0.0
+        socket.send(msgspec.msgpack.encode(_carry_out(order, tick)))
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1])

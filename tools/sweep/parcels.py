@@ -1,0 +1,71 @@
+"""Files as values, so that they reach a worker and come back without a shared disk."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from vectwin import tools
+from vectwin.sumo_scenarios.maps import file_digest
+from vectwin.twin.errors import InputError, RunError
+from vectwin.twin.storage import staged
+
+MAX_BYTES = 2 * 2**30
+
+
+class Parcel(NamedTuple):
+    digest: str
+    entry: str  # what a setting names, from the parcel's root
+    files: dict[str, bytes]
+
+    def unpack(self, target: Path) -> None:
+        """Make the folder `target`, whole or not at all."""
+        with staged(target) as folder:
+            folder.mkdir()
+            for name, content in self.files.items():
+                if not (folder / name).resolve().is_relative_to(folder.resolve()):
+                    raise RunError(f"a worker sent '{name}', which lies outside {target}")
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_bytes(content)
+
+
+class Source(NamedTuple):
+    """A parcel that is still on the disk."""
+
+    digest: str
+    entry: str
+    root: Path
+    names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, root: Path, files: Iterable[Path], entry: str = "") -> "Source":
+        names, digest = tuple(sorted({str(f.relative_to(root)) for f in files})), hashlib.sha256()
+        if sum((root / name).stat().st_size for name in names) > MAX_BYTES:
+            raise InputError(f"{root / entry} is above the {MAX_BYTES >> 30} GB that can be sent")
+        for name in names:
+            digest.update(repr((entry, name)).encode() + file_digest(root / name))
+        return cls(digest.hexdigest()[:24], entry, root, names)
+
+    @classmethod
+    def at(cls, path: Path) -> "Source":
+        """A file, or a folder with all that is in it."""
+        if path.is_dir():
+            return cls.of(path, filter(Path.is_file, path.rglob("*")))
+        return cls.of(path.parent, [path], path.name)
+
+    def pack(self) -> Parcel:
+        files = {name: (self.root / name).read_bytes() for name in self.names}
+        return Parcel(self.digest, self.entry, files)
+
+
+@cache
+def product_digest() -> str:
+    """Of all in this installation that can change a result: code, maps and weights."""
+    here, digest = Path(tools.__path__[0]), hashlib.sha256()
+    packages = ("twin", "sumo_scenarios", "bridge", "controllers", "tools/training")
+    files = [file for package in packages for file in sorted((here.parent / package).rglob("*"))]
+    for file in [*files, here / "survey.py", here / "sweep" / "jobs.py"]:
+        if file.is_file() and file.parent.name != "__pycache__":
+            digest.update(file_digest(file))
+    return digest.hexdigest()[:24]

@@ -1,0 +1,153 @@
+"""From a sweep's grid to its runs and trainings, each under a key for all that decides it."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from vectwin.controllers.catalog import BEST, LEARNERS, find_policy
+from vectwin.controllers.checkpoints import Role
+from vectwin.sumo_scenarios.catalog import open_map
+from vectwin.sumo_scenarios.maps import INFO, Map
+from vectwin.sumo_scenarios.stage import map_defaults
+from vectwin.tools import paper_grid
+from vectwin.tools.sweep.parcels import Source, product_digest
+from vectwin.tools.sweep.spec import Course, Spec, Value, label_of
+from vectwin.tools.sweep.store import FORMAT, Entry, Plan
+from vectwin.twin.config import Choices, as_choices, resolve
+from vectwin.twin.errors import InputError
+
+DEFAULTS: Choices = {"sumo": "libsumo", "in_process": True}
+_PLACES = ("sumo", "in_process", "hosts", "timeout_s")
+"""Settings that change no result, and so no key, unless they are axes."""
+_NOT_INHERITED = ("duration", "dispatch", "learn", "realtime")
+
+
+@dataclass(eq=False)
+class Task:
+    """A run or a training."""
+
+    key: str
+    choices: Choices  # in which a training's weights are named by their algorithm
+    values: Choices  # every setting
+    sources: dict[str, Source]  # by the setting that names them
+    title: str
+    trainings: dict[Role, "Task"] = field(default_factory=dict)
+    traffic: str = ""  # the same for the runs that can replay one trace
+    course: Course | None = None
+
+
+@dataclass
+class Work:
+    plan: Plan
+    runs: list[Task]
+    trainings: list[Task]
+
+
+def plan_work(spec: Spec) -> Work:
+    """Refuses whatever can be seen to be wrong without starting a simulation."""
+    planner, entries, runs = _Planner(spec), {}, {}
+    for point in spec.points():
+        run = planner.run(point)
+        run = runs.setdefault(run.key, run)
+        labels = [point[a].label if a in point else label_of(run.values[a]) for a in planner.axes]
+        entries[tuple(labels)] = Entry(run.key, labels, [t.key for t in run.trainings.values()])
+    for name in spec.courses.keys() - planner.used:
+        raise InputError(f"no run uses [train.{name}]; give '{name}' as an offload or dispatch")
+    plan = Plan(FORMAT, planner.axes, list(entries.values()))
+    return Work(plan, list(runs.values()), list(planner.trainings.values()))
+
+
+class _Planner:
+    def __init__(self, spec: Spec) -> None:
+        self.axes, self._spec = spec.axes, spec
+        self.trainings: dict[str, Task] = {}
+        self.used: set[str] = set()
+        self._map, self._source = cache(open_map), cache(self._find_source)
+
+    def run(self, point: dict[str, Value]) -> Task:
+        choices, trainings = DEFAULTS | {key: value.setting for key, value in point.items()}, {}
+        for role in LEARNERS:
+            if (name := choices.get(role, "")) in self._spec.courses:
+                trainings[role] = self._training(role, name, point)
+                choices[role] = self._spec.courses[name].algorithm
+        fed = {role: training.key for role, training in trainings.items()}
+        run = self._task(choices, self._title(point, self.axes), fed)
+        run.trainings, values = trainings, run.values
+        if values["dispatch"] == "none" and not values["traffic.trace"]:
+            traffic = {k: v for k, v in values.items() if k.startswith("traffic.")}
+            city = self._city(choices).digest
+            run.traffic = _key([city, values["vehicles"], values["seed"], traffic])
+        return run
+
+    def _training(self, role: Role, name: str, point: dict[str, Value]) -> Task:
+        course = self._spec.courses[name]
+        if course.role != role:
+            raise InputError(f"[train.{name}] trains {course.role}, so it is no {role} policy")
+        self.used.add(name)
+        inherited = self._spec.base | {key: point[key] for key in course.each if key in point}
+        choices = {k: v.setting for k, v in inherited.items() if k not in _NOT_INHERITED}
+        choices = DEFAULTS | {"dispatch": "none"} | choices | course.choices
+        choices[role] = course.algorithm
+        title = f"[train.{name}] {self._title(point, course.each)}".strip()
+        training = self._task(choices, title, {"training": [role, course.episodes]})
+        training.course = course
+        return self.trainings.setdefault(training.key, training)
+
+    def _task(self, choices: Choices, title: str, more: dict[Any, Any]) -> Task:
+        try:
+            on_grid = choices.get("map") == paper_grid.NAME
+            defaults = {} if on_grid else map_defaults(self._city(choices), choices)
+            values = as_choices(resolve(choices, defaults))
+            if values["gui"] or values["federation.addresses"]:
+                raise InputError("a sweep runs without gui and without federation.addresses")
+            named = [(k, values[k]) for k in ("map", *LEARNERS, "rsu.sites", "traffic.trace")]
+            named += [(f"map {n}", m) for n, m in enumerate(values["training.more_maps"])]
+            sources = {k: source for k, name in named if (source := self._source(k, name))}
+        except InputError as error:
+            raise InputError(f"{title}: {error}" if title else str(error)) from None
+        deciding = {k: v for k, v in values.items() if k not in _PLACES or k in self.axes}
+        deciding |= {key: source.digest for key, source in sources.items()}
+        # A training on the paper's grid takes turns over three fleets unless one is chosen.
+        chosen = on_grid and "vehicles" in choices
+        return Task(
+            _key([product_digest(), deciding, more, chosen]), choices, values, sources, title
+        )
+
+    def _city(self, choices: Choices) -> Map:
+        name = choices.get("map", "helsinki")
+        return self._map(name, choices.get("vehicles") if name == "grid" else None)
+
+    def _find_source(self, key: str, name: str) -> Source | None:
+        """The user's files behind a setting. What comes with vectwin is on every worker."""
+        if key == "offload" or key == "dispatch":
+            return _policy_source(key, name, self._spec.files)
+        if not name:
+            return None
+        if not key.startswith("map"):
+            if not Path(name).exists():
+                raise InputError(f"{key}: {name} does not exist")
+            return Source.at(Path(name))
+        if not Path(name).exists() or (key == "map" and not Path(name).is_absolute()):
+            return None
+        city = self._map(name, None)
+        return Source.of(city.folder, [*city.files, city.folder / INFO])
+
+    @staticmethod
+    def _title(point: dict[str, Value], axes: list[str]) -> str:
+        return ", ".join(f"{axis}={point[axis].label}" for axis in axes if axis in point)
+
+
+def _policy_source(role: Role, name: str, files: list[Path]) -> Source | None:
+    if "://" in name:
+        raise InputError(f"a controller at {name} serves one run at a time, and so no sweep")
+    if not find_policy(role, name).weights or name.lower() in LEARNERS[role]:
+        return None
+    return Source.at(Path(name, BEST) if Path(name).is_dir() else Path(name))
+
+
+def _key(deciding: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(deciding)).hexdigest()[:20]

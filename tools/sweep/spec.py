@@ -1,0 +1,144 @@
+"""A sweep file, with each of its keys and values checked."""
+
+import math
+import re
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+
+from vectwin.controllers.catalog import LEARNERS
+from vectwin.controllers.checkpoints import Role
+from vectwin.tools.sweep.store import Label, flattened
+from vectwin.twin.config import FIELDS, Choices, anchored, checked, read_toml, written
+from vectwin.twin.errors import InputError, unknown
+
+MAX_RUNS = 100_000
+_RANGE = re.compile(r"\s*(\d{1,10})\s*\.\.\s*(\d{1,10})\s*")
+
+
+class Value(NamedTuple):
+    setting: Any
+    label: Label  # as the file has it, where a path is not yet absolute
+
+
+class Course(NamedTuple):
+    """A `[train.NAME]` table."""
+
+    role: Role
+    algorithm: str
+    episodes: int | None
+    each: list[str]  # the axes whose every value gets a training of its own
+    choices: Choices
+
+
+class Spec(NamedTuple):
+    base: dict[str, Value]
+    grids: list[dict[str, list[Value]]]
+    courses: dict[str, Course]
+    tables: bool
+    files: list[Path]  # that own policies read
+
+    @property
+    def axes(self) -> list[str]:
+        return list(dict.fromkeys(axis for grid in self.grids for axis in grid))
+
+    def points(self) -> Iterator[dict[str, Value]]:
+        for grid in self.grids:
+            for values in product(*grid.values()):
+                yield self.base | dict(zip(grid, values, strict=True))
+
+
+class _File(msgspec.Struct):
+    base: dict[str, Any] = {}
+    grid: dict[str, Any] | Annotated[list[dict[str, Any]], msgspec.Meta(min_length=1)] = {}
+    train: dict[str, dict[str, Any]] = {}
+    tables: bool = False
+    files: list[str] = []
+
+
+class _Training(msgspec.Struct):
+    algo: str
+    episodes: Annotated[int, msgspec.Meta(ge=1, le=10**7)] | None = None
+    each: list[str] = ["seed"]
+
+
+def read_spec(path: Path) -> Spec:
+    table = _lowered(read_toml(path))
+    try:
+        return _spec(table, path.parent)
+    except (InputError, msgspec.ValidationError) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def label_of(setting: Any) -> Label:
+    return setting if type(setting) in (int, float, str) else written(setting)
+
+
+def _spec(table: dict[str, Any], folder: Path) -> Spec:
+    for key in table.keys() - set(_File.__struct_fields__):
+        if any(name.partition(".")[0] == key for name in FIELDS):
+            raise InputError(f"{key} is a setting, so it belongs under [base] or [grid]")
+        raise unknown("key", key, _File.__struct_fields__)
+    file = msgspec.convert(table, _File)
+    courses = {name.lower(): _course(name, own, folder) for name, own in file.train.items()}
+
+    def value(key: str, given: Any) -> Value:
+        setting = checked({key: given})[key]
+        if key in LEARNERS and setting.lower() in courses:
+            return Value(setting.lower(), setting.lower())
+        return Value(anchored({key: setting}, folder)[key], label_of(setting))
+
+    base = {key: value(key, given) for key, given in checked(file.base).items()}
+    lists = [dict(_lists(g)) for g in (file.grid if isinstance(file.grid, list) else [file.grid])]
+    if (runs := sum(math.prod(map(len, grid.values())) for grid in lists)) > MAX_RUNS:
+        raise InputError(f"the grid has {runs:,} runs, and a sweep at most {MAX_RUNS:,}")
+    grids = [{key: [value(key, v) for v in values] for key, values in g.items()} for g in lists]
+    for grid in grids:
+        for key, values in grid.items():
+            if len(set(values)) < len(values):
+                raise InputError(f"[grid] {key} lists a value twice")
+    files = [(folder / name).resolve() for name in file.files]
+    return Spec(base, grids, courses, file.tables, files)
+
+
+def _lists(grid: dict[str, Any]) -> Iterator[tuple[str, list[Any] | range]]:
+    for key, values in flattened(grid):
+        if isinstance(values, str) and (ends := _RANGE.fullmatch(values)):
+            values = range(int(ends[1]), int(ends[2]) + 1)
+        if not isinstance(values, list | range) or not values:
+            raise InputError(
+                f'[grid] {key} must be a list of values, or a range such as "1..10"; '
+                "a single value belongs under [base]"
+            )
+        yield _setting(key), values
+
+
+def _course(name: str, table: dict[str, Any], folder: Path) -> Course:
+    table = {"algo": name} | _lowered(table)
+    own = {key: table.pop(key) for key in _Training.__struct_fields__ if key in table}
+    try:
+        training = msgspec.convert(own, _Training)
+        for key in table:
+            if not any(key in (known, known.partition(".")[0]) for known in FIELDS):
+                _setting(key, *_Training.__struct_fields__)
+        algorithm = training.algo.lower()
+        for role, learners in LEARNERS.items():
+            if algorithm in learners:
+                each, choices = list(map(_setting, training.each)), anchored(checked(table), folder)
+                return Course(role, algorithm, training.episodes, each, choices)
+        raise unknown("algo", algorithm, sum(LEARNERS.values(), ()))
+    except (InputError, msgspec.ValidationError) as error:
+        raise InputError(f"[train.{name}]: {error}") from None
+
+
+def _setting(given: str, *others: str) -> str:
+    if (key := given.strip().lower().replace("-", "_")) not in FIELDS:
+        raise unknown("setting", given, [*others, *FIELDS])
+    return key
+
+
+def _lowered(table: dict[str, Any]) -> dict[str, Any]:
+    return {key.lower(): value for key, value in table.items()}

@@ -1,0 +1,125 @@
+"""A dask task: it hands an order to a process of its own, which it can end when that hangs.
+
+The process is kept for the next order, since starting it takes longer than a short run.
+"""
+
+import os
+import shutil
+import sys
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import NamedTuple
+
+import msgspec
+import zmq
+from distributed import Status, get_worker
+from msgspec.structs import replace
+
+from vectwin.bridge.children import Children
+from vectwin.bridge.transport import _TUNING as TUNING
+from vectwin.tools.sweep.orders import Order, Report
+from vectwin.tools.sweep.parcels import Parcel, Source
+from vectwin.twin.errors import InputError, RunError
+
+SETTING_UP = 10
+"""Times the patience with a running job: compiling, planning and warming up report no progress."""
+KEPT_INPUTS = 16
+_GLANCE_MS = 100
+
+
+class Outcome(NamedTuple):
+    report: Report
+    results: Parcel | None
+    wall_s: float
+
+
+class _HangError(RunError):
+    pass
+
+
+class _Runner:
+    def __init__(self) -> None:
+        self._resources = ExitStack()
+        children = self._resources.enter_context(Children())
+        self._folder, address = children.folder, f"ipc://{children.folder}/orders"
+        self._socket = self._resources.enter_context(zmq.Context.instance().socket(zmq.PAIR))
+        self._socket.linger = 0
+        self._socket.bind(address)
+        command = [sys.executable, "-P", "-m", "vectwin.tools.sweep.jobs", address]
+        self._child = children.start("its process", command, os.environ | TUNING)
+        self._inputs: list[Path] = []
+
+    def carry_out(self, order: Order, parcels: dict[str, Parcel]) -> Outcome:
+        out, started = self._folder / "out", time.perf_counter()
+        inputs = {key: f"{self._place(parcel) / parcel.entry}" for key, parcel in parcels.items()}
+        self._await(zmq.POLLOUT, SETTING_UP * order.patience_s)
+        self._socket.send(msgspec.msgpack.encode(replace(order, inputs=inputs, out=str(out))))
+        patience_s = SETTING_UP * order.patience_s
+        while True:
+            self._await(zmq.POLLIN, patience_s)
+            report = msgspec.msgpack.decode(self._socket.recv(), type=Report)
+            if report.state != "running":
+                break
+            patience_s = patience_s if order.kind == "train" else order.patience_s
+        results = Source.at(out).pack() if report.state == "done" and out.exists() else None
+        shutil.rmtree(out, ignore_errors=True)
+        while len(self._inputs) > KEPT_INPUTS:
+            shutil.rmtree(self._inputs.pop(0))
+        return Outcome(report, results, time.perf_counter() - started)
+
+    def _place(self, parcel: Parcel) -> Path:
+        folder = self._folder / parcel.digest
+        if folder in self._inputs:
+            self._inputs.remove(folder)
+        else:
+            parcel.unpack(folder)
+        self._inputs.append(folder)
+        return folder
+
+    def _await(self, event: zmq.PollEvent, seconds: float) -> None:
+        # Counted in glances, so that a laptop's sleep is not taken for a hang.
+        for _ in range(int(1000 * seconds / _GLANCE_MS) + 1):
+            if get_worker().status in (Status.closing, Status.closed):
+                raise _HangError("its worker was closed")
+            if self._socket.poll(_GLANCE_MS, event):
+                return
+            self._child.check()
+        raise _HangError(f"timed out: it made no progress for {seconds:g} s")
+
+    def close(self) -> None:
+        self._resources.close()
+
+
+_idle: SimpleQueue[_Runner] = SimpleQueue()
+
+
+def perform(order: Order, keys: list[str], *inputs: Parcel | Outcome) -> Outcome:
+    """`inputs` are the files of the settings `keys`. Without its trace, a run starts SUMO."""
+    given = (each.results if isinstance(each, Outcome) else each for each in inputs)
+    parcels = {key: parcel for key, parcel in zip(keys, given, strict=True) if parcel}
+    try:
+        runner = _idle.get_nowait()
+    except Empty:
+        runner = _Runner()
+    for is_last_try in (False, True):
+        try:
+            outcome = runner.carry_out(order, parcels)
+        except (InputError, RunError, OSError) as error:
+            runner.close()
+            # A process that died may have been the victim of something else.
+            if is_last_try or type(error) is not RunError:
+                return Outcome(Report("failed", str(error)), None, 0.0)
+            runner = _Runner()
+        else:
+            break
+    _idle.put(runner)
+    return outcome
+
+
+def dismiss() -> None:
+    """End the processes that wait for orders."""
+    with suppress(Empty):
+        while True:
+            _idle.get_nowait().close()
