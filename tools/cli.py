@@ -19,6 +19,7 @@ from vectwin.tools import (
     train_commands,
 )
 from vectwin.tools.report.command import report
+from vectwin.tools.reproduce.command import reproduce
 from vectwin.tools.sweep.command import sweep
 from vectwin.tools.viewer.command import view
 from vectwin.twin.errors import InputError, RunError
@@ -39,6 +40,7 @@ app.command()(run_command.run)
 app.command()(view)
 app.command()(sweep)
 app.command()(report)
+app.command()(reproduce)
 app.command()(train_commands.train)
 app.command()(paper_grid.paper_grid)
 

@@ -9,8 +9,8 @@ from itertools import count, islice
 from typing import Any, TypeVar
 
 import dask
+from dask.system import CPU_COUNT
 from distributed import Client, Future, KilledWorker, LocalCluster, as_completed
-from distributed.system import CPU_COUNT
 
 from vectwin.tools.sweep import worker
 from vectwin.tools.sweep.orders import Order, Report
@@ -30,32 +30,33 @@ _QUIET = {
 class Cluster:
     def __init__(self, client: Any) -> None:
         self._client, self._numbers, self._token = client, count(), uuid.uuid4().hex
-        self._sent: dict[str, Future] = {}
+        self._sent: dict[str, Future[Any]] = {}
 
     def slots(self) -> int:
         """How many jobs it runs at once, just now."""
         return int(sum(self._client.nthreads().values()))
 
-    def submit(self, order: Order, inputs: dict[str, Source | Future]) -> Future:
+    def submit(self, order: Order, inputs: dict[str, Source | Future[Any]]) -> Future[Any]:
         """Orders are carried out in about the order in which they come."""
         parcels = [self._send(i) if isinstance(i, Source) else i for i in inputs.values()]
         number = next(self._numbers)
         key = f"{order.kind}-{self._token}{number}"
-        future: Future = self._client.submit(
+        future: Future[Any] = self._client.submit(
             worker.perform, order, list(inputs), *parcels, key=key, priority=-number
         )
         return future
 
-    def _send(self, source: Source) -> Future:
+    def _send(self, source: Source) -> Future[Any]:
         # As a task, which the scheduler keeps: scattered data would be lost with its worker.
         if source.digest not in self._sent:
             key = f"input-{self._token}{source.digest}"
             self._sent[source.digest] = self._client.submit(_same, source.pack(), key=key)
         return self._sent[source.digest]
 
-    def finish(self, submitted: Iterable[tuple[Tag, Future]]) -> Iterator[tuple[Tag, Outcome]]:
+    def finish(self, submitted: Iterable[tuple[Tag, Future[Any]]]) -> Iterator[tuple[Tag, Outcome]]:
         """Outcomes as they come. `submitted` is drawn on only to keep the workers well fed."""
-        source, pending, tags = iter(submitted), as_completed(), {}
+        source, pending = iter(submitted), as_completed()
+        tags: dict[Future[Any], Tag] = {}
         for number in count():
             if number % 100 == 0:
                 window = 64 + 8 * self.slots()
@@ -72,7 +73,7 @@ def _same(value: Tag) -> Tag:
     return value
 
 
-def _outcome(future: Future) -> Outcome:
+def _outcome(future: Future[Any]) -> Outcome:
     try:
         outcome: Outcome = future.result()
     except KilledWorker:

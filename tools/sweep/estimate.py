@@ -77,10 +77,10 @@ def _timed_s(task: Task, group: list[Task], cluster: Cluster) -> float:
             trace = _finished(cluster, inputs["traffic.trace"])
             trace_s = (trace.wall_s + more * _loop_s(trace)) / len(group)
         outcome = _finished(cluster, cluster.submit(order, inputs))
-    return trace_s + outcome.wall_s + more * _loop_s(outcome)
+    return float(trace_s + outcome.wall_s + more * _loop_s(outcome))
 
 
-def _finished(cluster: Cluster, future: Future) -> Outcome:
+def _finished(cluster: Cluster, future: Future[Any]) -> Outcome:
     return next(cluster.finish([(None, future)]))[1]
 
 

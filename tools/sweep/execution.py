@@ -60,7 +60,7 @@ def rehearse(due: Due, cluster: Cluster, tick: Callable[[], None]) -> None:
 
     def is_new(task: Task) -> bool:
         traits = {(key, value) for key, value in task.choices.items() if key != "seed"}
-        traits.add(tuple(sorted(trait for trait in traits if trait[0].startswith(_STAGE))))
+        traits.add(("stage", frozenset(trait for trait in traits if trait[0].startswith(_STAGE))))
         new = not traits <= seen
         seen.update(traits)
         return new
@@ -81,7 +81,7 @@ def by_traffic(runs: list[Task]) -> list[list[Task]]:
     return list(groups.values())
 
 
-def submit_trace(group: list[Task], cluster: Cluster, duration_s: float) -> Future:
+def submit_trace(group: list[Task], cluster: Cluster, duration_s: float) -> Future[Any]:
     first = group[0]
     kept = ("map", "vehicles", "seed", "sumo", "timeout_s", "traffic.")
     choices = {key: value for key, value in first.choices.items() if key.startswith(kept)}
@@ -110,7 +110,7 @@ def execute(due: Due, cluster: Cluster, out: Path, tables: bool) -> Iterator[tup
         else:
             fed.append(run)
 
-    def submitted() -> Iterator[tuple[Task, Future]]:
+    def submitted() -> Iterator[tuple[Task, Future[Any]]]:
         for group in by_traffic(fed):
             longest_s = max(run.values["duration"] for run in group)
             trace = {"traffic.trace": submit_trace(group, cluster, longest_s)} if group[1:] else {}

@@ -1,5 +1,6 @@
 """The process that carries out a worker's orders, one after another: `python -m ... ADDRESS`."""
 
+import os
 import shutil
 import sys
 import time
@@ -17,6 +18,7 @@ from filelock import FileLock
 from vectwin.bridge import run_folder
 from vectwin.bridge.children import Children
 from vectwin.bridge.session import open_traffic
+from vectwin.controllers.catalog import LEARNERS, is_foreign
 from vectwin.sumo_scenarios.stage import Stage, set_stage
 from vectwin.tools import paper_grid
 from vectwin.tools.cached_traces import record_trace
@@ -41,6 +43,11 @@ def _choices(order: Order) -> Choices:
     choices, inputs = checked(order.choices), dict(order.inputs)
     if more := choices.get("training.more_maps"):
         choices["training.more_maps"] = tuple(inputs.pop(f"map {n}", m) for n, m in enumerate(more))
+    for role in LEARNERS:
+        root, policy = os.path.split(inputs.get(role, ""))
+        if is_foreign(policy):  # it finds its module and its data from the working folder
+            os.chdir(root)
+            inputs[role] = inputs[role] if ".py:" in policy else policy
     return choices | inputs
 
 
@@ -85,8 +92,7 @@ def run(order: Order, out: Path, tick: Tick) -> None:
 
 def _play_grid(order: Order, out: Path) -> None:
     run = resolve(_choices(order))
-    worlds = range((run.seed - 1) * GRID_WORLDS + 1, run.seed * GRID_WORLDS + 1)
-    worlds = range(worlds.start % 2**40, worlds.start % 2**40 + GRID_WORLDS)  # seed 0 has some too
+    worlds = range(run.seed * GRID_WORLDS, (run.seed + 1) * GRID_WORLDS)
     played = paper_grid.scores(run.dispatch, run.vehicles, worlds, run.jobs.matcher)
     means = {name: fmean(values) for name, values in played.items() if isinstance(values, list)}
     settings = resolve(as_choices(run) | checked(order.choices))
@@ -114,6 +120,7 @@ def _carry_out(order: Order, tick: Tick) -> Report:
     try:
         if order.product != product_digest():
             raise InputError("a worker has another version of vectwin; install the same one")
+        os.chdir(Path(order.out).parent)  # where no file can be found that the key lacks
         jobs[order.kind](order, Path(order.out), tick)
     except InputError as error:
         return Report("refused", str(error))
@@ -125,7 +132,7 @@ def _carry_out(order: Order, tick: Tick) -> Report:
 
 
 def serve(address: str) -> None:
-    socket, ticked = zmq.Context.instance().socket(zmq.PAIR), 0.0
+    socket, ticked = zmq.Context().socket(zmq.PAIR), 0.0
     socket.connect(address)
 
     def tick(*_: object) -> None:

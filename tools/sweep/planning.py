@@ -2,19 +2,21 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
+from functools import cache, partial
 from typing import Any
 
 import msgspec
 
-from vectwin.controllers.catalog import BEST, LEARNERS, find_policy
+from vectwin.controllers.catalog import (
+    LEARNERS,
+)
 from vectwin.controllers.checkpoints import Role
 from vectwin.sumo_scenarios.catalog import open_map
-from vectwin.sumo_scenarios.maps import INFO, Map
+from vectwin.sumo_scenarios.maps import Map
 from vectwin.sumo_scenarios.stage import map_defaults
 from vectwin.tools import paper_grid
 from vectwin.tools.sweep.parcels import Source, product_digest
+from vectwin.tools.sweep.sources import find_source
 from vectwin.tools.sweep.spec import Course, Spec, Value, label_of
 from vectwin.tools.sweep.store import FORMAT, Entry, Plan
 from vectwin.twin.config import Choices, as_choices, resolve
@@ -49,7 +51,8 @@ class Work:
 
 def plan_work(spec: Spec) -> Work:
     """Refuses whatever can be seen to be wrong without starting a simulation."""
-    planner, entries, runs = _Planner(spec), {}, {}
+    planner, entries = _Planner(spec), {}
+    runs: dict[str, Task] = {}
     for point in spec.points():
         run = planner.run(point)
         run = runs.setdefault(run.key, run)
@@ -66,7 +69,7 @@ class _Planner:
         self.axes, self._spec = spec.axes, spec
         self.trainings: dict[str, Task] = {}
         self.used: set[str] = set()
-        self._map, self._source = cache(open_map), cache(self._find_source)
+        self._map, self._source = cache(open_map), cache(partial(find_source, spec.files))
 
     def run(self, point: dict[str, Value]) -> Task:
         choices, trainings = DEFAULTS | {key: value.setting for key, value in point.items()}, {}
@@ -111,6 +114,7 @@ class _Planner:
             raise InputError(f"{title}: {error}" if title else str(error)) from None
         deciding = {k: v for k, v in values.items() if k not in _PLACES or k in self.axes}
         deciding |= {key: source.digest for key, source in sources.items()}
+        sources = {key: source for key, source in sources.items() if source.names}
         # A training on the paper's grid takes turns over three fleets unless one is chosen.
         chosen = on_grid and "vehicles" in choices
         return Task(
@@ -121,32 +125,9 @@ class _Planner:
         name = choices.get("map", "helsinki")
         return self._map(name, choices.get("vehicles") if name == "grid" else None)
 
-    def _find_source(self, key: str, name: str) -> Source | None:
-        """The user's files behind a setting. What comes with vectwin is on every worker."""
-        if key == "offload" or key == "dispatch":
-            return _policy_source(key, name, self._spec.files)
-        if not name:
-            return None
-        if not key.startswith("map"):
-            if not Path(name).exists():
-                raise InputError(f"{key}: {name} does not exist")
-            return Source.at(Path(name))
-        if not Path(name).exists() or (key == "map" and not Path(name).is_absolute()):
-            return None
-        city = self._map(name, None)
-        return Source.of(city.folder, [*city.files, city.folder / INFO])
-
     @staticmethod
     def _title(point: dict[str, Value], axes: list[str]) -> str:
         return ", ".join(f"{axis}={point[axis].label}" for axis in axes if axis in point)
-
-
-def _policy_source(role: Role, name: str, files: list[Path]) -> Source | None:
-    if "://" in name:
-        raise InputError(f"a controller at {name} serves one run at a time, and so no sweep")
-    if not find_policy(role, name).weights or name.lower() in LEARNERS[role]:
-        return None
-    return Source.at(Path(name, BEST) if Path(name).is_dir() else Path(name))
 
 
 def _key(deciding: object) -> str:

@@ -89,7 +89,7 @@ def _spec(table: dict[str, Any], folder: Path) -> Spec:
         setting = checked({key: given})[key]
         if key in LEARNERS and setting.lower() in courses:
             return Value(setting.lower(), setting.lower())
-        return Value(anchored({key: setting}, folder)[key], label_of(setting))
+        return Value(_anchored({key: setting}, folder)[key], label_of(setting))
 
     base = {key: value(key, given) for key, given in checked(file.base).items()}
     lists = [dict(_lists(g)) for g in (file.grid if isinstance(file.grid, list) else [file.grid])]
@@ -101,6 +101,8 @@ def _spec(table: dict[str, Any], folder: Path) -> Spec:
             if len(set(values)) < len(values):
                 raise InputError(f"[grid] {key} lists a value twice")
     files = [(folder / name).resolve() for name in file.files]
+    for missing in (path for path in files if not path.is_file()):
+        raise InputError(f"files: {missing} is not a file")
     return Spec(base, grids, courses, file.tables, files)
 
 
@@ -127,11 +129,22 @@ def _course(name: str, table: dict[str, Any], folder: Path) -> Course:
         algorithm = training.algo.lower()
         for role, learners in LEARNERS.items():
             if algorithm in learners:
-                each, choices = list(map(_setting, training.each)), anchored(checked(table), folder)
+                each, choices = (
+                    list(map(_setting, training.each)),
+                    _anchored(checked(table), folder),
+                )
                 return Course(role, algorithm, training.episodes, each, choices)
         raise unknown("algo", algorithm, sum(LEARNERS.values(), ()))
     except (InputError, msgspec.ValidationError) as error:
         raise InputError(f"[train.{name}]: {error}") from None
+
+
+def _anchored(choices: Choices, folder: Path) -> Choices:
+    """Files are looked for beside the sweep file, and then in the working folder."""
+    choices = anchored(anchored(choices, folder), Path.cwd())
+    if more := choices.get("training.more_maps"):
+        choices["training.more_maps"] = tuple(_anchored({"map": m}, folder)["map"] for m in more)
+    return choices
 
 
 def _setting(given: str, *others: str) -> str:

@@ -61,8 +61,9 @@ def run_sweep(
 
 
 def _counts(work: Work, due: Due) -> dict[str, Any]:
-    total, trainings = len(work.runs), len(due.trainings)
-    return dict(total=total, ran=0, skipped=total - len(due.runs), failed=0, trainings=trainings)
+    total, skipped = len(work.runs), len(work.runs) - len(due.runs)
+    runs = {"total": total, "ran": 0, "skipped": skipped, "failed": 0}
+    return runs | {"trainings": len(due.trainings)}
 
 
 def _check(file: Path, due: Due, cluster: Cluster) -> None:

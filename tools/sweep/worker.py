@@ -22,6 +22,7 @@ from vectwin.bridge.transport import _TUNING as TUNING
 from vectwin.tools.sweep.orders import Order, Report
 from vectwin.tools.sweep.parcels import Parcel, Source
 from vectwin.twin.errors import InputError, RunError
+from vectwin.twin.storage import cache_folder
 
 SETTING_UP = 10
 """Times the patience with a running job: compiling, planning and warming up report no progress."""
@@ -44,11 +45,13 @@ class _Runner:
         self._resources = ExitStack()
         children = self._resources.enter_context(Children())
         self._folder, address = children.folder, f"ipc://{children.folder}/orders"
-        self._socket = self._resources.enter_context(zmq.Context.instance().socket(zmq.PAIR))
+        context: zmq.Context[zmq.SyncSocket] = zmq.Context.instance()
+        self._socket = self._resources.enter_context(context.socket(zmq.PAIR))
         self._socket.linger = 0
         self._socket.bind(address)
         command = [sys.executable, "-P", "-m", "vectwin.tools.sweep.jobs", address]
-        self._child = children.start("its process", command, os.environ | TUNING)
+        cache = {"VECTWIN_CACHE": str(cache_folder(""))}  # absolute, as it changes its folder
+        self._child = children.start("its process", command, os.environ | TUNING | cache)
         self._inputs: list[Path] = []
 
     def carry_out(self, order: Order, parcels: dict[str, Parcel]) -> Outcome:

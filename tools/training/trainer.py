@@ -67,8 +67,12 @@ def new_log(role: Role, choices: Choices, episodes: int | None, command: str) ->
     return Log(FORMAT, role, command, episodes or course.default_episodes, choices, [])
 
 
+def read_log(folder: Path) -> Log:
+    return read_versioned(folder / LOG, Log, FORMAT, "a training")
+
+
 def resumed_log(folder: Path, role: Role, choices: Choices, episodes: int | None) -> Log:
-    log = read_versioned(folder / LOG, Log, FORMAT, "a training")
+    log = read_log(folder)
     before = checked(log.choices)
     if log.role != role:
         raise InputError(f"{folder} is a training of {log.role}, not of {role}")

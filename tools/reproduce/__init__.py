@@ -1,0 +1,1 @@
+"""`vectwin reproduce`: the experiments of the two papers, and what became of their claims."""

@@ -1,0 +1,67 @@
+"""The user's files behind a setting. What comes with vectwin is already on every worker."""
+
+from modulefinder import ModuleFinder
+from pathlib import Path
+
+from vectwin.controllers.catalog import (
+    BEST,
+    LEARNERS,
+    OwnPolicy,
+    find_policy,
+    is_address,
+    own_policy,
+)
+from vectwin.controllers.checkpoints import Role
+from vectwin.sumo_scenarios.catalog import open_map
+from vectwin.sumo_scenarios.maps import INFO
+from vectwin.tools.sweep.parcels import Source
+from vectwin.twin.errors import InputError
+
+_REPLAYED = ("manifest.json", "config.toml", "slots/*", "tracks/*")
+
+
+def find_source(data: list[Path], key: str, value: str) -> Source | None:
+    """`data` are the files that own policies read. Further maps have the keys "map 0" and on."""
+    for role in LEARNERS:
+        if key == role:
+            return _policy(role, value, data)
+    path = Path(value)
+    if key.startswith("map"):
+        if not path.is_absolute():
+            return None
+        city = open_map(value)
+        return Source.of(city.folder, [*city.files, city.folder / INFO])
+    if value and not path.exists():
+        raise InputError(f"{key}: {value} does not exist")
+    if value and path.is_dir():
+        return Source.of(path, [file for pattern in _REPLAYED for file in path.glob(pattern)])
+    return Source.at(path) if value else None
+
+
+def _policy(role: Role, name: str, data: list[Path]) -> Source | None:
+    if is_address(name):
+        raise InputError(f"a controller at {name} serves one run at a time, and so no sweep")
+    if own := own_policy(name):
+        return _own_class(own, data)
+    if not find_policy(role, name).weights or name.lower() in LEARNERS[role]:
+        return None
+    return Source.at(Path(name, BEST) if Path(name).is_dir() else Path(name))
+
+
+def _own_class(own: OwnPolicy, data: list[Path]) -> Source:
+    """Its file, and each module or whole package beside it that is imported. None of it is run."""
+    entry = f"{own.source.name if own.source.parent == own.root else own.module}:{own.name}"
+    if own.installed:  # on the workers too, so there is nothing to send
+        return Source.of(own.root, [own.source], entry)._replace(names=())
+    finder = ModuleFinder([str(own.root)])
+    try:
+        finder.run_script(str(own.source))
+    except SyntaxError as error:
+        raise InputError(f"cannot load the policy {entry}: {error}") from None
+    files = [own.source, *(file for file in data if file.is_relative_to(own.root))]
+    for top in {
+        name.partition(".")[0] for name in [own.module, *finder.modules, *finder.badmodules]
+    }:
+        if top.isidentifier():
+            files += [*own.root.glob(f"{top}.py"), *(own.root / top).rglob("*.py")]
+    return Source.of(own.root, files, entry)
