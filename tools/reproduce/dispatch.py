@@ -1,4 +1,4 @@
-"""Figures 9 to 13 of "An Intelligent Offloading System Based on Multiagent Reinforcement Learning"."""
+"""Figures 9 to 13 of the dispatch paper, on its own grid."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Figures 4 to 6 of "Federated Multi-Agent DRL for Task Offloading in Vehicular Edge Computing"."""
+"""Figures 4 to 6 of the offloading paper, under its own model and under ours."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 
 import dask
 from dask.system import CPU_COUNT
-from distributed import Client, Future, KilledWorker, LocalCluster, as_completed
+from distributed import Client, Future, KilledWorker, Scheduler, SpecCluster, Worker, as_completed
+from distributed.comm import inproc
 
 from vectwin.tools.sweep import worker
 from vectwin.tools.sweep.orders import Order, Report
@@ -21,6 +22,8 @@ from vectwin.twin.errors import InputError, RunError
 Tag = TypeVar("Tag")
 
 _QUIET = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
     "distributed.admin.large-graph-warning-threshold": "100GB",
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.worker.profile.enabled": False,
@@ -55,7 +58,7 @@ class Cluster:
 
     def finish(self, submitted: Iterable[tuple[Tag, Future[Any]]]) -> Iterator[tuple[Tag, Outcome]]:
         """Outcomes as they come. `submitted` is drawn on only to keep the workers well fed."""
-        source, pending = iter(submitted), as_completed()
+        source, pending = iter(submitted), as_completed(loop=self._client.loop)
         tags: dict[Future[Any], Tag] = {}
         for number in count():
             if number % 100 == 0:
@@ -87,7 +90,7 @@ def _outcome(future: Future[Any]) -> Outcome:
 def open_cluster(workers: int | None, scheduler: str | None) -> Iterator[Cluster]:
     """The cluster at `scheduler`, or else one of `workers` inside this process.
 
-    The work is done in child processes either way, so ours needs only threads, and no port.
+    The work is done in child processes either way, so ours needs only threads.
     """
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     with dask.config.set(_QUIET), ExitStack() as stack:
@@ -100,14 +103,19 @@ def open_cluster(workers: int | None, scheduler: str | None) -> Iterator[Cluster
             stack.callback(_dismiss, client)
         else:
             stack.callback(worker.dismiss)
-            local = LocalCluster(
-                n_workers=1, threads_per_worker=workers or CPU_COUNT, processes=False,
-                host="127.0.0.1", protocol="inproc://", dashboard_address=None,
-                memory_limit=0, silence_logs=logging.CRITICAL,
-            )  # fmt: skip
-            stack.enter_context(local)
+            local = stack.enter_context(_local_cluster(workers or CPU_COUNT))
             client = stack.enter_context(Client(local, set_as_default=False))
         yield Cluster(client)
+
+
+def _local_cluster(workers: int) -> Any:
+    """Its messages stay in memory. dask insists on two web servers, which get no pages."""
+    inproc.global_manager._ip = "127.0.0.1"  # or it looks for a route to the internet
+    both = {"protocol": "inproc://", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    return SpecCluster(
+        {"local": {"cls": Worker, "options": both | {"nthreads": workers, "memory_limit": 0}}},
+        {"cls": Scheduler, "options": both | {"port": 0}},
+    )
 
 
 def _dismiss(client: Any) -> None:

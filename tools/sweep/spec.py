@@ -62,7 +62,7 @@ class _File(msgspec.Struct):
 class _Training(msgspec.Struct):
     algo: str
     episodes: Annotated[int, msgspec.Meta(ge=1, le=10**7)] | None = None
-    each: list[str] = ["seed"]
+    each: tuple[str, ...] = ("seed",)
 
 
 def read_spec(path: Path) -> Spec:
