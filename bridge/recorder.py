@@ -10,7 +10,7 @@ from vectwin.bridge.tables import Tables
 from vectwin.twin.arrays import Rows
 from vectwin.twin.layouts import TASK
 from vectwin.twin.metrics import Tally
-from vectwin.twin.records import RSU_SLOT, SLOT, TRACK, note_slot, track
+from vectwin.twin.records import RSU_SLOT, SLOT, note_slot, track
 from vectwin.twin.settings import SLOT_S, Settings
 from vectwin.twin.tasks import recorded
 from vectwin.twin.world import Twin
@@ -28,7 +28,8 @@ class Recorder:
         self._track_slots = round(settings.record.track_every_s / SLOT_S)
         self._slots: Rows = np.zeros(BATCH_SLOTS, SLOT)
         self._rsu_slots: Rows = np.zeros((BATCH_SLOTS, rsus), RSU_SLOT)
-        self._tasks, self._tracks, self._filled = bytearray(), bytearray(), 0
+        self._tasks, self._filled = bytearray(), 0
+        self._passed = 0, 0  # slots and bytes of tasks of this batch that the tables have
 
     def add_slot(self, twin: Twin, ended: Rows) -> None:
         """Note the slot that `twin` has just finished."""
@@ -39,10 +40,15 @@ class Recorder:
         )
         self._tasks += ended.tobytes()
         self._filled += 1
-        if slot % self._track_slots == 0:
-            self._tracks += track(slot, twin.vehicles).tobytes()
         if self._filled == BATCH_SLOTS:
             self._end_batch()
+        if slot % self._track_slots == 0:
+            tracks = track(slot, twin.vehicles, twin.links, twin.rsus, twin.table, twin.air)
+            if self._tables:
+                self._tables.add("tracks", tracks)
+        if self._tables and self._tables.is_due():
+            self._pass_on()
+            self._tables.write(self._mobility.names)
 
     def add_jobs(self, jobs: Rows) -> None:
         self.tally.add_jobs(jobs)
@@ -67,17 +73,19 @@ class Recorder:
         return self.tally.summary(twin.generated) | {"decisions": twin.decisions}
 
     def _end_batch(self) -> None:
-        slots, tasks = self._slots[: self._filled], np.frombuffer(self._tasks, TASK)
-        self.tally.add_slots(slots)
+        self.tally.add_slots(self._slots[: self._filled])
         self.tally.add_rsus(self._rsu_slots[: self._filled])
-        self.tally.add_tasks(tasks)
+        self.tally.add_tasks(np.frombuffer(self._tasks, TASK))
+        self._pass_on()
+        self._tasks, self._filled, self._passed = bytearray(), 0, (0, 0)
+
+    def _pass_on(self) -> None:
+        """Give the tables the rows of this batch that they lack."""
         if self._tables:
-            self._tables.add("slots", slots)
-            self._tables.add("rsus", self._rsu_slots[: self._filled])
-            self._tables.add("tasks", tasks)
-            self._tables.add("tracks", np.frombuffer(self._tracks, TRACK))
+            slots, task_bytes = self._passed
+            self._tables.add("slots", self._slots[slots : self._filled])
+            self._tables.add("rsus", self._rsu_slots[slots : self._filled])
+            self._tables.add("tasks", np.frombuffer(self._tasks[task_bytes:], TASK))
             self._tables.add_events("trips", self._mobility.trips)
-            if self._tables.is_due():
-                self._tables.write(self._mobility.names)
-        self._tasks, self._tracks, self._filled = bytearray(), bytearray(), 0
+        self._passed = self._filled, len(self._tasks)
         self._mobility.trips.clear()

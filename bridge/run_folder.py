@@ -5,16 +5,18 @@ from datetime import datetime
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 import polars as pl
 from msgspec.structs import replace
 
-from vectwin.sumo_scenarios.stage import Stage
 from vectwin.twin.config import to_toml
 from vectwin.twin.errors import InputError
 from vectwin.twin.storage import read_versioned, staged
+
+if TYPE_CHECKING:  # reading a run loads neither the model nor the maps
+    from vectwin.sumo_scenarios.stage import Stage
 
 FORMAT = 1
 _PACKAGES = ("vectwin", "eclipse-sumo", "numba", "numpy", "scipy", "torch")
@@ -29,6 +31,7 @@ class Manifest(msgspec.Struct, frozen=True):
     map_attribution: str
     weights: dict[str, str]  # a hash for each learner
     versions: dict[str, str]
+    map_name: str = ""
 
 
 def claim(out: Path | None, label: str) -> Path:
@@ -60,18 +63,22 @@ def write_json(path: Path, value: Any) -> None:
         unfinished.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
 
 
-def begin(folder: Path, stage: Stage, weights: dict[str, str]) -> None:
+def begin(folder: Path, stage: "Stage", weights: dict[str, str], tables: bool = True) -> None:
+    """A run with `tables` also keeps its map's shapes, so that it can be viewed anywhere."""
+    from vectwin.bridge.scenery import write_scenery
+
     (folder / "config.toml").write_text(to_toml(stage.settings), encoding="utf-8")
     sites = pl.DataFrame(
         {field: stage.sites[field].copy() for field in stage.sites.dtype.names or ()}
     )
     sites = sites.insert_column(0, pl.Series("name", stage.names, pl.String)).with_row_index("rsu")
     sites.cast({"rsu": pl.Int32}).write_parquet(folder / "sites.parquet")
+    if tables:
+        write_scenery(folder, stage)
     versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
-    digest, credit = stage.map.digest, stage.map.info.attribution
-    write_json(
-        folder / "manifest.json", Manifest(FORMAT, "running", digest, credit, weights, versions)
-    )
+    digest, info = stage.map.digest, stage.map.info
+    manifest = Manifest(FORMAT, "running", digest, info.attribution, weights, versions, info.name)
+    write_json(folder / "manifest.json", manifest)
 
 
 def end(folder: Path, summary: dict[str, Any]) -> None:

@@ -1,5 +1,7 @@
 """A run's Parquet tables. Each is a folder of parts, and a part appears whole or not at all."""
 
+import io
+import shutil
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +13,7 @@ import polars as pl
 from vectwin.bridge.mobility import Trip
 from vectwin.bridge.steering import Reroute
 from vectwin.twin.arrays import Rows
+from vectwin.twin.errors import RunError
 from vectwin.twin.jobs import JOB, JobStatus
 from vectwin.twin.layouts import NOBODY, TASK, Status
 from vectwin.twin.records import RSU_SLOT, SLOT, TRACK
@@ -20,7 +23,7 @@ PART_S, PART_BYTES = 2.0, 32 * 2**20
 
 _LAYOUTS = {"tasks": TASK, "jobs": JOB, "slots": SLOT, "rsus": RSU_SLOT, "tracks": TRACK}
 _STATUSES = {"tasks": Status, "jobs": JobStatus}
-_MAY_BE_NOBODY = ("agent", "rsu", "matched_slot")
+_MAY_BE_NOBODY = ("agent", "rsu", "job_rsu", "matched_slot")
 _EVENTS = {"reroutes": Reroute, "trips": Trip}
 
 
@@ -33,17 +36,17 @@ class Tables:
     def _clear(self) -> None:
         self._rows = {table: bytearray() for table in _LAYOUTS}
         self._events: dict[str, list[Any]] = {table: [] for table in _EVENTS}
-        self._written_at = time.monotonic()
+        self._bytes, self._due_at = 0, time.monotonic() + PART_S
 
     def add(self, table: str, rows: Rows) -> None:
         self._rows[table] += rows.tobytes()
+        self._bytes += rows.nbytes
 
     def add_events(self, table: str, events: list[Reroute] | list[Trip]) -> None:
         self._events[table] += events
 
     def is_due(self) -> bool:
-        waited_s = time.monotonic() - self._written_at
-        return waited_s > PART_S or sum(map(len, self._rows.values())) > PART_BYTES
+        return self._bytes > PART_BYTES or time.monotonic() > self._due_at
 
     def write(self, names: Sequence[str]) -> None:
         """Write a part of every table that has new rows. `names` are the vehicles'."""
@@ -51,15 +54,30 @@ class Tables:
         parts = {table: self._readable(table) for table in _LAYOUTS}
         for table, kind in _EVENTS.items():
             parts[table] = pl.DataFrame(self._events[table], kind.__annotations__, orient="row")
+        slots = parts.pop("slots")
+        parts = {table: part for table, part in parts.items() if len(part) or not self._parts}
+        try:
+            # Last, and even if empty: it tells a reader that the other tables' parts are there.
+            self._store(parts | {"slots": slots})
+        except OSError as error:
+            raise RunError(f"cannot write to {self._folder}: {error.strerror}") from None
         self._clear()
-        for table, part in parts.items():
-            if len(part) or not self._parts:
-                # Written outside the table's folder, where no reader comes across half a part.
-                unfinished = self._folder / ".partial"
-                part.write_parquet(unfinished, compression="lz4")
-                (self._folder / table).mkdir(exist_ok=True)
-                unfinished.rename(self._folder / table / f"{self._parts:06}.parquet")
         self._parts += 1
+
+    def _store(self, parts: dict[str, pl.DataFrame]) -> None:
+        """Write all of `parts` aside before any appears, so that a full disk leaves none."""
+        aside = self._folder / ".partial"
+        aside.mkdir()
+        try:
+            for table, part in parts.items():
+                (self._folder / table).mkdir(exist_ok=True)
+                content = io.BytesIO()  # polars would not tell why a write to the disk failed
+                part.write_parquet(content, compression="lz4")
+                (aside / table).write_bytes(content.getbuffer())
+            for table in parts:
+                (aside / table).rename(self._folder / table / f"{self._parts:06}.parquet")
+        finally:
+            shutil.rmtree(aside)
 
     def _readable(self, table: str) -> pl.DataFrame:
         """With names for numbers and statuses, and nulls for NOBODY."""

@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from vectwin.twin.arrays import Rows
+from vectwin.twin.arrays import Floats, Rows
+from vectwin.twin.channel import find_link
 from vectwin.twin.kernel import kernel
-from vectwin.twin.layouts import Status
+from vectwin.twin.layouts import NOBODY, Status
+from vectwin.twin.observation import _expected_bps
+from vectwin.twin.rules import Air
 
 SLOT = np.dtype([
     ("slot", "<i8"),
@@ -37,11 +40,17 @@ TRACK = np.dtype([
     ("y", "<f8"),
     ("speed_mps", "<f8"),
     ("height_m", "<f4"),
+    ("rsu", "<i4"),  # that it is sending to, or else the strongest in range, or NOBODY
+    ("rate_bps", "<f4"),  # to that RSU, beside its present senders
+    ("local_wait_s", "<f4"),
+    ("uplink_wait_s", "<f4"),
+    ("job_rsu", "<i4"),  # to which it still has to upload a leased job, or NOBODY
+    ("covered", "?"),
 ])  # fmt: skip
 
 
 @kernel
-def track(slot: int, vehicles: Rows) -> Rows:
+def track(slot: int, vehicles: Rows, links: Rows, rsus: Rows, table: Floats, air: Air) -> Rows:
     rows, count = np.empty(len(vehicles), TRACK), 0
     for seat in range(len(vehicles)):
         vehicle, row = vehicles[seat], rows[count]
@@ -49,6 +58,16 @@ def track(slot: int, vehicles: Rows) -> Rows:
             row.slot, row.vehicle, row.seat = slot, vehicle.vehicle, seat
             row.x, row.y = vehicle.x, vehicle.y
             row.speed_mps, row.height_m = vehicle.speed_mps, vehicle.height_m
+            row.local_wait_s, row.uplink_wait_s = vehicle.local_wait_s, vehicle.uplink_wait_s
+            row.job_rsu = vehicle.job_rsu if vehicle.job_bits > 0 else NOBODY
+            row.rsu, row.rate_bps, row.covered = NOBODY, 0.0, vehicle.covered
+            index = vehicle.best
+            if vehicle.cell != NOBODY:
+                index = find_link(links, seat, vehicle.links, vehicle.cell)
+            if index != NOBODY:
+                link = links[seat, index]
+                row.rsu = link.rsu
+                row.rate_bps = _expected_bps(vehicle, link, rsus[link.rsu], table, air)
             count += 1
     return rows[:count]
 

@@ -1,0 +1,60 @@
+"""The shapes of a run's map and the streets that each RSU covers, as tables in its folder."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import shapely
+
+from vectwin.sumo_scenarios.caching import cached
+from vectwin.sumo_scenarios.maps import Map
+from vectwin.sumo_scenarios.stage import Stage
+from vectwin.sumo_scenarios.street_signal import street_pieces
+from vectwin.twin.arrays import Rows
+from vectwin.twin.coverage import reception
+
+PIECE_M = 10.0
+LEAST_ODDS = 0.5
+"""An RSU covers a piece of street if a car there is covered at least this often."""
+
+_COVERED = np.dtype([("rsu", "<i4"), *((name, "<f4") for name in ("x1", "y1", "x2", "y2", "odds"))])
+
+
+def write_scenery(folder: Path, stage: Stage) -> None:
+    _shapes(stage.map).write_parquet(folder / "map.parquet")
+    settings = stage.settings
+    inputs = stage.map.digest, stage.sites.tobytes(), settings.radio, settings.vehicle, PIECE_M
+    covered = cached("coverage", (*inputs, LEAST_ODDS), lambda: _covered(stage))
+    pl.DataFrame(covered).write_parquet(folder / "coverage.parquet")
+
+
+def _shapes(city: Map) -> pl.DataFrame:
+    """A row for each road, each turn between two roads, and each ring of a building's walls."""
+    roads = city.roads
+    starts, ends = (shapely.get_coordinates(shapely.get_point(roads.lines, i)) for i in (0, -1))
+    turns = shapely.linestrings(np.stack([ends[roads.turns[:, 0]], starts[roads.turns[:, 1]]], 1))
+    # A courtyard is left unfilled only if it winds against its outer wall.
+    rings = shapely.get_rings(shapely.orient_polygons(city.buildings))
+    kinds = [
+        _lines("road", roads.lines).with_columns(
+            edge=pl.Series(roads.ids, dtype=pl.String), lanes=roads.lanes
+        ),
+        _lines("turn", turns).with_columns(lanes=roads.lanes[roads.turns].min(axis=1)),
+        _lines("building", rings),
+    ]
+    return pl.concat(kinds, how="diagonal")
+
+
+def _lines(kind: str, lines: Rows) -> pl.DataFrame:
+    corners, line = shapely.get_coordinates(lines, return_index=True)
+    points = pl.DataFrame(corners.astype(np.float32), ["x", "y"], orient="row")
+    grouped = points.with_columns(line=line).group_by("line", maintain_order=True).all()
+    return grouped.with_columns(kind=pl.lit(kind)).select("kind", "x", "y")
+
+
+def _covered(stage: Stage) -> Rows:
+    pieces = street_pieces(stage.map.roads, PIECE_M)
+    heard = reception(stage.sites, pieces.mean(axis=1), stage.map.walls, stage.settings)
+    heard = heard[heard["odds"] >= LEAST_ODDS]
+    ends = pieces[heard["point"]].reshape(-1, 4).T
+    return np.asarray(np.rec.fromarrays([heard["site"], *ends, heard["odds"]], dtype=_COVERED))

@@ -1,0 +1,14 @@
+"""Tells the user where the page is."""
+
+import sys
+from threading import Thread
+
+import typer
+
+from vectwin.tools import display
+
+
+def announce(address: str, browser: bool = True) -> None:
+    display.log.print(f"Watch at {address}")
+    if browser and sys.stderr.isatty():
+        Thread(target=typer.launch, args=[address], daemon=True).start()

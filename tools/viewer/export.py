@@ -1,0 +1,58 @@
+"""Runs as one HTML file that needs no server."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from vectwin.tools.viewer.document import render
+from vectwin.tools.viewer.feed import Feed
+from vectwin.tools.viewer.packing import pack
+from vectwin.tools.viewer.pieces import PIECE_SLOTS
+from vectwin.tools.viewer.recording import reading
+from vectwin.twin.errors import InputError
+from vectwin.twin.settings import SLOT_S
+from vectwin.twin.storage import staged
+
+MOST_ROWS = 10_000_000
+"""Of tasks and tracks. They make about 300 MB, and browsers give up soon after."""
+
+
+def export(feeds: list[Feed], path: Path, between_s: tuple[float, float] | None) -> None:
+    if path.exists():
+        raise InputError(f"{path} already exists; choose another file")
+    first, end = _window(max(feed.run.slots for feed in feeds), between_s)
+    if (rows := sum(_rows(feed, first, end) for feed in feeds)) > MOST_ROWS:
+        raise InputError(
+            f"{rows:,} tasks and track points are too many for one page, which holds "
+            f"{MOST_ROWS:,}; export a part with --between START END"
+        )
+    with staged(path) as unfinished, unfinished.open("w", encoding="utf-8") as file:
+        file.writelines(render(len(feeds), _packets(feeds, first, end)))
+
+
+def _window(slots: int, between_s: tuple[float, float] | None) -> tuple[int, int]:
+    start_s, end_s = between_s or (0, slots * SLOT_S)
+    if not 0 <= start_s < min(end_s, slots * SLOT_S):
+        raise InputError(
+            f"there is nothing between {start_s:g} and {end_s:g} s: "
+            f"{slots * SLOT_S:g} s were recorded"
+        )
+    return int(start_s / SLOT_S), max(round(min(end_s / SLOT_S, slots)), int(start_s / SLOT_S) + 1)
+
+
+def _rows(feed: Feed, first: int, end: int) -> int:
+    with reading(feed.folder):
+        tables = (feed.run.between(table, first, end) for table in ("tasks", "tracks"))
+        return sum(int(table.select(pl.len()).collect().item()) for table in tables)
+
+
+def _packets(feeds: list[Feed], first: int, end: int) -> Iterator[tuple[str, bytes]]:
+    for number, feed in enumerate(feeds):
+        run = feed.run
+        status = "unfinished" if run.status == "running" else run.status
+        state = {"status": status, "slots": run.slots, "parts": run.parts, "window": (first, end)}
+        yield f"{number}/state", pack(state)
+        pieces = range(first // PIECE_SLOTS, -(-min(end, run.slots) // PIECE_SLOTS))
+        for question in ("scene", "seconds", "misses", *(f"piece/{piece}" for piece in pieces)):
+            yield f"{number}/{question}", feed.answer(question)

@@ -1,0 +1,85 @@
+"""Sums over a whole run, by second for the charts and by place for the heat map.
+
+Each part is read once, so following a run costs the same however long it has gone on.
+"""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from vectwin.tools.viewer.pieces import SECOND_SLOTS
+from vectwin.tools.viewer.recording import Recording
+
+CELL_M = 25.0
+
+_SECOND = (pl.col("slot") // SECOND_SLOTS).alias("second")
+
+
+class Seconds:
+    """A task counts in the second in which it ended."""
+
+    def __init__(self, run: Recording) -> None:
+        self._run, self._parts = run, 0
+        self._sums = pl.DataFrame()
+
+    def __call__(self) -> pl.DataFrame:
+        if new := [self._of(part) for part in range(self._parts, self._run.parts)]:
+            sums = pl.concat([self._sums, *new], how="diagonal")
+            self._sums, self._parts = sums.group_by("second").sum().sort("second"), self._run.parts
+        return self._sums
+
+    def _of(self, part: int) -> pl.DataFrame:
+        slots = self._run.part("slots", part, ["slot", "completed", "dropped"])
+        # Tasks are in the order in which they ended, and those still under way come last.
+        ended_in = np.repeat(slots["slot"], slots["completed"] + slots["dropped"])
+        tasks = self._run.part("tasks", part, ["status", "delay_s", "energy_j"])
+        if len(tasks) < len(ended_in):
+            raise pl.exceptions.NoDataError(f"part {part} of the tasks is incomplete")
+        tasks = tasks.head(len(ended_in)).with_columns(slot=ended_in)
+        rsus = self._run.part("rsus", part, ["slot", "density", "task_share", "leased_share"])
+        sums = [
+            slots.group_by(_SECOND).agg(pl.col("completed", "dropped").sum()),
+            tasks.group_by(_SECOND).agg(
+                pl.col("delay_s").filter(status="completed").sum(), pl.col("energy_j").sum()
+            ),
+            rsus.cast({pl.Float32: pl.Float64})
+            .group_by(_SECOND)
+            .agg(
+                pl.col("density").sum(),
+                load=(pl.col("task_share") + pl.col("leased_share")).sum(),
+                rsu_slots=pl.len(),
+            ),
+        ]
+        return pl.concat(sums, how="diagonal")
+
+
+class Misses:
+    """Dropped tasks, by the square in which their vehicle was tracked nearest to their arrival."""
+
+    def __init__(self, run: Recording) -> None:
+        self._run, self._parts = run, 0
+        self._cells = pl.DataFrame(schema=dict.fromkeys(("column", "row", "misses"), pl.Int64))
+
+    def __call__(self) -> dict[str, Any]:
+        for part in range(self._parts, self._run.parts):
+            cells = pl.concat([self._cells, self._of(part)])
+            self._cells, self._parts = cells.group_by("column", "row").sum(), part + 1
+        return {"cell_m": CELL_M, "cells": self._cells.sort("misses", "column", "row")}
+
+    def _of(self, part: int) -> pl.DataFrame:
+        run, (first, end) = self._run, self._run.span(part)
+        tasks = run.part("tasks", part, ["slot", "vehicle", "status"])
+        dropped = tasks.filter(pl.col("status").cast(pl.String).str.starts_with("dropped"))
+        tracks = run.between("tracks", first - run.deadline_slots - run.track_slots, end)
+        placed = dropped.sort("slot").join_asof(
+            tracks.select("slot", "vehicle", "x", "y").collect(),
+            on="slot",
+            by="vehicle",
+            strategy="nearest",
+            check_sortedness=False,
+        )
+        cells = placed.drop_nulls().group_by(
+            column=pl.col("x") // CELL_M, row=pl.col("y") // CELL_M
+        )
+        return cells.len("misses").cast(pl.Int64)

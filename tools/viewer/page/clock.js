@@ -1,0 +1,73 @@
+// The one clock that every run on the page is shown at.
+
+import { SECOND, clamp } from "units.js";
+
+export const SPEEDS = [0.25, 0.5, 1, 2, 5, 10, 30, 60];
+const LAG_S = 3; // behind a live run, whose parts come two seconds apart
+
+export class Clock {
+  slot = 0;
+  speed = 2;
+  playing = false;
+  following = false;
+
+  constructor(runs) {
+    this.runs = runs;
+    this.slot = this.first;
+    this.following = this.playing = this.isLive;
+  }
+
+  get isLive() {
+    return this.runs.some((run) => run.isLive);
+  }
+
+  get first() {
+    return this.runs[0].state.window?.[0] ?? 0;
+  }
+
+  get last() {
+    return this.runs[0].state.window?.[1] ?? Math.max(...this.runs.map((run) => run.slots));
+  }
+
+  /** Slots a second. Near a live run's last slot the clock slows down, so that it never jerks. */
+  get pace() {
+    const chosen = this.following ? Infinity : this.speed * SECOND;
+    return this.isLive ? Math.min(chosen, (this.last - this.slot) / LAG_S) : this.speed * SECOND;
+  }
+
+  /** The whole seconds of `run` that have passed, with its last one however short. */
+  secondsOf(run) {
+    return this.slot >= run.slots ? Math.ceil(run.slots / SECOND) : Math.floor(this.slot / SECOND);
+  }
+
+  seek(slot) {
+    this.slot = clamp(slot, this.first, this.last);
+    this.following = false;
+  }
+
+  toggle() {
+    if (!this.playing && this.slot >= this.last && !this.isLive) this.slot = this.first;
+    this.playing = !this.playing;
+    this.following = false;
+  }
+
+  follow() {
+    if (!this.isLive) return;
+    this.slot = Math.max(this.slot, this.last - LAG_S * SECOND);
+    this.following = this.playing = true;
+  }
+
+  shiftSpeed(steps) {
+    this.speed = SPEEDS[clamp(SPEEDS.indexOf(this.speed) + steps, 0, SPEEDS.length - 1)];
+    this.following = false;
+  }
+
+  /** Goes on only as far as the runs' pieces have arrived. */
+  advance(elapsed_s) {
+    const slot = Math.min(this.slot + this.pace * elapsed_s, this.last);
+    const arrived = this.runs.map((run) => slot >= run.slots || run.pieceAt(slot, 2 * this.pace));
+    if (arrived.every(Boolean)) this.slot = slot;
+    else if (this.runs.some((run) => run.failure)) this.playing = false;
+    if (this.slot >= this.last && !this.isLive) this.playing = false;
+  }
+}

@@ -1,0 +1,78 @@
+// What does not move: buildings, streets, coverage and the heat map.
+
+import * as colour from "palette.js";
+import { Tiles } from "tiles.js";
+
+const LANE_M = 3.2;
+
+/** The points of each line of a scene. */
+function* linesOf({ x, y, end }) {
+  for (let line = 0, at = 0; line < end.length; line++) {
+    const points = [];
+    for (; at < end[line]; at++) points.push([x[at], y[at]]);
+    yield [points, line];
+  }
+}
+
+function isClockwise(ring) {
+  const turns = ring.slice(1).map(([x, y], i) => (x - ring[i][0]) * (y + ring[i][1]));
+  return turns.reduce((a, b) => a + b, 0) > 0;
+}
+
+export class Ground {
+  edges = new Map(); // each one's points, by name
+  #buildings = new Tiles();
+  #streets = new Map(); // by lanes
+  #covered;
+
+  constructor({ buildings, streets, coverage, sites }) {
+    let anchor;
+    for (const [ring] of linesOf(buildings)) {
+      if (!isClockwise(ring)) anchor = ring[0]; // a courtyard goes with the building before it
+      this.#buildings.add(ring, anchor);
+    }
+    for (const [points, line] of linesOf(streets)) {
+      const lanes = streets.lanes[line];
+      if (!this.#streets.has(lanes)) this.#streets.set(lanes, new Tiles());
+      this.#streets.get(lanes).add(points);
+      if (streets.edge[line] != null) this.edges.set(streets.edge[line], points);
+    }
+    this.#covered = sites.map(() => new Tiles());
+    const { rsu, x1, y1, x2, y2 } = coverage;
+    rsu.forEach((site, i) => this.#covered[site].add([[x1[i], y1[i]], [x2[i], y2[i]]]));
+  }
+
+  /** `covering` are the RSUs whose streets are tinted, and `chosen` is one that stands out. */
+  draw(context, camera, { buildings, covering, chosen, misses, mostMisses }) {
+    context.fillStyle = colour.GROUND;
+    context.fillRect(0, 0, camera.width, camera.height);
+    camera.apply(context);
+    const pixel = 1 / camera.scale;
+    const stroke = (tiles, strokeStyle, lineWidth) => {
+      Object.assign(context, { strokeStyle, lineWidth });
+      for (const path of tiles.inView(camera)) context.stroke(path);
+    };
+    if (buildings) {
+      context.fillStyle = colour.BUILDING;
+      for (const path of this.#buildings.inView(camera)) context.fill(path);
+      if (pixel < 3) stroke(this.#buildings, colour.WALL, 0.7 * pixel);
+    }
+    const width = (lanes) => Math.max(lanes * LANE_M + 1, Math.min(3 * pixel, 12), pixel);
+    for (const [lanes, tiles] of this.#streets) stroke(tiles, colour.KERB, width(lanes) + 1.6 * pixel);
+    for (const [lanes, tiles] of this.#streets) stroke(tiles, colour.STREET, width(lanes));
+    const tint = (rsu, style) => stroke(this.#covered[rsu], style, width(1.4));
+    for (const rsu of covering) tint(rsu, colour.COVERED);
+    if (chosen != null) tint(chosen, colour.COVERED_BY_CHOSEN);
+    if (misses) drawMisses(context, misses, mostMisses);
+  }
+}
+
+/** The squares come fewest first, so the worst lie on top. */
+function drawMisses(context, { cell_m, cells }, most) {
+  cells.misses.forEach((misses, i) => {
+    context.fillStyle = colour.heat(misses / most);
+    context.beginPath();
+    context.roundRect(cells.column[i] * cell_m, cells.row[i] * cell_m, cell_m, cell_m, cell_m / 5);
+    context.fill();
+  });
+}

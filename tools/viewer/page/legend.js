@@ -1,0 +1,81 @@
+// The legend, each of whose entries switches its layer on and off.
+
+import { byId, cleared, element, setText } from "dom.js";
+import * as marks from "marks.js";
+import * as colour from "palette.js";
+import { count } from "units.js";
+
+const HEIGHT = 16;
+const MIDDLE = [8, 8];
+const ACROSS = [[[2, 8], [20, 8]]];
+
+function swatch(width, draw) {
+  const canvas = element("canvas", { style: `width: ${width}px; height: ${HEIGHT}px` });
+  draw(cleared(canvas, width, HEIGHT));
+  return canvas;
+}
+
+function blocks(colours, width, height) {
+  return swatch(width * colours.length, (context) =>
+    colours.forEach((fill, i) => {
+      context.fillStyle = fill;
+      context.fillRect(i * width, (HEIGHT - height) / 2, width, height);
+    }),
+  );
+}
+
+const note = (text) => element("small", {}, text);
+const text = (words) => element("span", {}, words);
+
+export class Legend {
+  #boxes = {};
+  #mostMisses = note("");
+
+  constructor() {
+    const rates = colour.RATE_STEPS_BPS.flatMap((bps, i) => [note(`${bps / 1e6}`), blocks([colour.RATES[i + 1]], 13, 5)]);
+    const entries = {
+      vehicles: [
+        swatch(16, (context) => marks.vehicle(context, MIDDLE, 4, true)),
+        text("Vehicle"),
+        swatch(16, (context) => marks.vehicle(context, MIDDLE, 4, false)),
+        note("not covered"),
+      ],
+      rsus: [
+        swatch(16, (context) => marks.rsu(context, MIDDLE, 7, { tasks: 0.45, leased: 0.25 })),
+        text("RSU load"),
+        blocks([colour.LOAD], 7, 7),
+        note("tasks"),
+        blocks([colour.LEASE], 7, 7),
+        note("leased"),
+      ],
+      uplinks: [text("Uplink"), blocks([colour.RATES[0]], 13, 5), ...rates, note("Mbit/s")],
+      drops: [swatch(16, (context) => marks.cross(context, MIDDLE, 4)), text("Dropped task")],
+      leases: [swatch(22, (context) => marks.lease(context, ACROSS)), text("Lease")],
+      reroutes: [
+        swatch(22, (context) => marks.newRoute(context, ACROSS)),
+        text("Reroute"),
+        swatch(22, (context) => marks.oldRoute(context, ACROSS)),
+        note("old route"),
+      ],
+      coverage: [blocks([colour.COVERED], 18, 6), text("Covered street")],
+      buildings: [blocks([colour.WALL], 12, 12), text("Building")],
+      misses: [text("Missed deadlines"), blocks(colour.HEAT, 9, 10), this.#mostMisses],
+    };
+    for (const [name, content] of Object.entries(entries)) {
+      this.#boxes[name] = element("input", { type: "checkbox", name, checked: name !== "misses" });
+      byId("legend").append(element("label", {}, this.#boxes[name], ...content));
+    }
+  }
+
+  get layers() {
+    return Object.fromEntries(Object.entries(this.#boxes).map(([name, box]) => [name, box.checked]));
+  }
+
+  toggle(name) {
+    this.#boxes[name].click();
+  }
+
+  showMisses(most, cell_m) {
+    setText(this.#mostMisses, most ? `up to ${count(most)} in a ${cell_m} m square` : "");
+  }
+}

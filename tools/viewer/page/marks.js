@@ -1,0 +1,70 @@
+// The symbols of the map and of its legend. Positions are [left, top] in pixels.
+
+import * as colour from "palette.js";
+
+const TURN = 2 * Math.PI;
+
+export function stroke(context, lines, strokeStyle, lineWidth, dashes = []) {
+  context.setLineDash(dashes);
+  Object.assign(context, { strokeStyle, lineWidth });
+  // One by one, which is several times faster than a path whose lines cross.
+  for (const line of lines) {
+    context.beginPath();
+    for (const point of line) context.lineTo(point[0], point[1]);
+    context.stroke();
+  }
+  context.setLineDash([]);
+}
+
+function arc(context, [left, top], radius, from = 0, to = 1) {
+  context.beginPath();
+  context.arc(left, top, radius, (from - 0.25) * TURN, (to - 0.25) * TURN);
+}
+
+function disc(context, at, radius, fillStyle) {
+  arc(context, at, radius);
+  context.fillStyle = fillStyle;
+  context.fill();
+}
+
+export function ring(context, at, radius, strokeStyle, lineWidth, from = 0, to = 1) {
+  arc(context, at, radius, from, to);
+  Object.assign(context, { strokeStyle, lineWidth }).stroke();
+}
+
+/** Hollow where it is not covered. */
+export function vehicle(context, at, radius, covered) {
+  disc(context, at, radius + 1.2, covered ? "#fff" : colour.INK);
+  disc(context, at, covered ? radius : radius - 0.4, covered ? colour.INK : "#fff");
+}
+
+export function cross(context, [left, top], half, style = colour.DROP, width = 2) {
+  const arms = [half, -half].map((up) => [[left - half, top - up], [left + half, top + up]]);
+  stroke(context, arms, style, width);
+}
+
+/** A dial of the shares of its CPU that tasks use and that are leased. */
+export function rsu(context, at, radius, { tasks, leased, down }) {
+  const [dial, width] = [0.74 * radius, 0.38 * radius];
+  disc(context, at, radius + 1, down ? colour.DROP : colour.SOFT);
+  disc(context, at, radius, down ? colour.DROP : "#fff");
+  if (down) return cross(context, at, 0.42 * radius, "#fff", 0.22 * radius);
+  context.lineCap = "butt";
+  ring(context, at, dial, colour.IDLE, width);
+  ring(context, at, dial, colour.LEASE, width, 0, leased);
+  ring(context, at, dial, colour.LOAD, width, leased, leased + tasks);
+  context.lineCap = "round";
+}
+
+export const lease = (context, lines) => stroke(context, lines, colour.LEASE, 2.6, [0.1, 5]);
+export const newRoute = (context, lines) => stroke(context, lines, colour.REROUTE, 3.2);
+export const oldRoute = (context, lines) => stroke(context, lines, colour.REROUTE, 1.8, [4, 5]);
+
+export function label(context, text, [left, top]) {
+  context.font = `600 11px ${getComputedStyle(document.body).fontFamily}`;
+  Object.assign(context, { textAlign: "center", textBaseline: "top", lineWidth: 3.5 });
+  Object.assign(context, { strokeStyle: "#ffffffe0", fillStyle: colour.INK });
+  const shown = text.length > 28 ? `${text.slice(0, 27)}…` : text;
+  context.strokeText(shown, left, top);
+  context.fillText(shown, left, top);
+}

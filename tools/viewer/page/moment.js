@@ -1,0 +1,159 @@
+// All that moves, drawn for one moment of a run.
+
+import * as marks from "marks.js";
+import * as colour from "palette.js";
+import { NOBODY, SECOND, clamp } from "units.js";
+
+const UPLINK_SLOTS = 1.2 * SECOND; // a link stays after its task, most of which are sent in a blink
+const DROP_SLOTS = 3 * SECOND;
+const TAIL_SLOTS = [0, 10, 20];
+const MOST_LABELS = 40;
+
+export class Moment {
+  constructor({ piece, slot, scene, camera, edges }) {
+    Object.assign(this, { piece, slot, scene, camera, edges });
+    this.vehicles = piece.vehicles.map((_, vehicle) => this.#at(vehicle, slot));
+    this.rsus = scene.sites.map(({ x, y }) => camera.toScreen([x, y]));
+    const crowding = (150 / Math.max(piece.vehicles.length, 150)) ** 0.3;
+    this.vehicle_px = clamp(4.6 * camera.scale ** 0.35 * crowding, 2, 7);
+    this.rsu_px = clamp(15 * camera.scale ** 0.3, 7, 17);
+  }
+
+  /** What is drawn nearest to a pixel, as {vehicle: name} or {rsu: number}, or null. */
+  pick([left, top]) {
+    let [best, nearest_px] = [null, 16];
+    const weigh = (at, found) => {
+      const apart_px = at ? Math.hypot(at[0] - left, at[1] - top) : Infinity;
+      if (apart_px < nearest_px) [best, nearest_px] = [found, apart_px];
+    };
+    this.rsus.forEach((at, rsu) => weigh(at, { rsu }));
+    if (nearest_px < this.rsu_px) return best; // it lies on top
+    this.vehicles.forEach((at, vehicle) => weigh(at, { vehicle: this.piece.vehicles[vehicle] }));
+    return best;
+  }
+
+  /** Where what `pick` found is drawn, if it is. */
+  locate({ vehicle, rsu }) {
+    return vehicle == null ? this.rsus[rsu] : this.vehicles[this.piece.vehicles.indexOf(vehicle)];
+  }
+
+  draw(context, layers, chosen) {
+    if (layers.reroutes) this.#drawReroutes(context);
+    if (layers.uplinks) this.#drawUplinks(context);
+    if (layers.leases) this.#drawLeases(context);
+    if (layers.drops) this.#drawDrops(context);
+    if (layers.vehicles) this.#drawVehicles(context);
+    if (layers.rsus) this.#drawRsus(context);
+    if (chosen) this.#drawChosen(context, chosen);
+  }
+
+  #at(vehicle, slot) {
+    const place = this.piece.place(vehicle, slot);
+    return place && this.camera.toScreen(place);
+  }
+
+  #drawReroutes(context) {
+    const line = (names) =>
+      names.flatMap((name) => this.edges.get(name) ?? []).map((at) => this.camera.toScreen(at));
+    for (const { slot, old_edges, new_edges } of this.piece.reroutesAt(this.slot)) {
+      context.globalAlpha = Math.min(3 * (1 - (this.slot - slot) / this.piece.reroute_slots), 0.9);
+      marks.oldRoute(context, [line(old_edges)]);
+      marks.newRoute(context, [line(new_edges)]);
+    }
+    context.globalAlpha = 1;
+  }
+
+  /** The latest upload from each vehicle to each RSU, at the rate that it got, wait included. */
+  #drawUplinks(context) {
+    const { tasks } = this.piece;
+    const drawn = new Set();
+    const width = clamp(this.vehicle_px / 2.2, 1, 2.4);
+    for (const row of this.piece.recentTasks(this.slot, UPLINK_SLOTS)) {
+      const [vehicle, rsu] = [tasks.vehicle[row], tasks.rsu[row]];
+      const pair = vehicle * this.rsus.length + rsu;
+      if (rsu === NOBODY || !this.vehicles[vehicle] || drawn.has(pair)) continue;
+      const arrived = tasks.uplink_s[row] > 0;
+      if (!arrived && !this.piece.isDrop[tasks.status[row]]) continue; // the run ended first
+      drawn.add(pair);
+      const step = arrived ? colour.rateStep(tasks.size_bits[row] / tasks.uplink_s[row]) : 0;
+      context.globalAlpha = Math.min(2.5 * (1 - (this.slot - tasks.slot[row]) / UPLINK_SLOTS), 0.9);
+      marks.stroke(context, [[this.vehicles[vehicle], this.rsus[rsu]]], colour.RATES[step], width);
+    }
+    context.globalAlpha = 1;
+  }
+
+  #drawLeases(context) {
+    const { piece } = this;
+    const leases = piece.jobsAt(this.slot).filter((job) => job.leased);
+    const lessors = new Map(leases.map((job) => [piece.vehicles.indexOf(job.vehicle), job.rsu]));
+    this.vehicles.forEach((at, vehicle) => {
+      // A live run has yet to record its open jobs, but its tracks show those still uploading.
+      const uploading = piece.tracks.job_rsu[piece.trackRow(vehicle, this.slot)];
+      const rsu = uploading >= 0 ? uploading : lessors.get(vehicle);
+      if (!at || rsu == null) return;
+      marks.lease(context, [[at, this.rsus[rsu]]]);
+      marks.ring(context, at, this.vehicle_px + 2.8, colour.LEASE, 2);
+    });
+  }
+
+  /** Where the vehicle was, and at most one a second for each. */
+  #drawDrops(context) {
+    const { piece } = this;
+    const drawn = new Set();
+    for (const row of piece.recentTasks(this.slot)) {
+      if (!piece.isDrop[piece.tasks.status[row]]) continue;
+      const [vehicle, end] = [piece.tasks.vehicle[row], piece.endOf(row)];
+      const age = (this.slot - end) / DROP_SLOTS;
+      const key = Math.floor(end / SECOND) * piece.vehicles.length + vehicle;
+      if (age < 0 || age >= 1 || drawn.has(key)) continue;
+      drawn.add(key);
+      const at = this.#at(vehicle, end);
+      context.globalAlpha = 1 - age ** 2;
+      if (at) marks.cross(context, at, this.vehicle_px * (1.55 - 0.8 * age), colour.DROP, this.vehicle_px / 2);
+    }
+    context.globalAlpha = 1;
+  }
+
+  #drawVehicles(context) {
+    const { piece } = this;
+    this.vehicles.forEach((at, vehicle) => {
+      if (!at) return;
+      const tail = TAIL_SLOTS.map((ago) => this.#at(vehicle, this.slot - ago)).filter(Boolean);
+      const length_px = Math.hypot(at[0] - tail.at(-1)[0], at[1] - tail.at(-1)[1]);
+      if (length_px > this.vehicle_px && length_px < 120 * this.camera.scale) {
+        marks.stroke(context, [tail], `${colour.INK}38`, this.vehicle_px);
+      }
+      const covered = piece.tracks.covered[piece.trackRow(vehicle, this.slot)];
+      marks.vehicle(context, at, this.vehicle_px, covered);
+    });
+  }
+
+  #drawRsus(context) {
+    const { task_share, leased_share, down } = this.piece.rsus;
+    const { width, height } = this.camera;
+    const isInView = ([left, top]) => left > -50 && top > -50 && left < width + 50 && top < height + 50;
+    const named = this.rsus.filter(isInView).length <= MOST_LABELS;
+    this.rsus.forEach((at, rsu) => {
+      if (!isInView(at)) return;
+      const row = this.piece.rsuRow(rsu, this.slot);
+      const load = { tasks: task_share[row], leased: leased_share[row], down: down?.[row] >= 0.5 };
+      marks.rsu(context, at, this.rsu_px, load);
+      if (named) marks.label(context, this.scene.sites[rsu].name, [at[0], at[1] + this.rsu_px + 4]);
+    });
+  }
+
+  #drawChosen(context, chosen) {
+    const at = this.locate(chosen);
+    if (!at) return;
+    const isRsu = chosen.vehicle == null;
+    const radius = (isRsu ? this.rsu_px : this.vehicle_px + 3) + 4;
+    marks.ring(context, at, radius, "#fff", 5);
+    marks.ring(context, at, radius, colour.INK, 2);
+    if (isRsu) {
+      const range_px = this.scene.sites[chosen.rsu].radius_m * this.camera.scale;
+      marks.ring(context, at, range_px, colour.LOAD, 1);
+    } else {
+      marks.label(context, chosen.vehicle, [at[0], at[1] + radius + 4]);
+    }
+  }
+}

@@ -1,0 +1,95 @@
+// One run's map, with its caption, scale and credit.
+
+import { cleared, element, setText } from "dom.js";
+import { listenForGestures } from "gestures.js";
+import { Ground } from "ground.js";
+import { Moment } from "moment.js";
+import { RUNS } from "palette.js";
+import { count, percent } from "units.js";
+
+const SCALE_PX = 110;
+
+export class Pane {
+  moment = null;
+  #ground;
+  #groundShows = [];
+  #still = element("canvas");
+  #moving = element("canvas", { role: "img", ariaLabel: "Map of the run" });
+  #status = element("mark");
+  #totals = element("span", { className: "totals" });
+  #scale = element("div", { className: "scale" });
+
+  constructor(run, camera, { onChoose, onChange }) {
+    Object.assign(this, { run, camera });
+    this.#ground = new Ground(run.scene);
+    const { offload, dispatch, name, credit } = run.scene;
+    const button = (sign, title, onclick) => element("button", { title, ariaLabel: title, onclick }, sign);
+    const policies = element("span", { className: "policies" }, `${offload} + ${dispatch}`);
+    policies.append(element("small", {}, ` · ${name}`), this.#status);
+    const zoom = [
+      button("+", "Zoom in", () => camera.zoom(1.5)),
+      button("−", "Zoom out", () => camera.zoom(1 / 1.5)),
+      button("⌂", "Whole map", () => camera.reset()),
+    ];
+    this.root = element(
+      "section",
+      { className: "pane", style: `--run: ${RUNS[run.number]}` },
+      this.#still,
+      this.#moving,
+      element("div", { className: "caption" }, policies, this.#totals),
+      element("div", { className: "zoom" }, ...zoom),
+      this.#scale,
+      element("div", { className: "credit", hidden: !credit }, credit),
+    );
+    listenForGestures(this.#moving, camera, {
+      onClick: (at) => onChoose(this.moment?.pick(at)),
+      onHover: (at) => (this.#moving.style.cursor = this.moment?.pick(at) ? "pointer" : ""),
+    });
+    new ResizeObserver(() => {
+      camera.resize(this.root.clientWidth, this.root.clientHeight);
+      onChange();
+    }).observe(this.root);
+  }
+
+  draw(clock, { layers, chosen, mostMisses }) {
+    const { run, camera } = this;
+    const slot = Math.min(clock.slot, run.slots);
+    const piece = run.pieceAt(slot);
+    const edges = this.#ground.edges;
+    this.moment = piece && new Moment({ piece, slot, scene: run.scene, camera, edges });
+    this.#drawGround(layers, chosen, mostMisses);
+    const context = cleared(this.#moving, camera.width, camera.height);
+    this.moment?.draw(context, layers, chosen);
+    this.root.ariaBusy = !piece;
+    this.#describe(clock);
+  }
+
+  #drawGround(layers, chosen, mostMisses) {
+    const { run, camera, moment } = this;
+    const isUp = (rsu) => !(moment?.piece.rsus.down?.[moment.piece.rsuRow(rsu, moment.slot)] >= 0.5);
+    const covering = layers.coverage ? [...run.scene.sites.keys()].filter(isUp) : [];
+    const misses = layers.misses ? run.misses : null;
+    const rsu = covering.includes(chosen?.rsu) ? chosen.rsu : null;
+    const shows = [camera.moves, layers.buildings, covering.join(), rsu, misses, mostMisses];
+    if (shows.every((shown, i) => shown === this.#groundShows[i])) return;
+    this.#groundShows = shows;
+    const context = cleared(this.#still, camera.width, camera.height);
+    this.#ground.draw(context, camera, { ...layers, covering, chosen: rsu, misses, mostMisses });
+
+    const most_m = SCALE_PX / camera.scale;
+    const decade = 10 ** Math.floor(Math.log10(most_m));
+    const length_m = decade * [5, 2, 1].find((step) => step * decade <= most_m);
+    this.#scale.style.width = `${length_m * camera.scale}px`;
+    setText(this.#scale, length_m < 1000 ? `${length_m} m` : `${length_m / 1000} km`);
+  }
+
+  #describe(clock) {
+    const { run } = this;
+    const sum = run.series.sums(clock.secondsOf(run));
+    const [completed, dropped] = [sum("completed"), sum("dropped")];
+    const share = completed + dropped ? ` (${percent(completed / (completed + dropped))})` : "";
+    setText(this.#totals, `${count(completed)} completed${share}, ${count(dropped)} dropped`);
+    const passed = clock.slot > run.slots ? "ended" : "";
+    setText(this.#status, run.state.status === "complete" ? passed : run.state.status);
+  }
+}

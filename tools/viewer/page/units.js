@@ -1,0 +1,31 @@
+// Quantities as text. Time is counted in slots.
+
+export const SECOND = 10;
+export const NOBODY = -1;
+
+const number = (value, digits) =>
+  value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
+const unit = (factor, digits, suffix) => (value) =>
+  Number.isFinite(value) ? number(value * factor, digits) + suffix : "–";
+
+export const count = unit(1, 0, "");
+export const decimal = unit(1, 1, "");
+export const percent = unit(100, 1, "%");
+export const milliseconds = unit(1e3, 0, " ms");
+export const joules = unit(1, 2, " J");
+export const megabits = unit(1e-6, 1, " Mbit");
+export const rate = unit(1e-6, 1, " Mbit/s");
+export const speed = unit(3.6, 0, " km/h");
+export const words = (name) => name.replaceAll("_", " ");
+
+export function clockTime(slot) {
+  const seconds = Math.floor(slot / SECOND);
+  const padded = (part) => String(part % 60).padStart(2, "0");
+  const minutes = Math.floor(seconds / 60);
+  const head = minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${padded(minutes)}`;
+  return `${head}:${padded(seconds)}`;
+}
+
+export const exactTime = (slot) => `${clockTime(slot)}.${Math.floor(slot) % SECOND}`;
+
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);

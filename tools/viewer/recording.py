@@ -1,0 +1,107 @@
+"""A run's folder as the viewer reads it: part by part, while the run may still be writing.
+
+Nothing here loads the model, a map or a policy.
+"""
+
+import time
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+import polars as pl
+
+from vectwin.bridge.run_folder import read_manifest
+from vectwin.twin.config import read_toml
+from vectwin.twin.errors import InputError
+from vectwin.twin.settings import SLOT_S, Settings
+
+QUIET_S = 20.0
+"""A run that has written nothing for this long was probably killed."""
+
+
+class Recording:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest = read_manifest(folder)
+        if not (folder / "map.parquet").exists():
+            raise InputError(
+                f"{folder} has a summary but no tables to view; "
+                f"record them with 'vectwin run {folder / 'config.toml'}'"
+            )
+        self._ends: list[int] = []  # by part, the first slot that it does not hold
+        self.refresh()
+
+    @cached_property
+    def settings(self) -> Settings:
+        path = self.folder / "config.toml"
+        try:
+            return msgspec.convert(read_toml(path), Settings)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{path} is damaged: {error}") from None
+
+    @property
+    def parts(self) -> int:
+        return len(self._ends)
+
+    @property
+    def slots(self) -> int:
+        return self._ends[-1] if self._ends else 0
+
+    @property
+    def track_slots(self) -> int:
+        return round(self.settings.record.track_every_s / SLOT_S)
+
+    @property
+    def deadline_slots(self) -> int:
+        return int(self.settings.tasks.deadline_s / SLOT_S) + 1
+
+    @property
+    def status(self) -> str:
+        """The manifest's, or `unfinished` for a run that says `running` but has gone quiet."""
+        quiet_s = time.time() - self.folder.stat().st_mtime
+        is_stale = self.manifest.status == "running" and quiet_s > QUIET_S
+        return "unfinished" if is_stale else self.manifest.status
+
+    def refresh(self) -> None:
+        """Take in the parts that have appeared."""
+        self.manifest = read_manifest(self.folder)  # first, so that `complete` means every part
+        while self._path("slots", self.parts).exists():
+            self._ends.append(self.slots + len(self.part("slots", self.parts, ["slot"])))
+
+    def span(self, part: int) -> tuple[int, int]:
+        """A part's first slot, and the slot after its last."""
+        return self._ends[part - 1] if part else 0, self._ends[part]
+
+    def file(self, name: str) -> pl.DataFrame:
+        return pl.read_parquet(self.folder / f"{name}.parquet", glob=False)
+
+    def part(self, table: str, number: int, columns: list[str]) -> pl.DataFrame:
+        return self._scan(table, range(number, number + 1)).select(columns).collect()
+
+    def between(self, table: str, first: int, end: int, late: int = 0) -> pl.LazyFrame:
+        """The rows whose slot is in [first, end), if they were written at most `late` slots on."""
+        low, high = bisect_left(self._ends, first), bisect_right(self._ends, end + late)
+        rows = self._scan(table, range(low, min(high + 1, self.parts)))
+        return rows.filter(pl.col("slot").is_between(first, end, closed="left"))
+
+    def _scan(self, table: str, parts: range) -> pl.LazyFrame:
+        # A table has a part only where it has rows, but always the first.
+        paths = [path for part in parts if (path := self._path(table, part)).exists()]
+        rows = pl.scan_parquet(paths or self._path(table, 0), glob=False, hive_partitioning=False)
+        return rows if paths else rows.head(0)
+
+    def _path(self, table: str, part: int) -> Path:
+        return self.folder / table / f"{part:06}.parquet"
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[None]:
+    """Blame what goes wrong with the tables on the files."""
+    try:
+        yield
+    except (pl.exceptions.PolarsError, OSError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"the tables in {folder} are damaged: {cause}") from None

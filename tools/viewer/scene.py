@@ -1,0 +1,39 @@
+"""What never changes in a run: its names, its map, its RSUs and the streets that they cover."""
+
+from pathlib import PurePath
+from typing import Any
+
+import polars as pl
+
+from vectwin.tools.viewer.pieces import PIECE_SLOTS
+from vectwin.tools.viewer.recording import Recording
+
+
+def scene(run: Recording) -> dict[str, Any]:
+    settings, shapes = run.settings, run.file("map")
+    streets = shapes.filter(pl.col("kind") != "building")
+    return {
+        "name": run.folder.resolve().name,
+        "map": run.manifest.map_name,
+        "map_digest": run.manifest.map_digest,
+        "credit": run.manifest.map_attribution,
+        "preset": settings.preset,
+        "seed": settings.seed,
+        # Without their folders, which are nobody's business in a page that is passed on.
+        "offload": PurePath(settings.offload).name,
+        "dispatch": PurePath(settings.dispatch).name,
+        "planned_slots": settings.slots,
+        "deadline_s": settings.tasks.deadline_s,
+        "track_slots": run.track_slots,
+        "piece_slots": PIECE_SLOTS,
+        "sites": run.file("sites").to_dicts(),
+        "streets": _lines(streets) | {"lanes": streets["lanes"], "edge": streets["edge"]},
+        "buildings": _lines(shapes.filter(kind="building")),
+        "coverage": run.file("coverage").drop("odds"),
+    }
+
+
+def _lines(shapes: pl.DataFrame) -> dict[str, pl.Series]:
+    """Every line's corners in a row, and where in that row each line ends."""
+    corners = shapes.select("x", "y").explode("x", "y", empty_as_null=False)
+    return {"x": corners["x"], "y": corners["y"], "end": shapes["x"].list.len().cum_sum()}
