@@ -164,7 +164,7 @@ def update_gains(
             fresh = coarse_normal(vehicle.key, Purpose.SHADOWING, slot, link.rsu)
             link.shadow = r * link.shadow + math.sqrt(1 - r**2) * fresh
             gain_db += pathloss.SHADOW_SIGMA_DB[air.model, link.state] * link.shadow
-        link.in_range = ground_m <= rsu.radius_m
+        link.in_range = ground_m <= rsu.radius_m and not rsu.down
         heard = link.in_range or ground_m <= INTERFERENCE_M
         link.gain = link.mean_gain = math.exp(gain_db * math.log(10) / 10) if heard else 0.0
 

@@ -29,7 +29,7 @@ def compute_locally(tasks: Rows, vehicles: Rows, rules: Rules) -> None:
     free_s = np.zeros(len(vehicles))
     for task in tasks:
         seat = task.seat
-        if task.status == Status.LOCAL.value and free_s[seat] < SLOT_S:
+        if task.status == Status.LOCAL.value and free_s[seat] < SLOT_S and not task.ready_s:
             hz = vehicles[seat].cpu_hz * vehicles[seat].speedup
             busy_s = _run(task, free_s[seat], SLOT_S, hz, rules)
             task.energy_j += rules.cpu_power_w * busy_s

@@ -32,6 +32,8 @@ class Purpose(IntEnum):
     FIRST_SHADOW = 15
     GUMBEL = 16
     TAKE_PART = 17
+    NOISE = 18
+    DECISION_LOSS = 19
 
 
 def key_of(seed: int, name: str) -> int:

@@ -23,8 +23,9 @@ def follow(
     air: Air,
     rules: Rules,
     slot: int,
+    switched: bool,
 ) -> None:
-    """Move the vehicles to where `frame` has them, with their links."""
+    """Move the vehicles and their links to `frame`. `switched`: an RSU has gone down or up."""
     for seat in range(len(frame)):
         seen, vehicle, own = frame[seat], vehicles[seat], links[seat]
         joined = seen.key != vehicle.key
@@ -34,7 +35,7 @@ def follow(
             continue
         moved_m = 0.0 if joined else math.hypot(seen.x - vehicle.x, seen.y - vehicle.y)
         vehicle.x, vehicle.y, vehicle.speed_mps = seen.x, seen.y, seen.speed_mps
-        if joined or moved_m > 0:
+        if joined or moved_m > 0 or switched:
             relink(vehicle, own, around, slot)
             update_gains(vehicle, own, rsus, around.hits, air, moved_m, slot)
             choose_best(vehicle, own, air, table)

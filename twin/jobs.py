@@ -20,6 +20,7 @@ class JobStatus(IntEnum):
     UPLOAD_FAILED = 5
     VEHICLE_LEFT = 6
     FELL_BACK = 7  # to the base station
+    RSU_DOWN = 8
 
 
 JOB = np.dtype([
@@ -67,7 +68,7 @@ class JobBook:
         slice_hz = terms.slice_ghz * 1e9
         spare = (terms.max_load * rsus["cpu_hz"] - self.demand_hz) // slice_hz
         unleased = np.minimum(spare, terms.max_slices) - np.rint(rsus["leased_hz"] / slice_hz)
-        return np.asarray(np.maximum(unleased, 0), np.int32)
+        return np.asarray(np.maximum(unleased, 0) * ~rsus["down"], np.int32)
 
     def bidders(self) -> Ints:
         """The oldest waiting job of each vehicle that is not already uploading one."""
@@ -93,6 +94,14 @@ class JobBook:
         terms = self.settings
         prices = terms.price_per_gcycle, terms.price_per_gcycle * terms.fallback_share
         _advance(self.jobs, vehicles, rsus, terms.slice_ghz * 1e9, prices, slot)
+
+    def lose_leases(self, vehicles: Rows, rsus: Rows, slot: int) -> None:
+        """End the jobs whose lessor is down. They earn nothing, and do not bid again."""
+        jobs, down = self.jobs, np.flatnonzero(rsus["down"])
+        lost = np.isin(jobs["rsu"], down) & (jobs["status"] < JobStatus.COMPLETED)
+        vehicles["job_bits"][jobs["seat"][lost & (jobs["status"] == JobStatus.UPLOADING)]] = 0.0
+        jobs["status"][lost], jobs["until_slot"][lost] = JobStatus.RSU_DOWN, slot
+        rsus["leased_hz"][down] = 0.0
 
     def take_ended(self) -> Rows:
         over = self.jobs["status"] >= JobStatus.COMPLETED

@@ -84,6 +84,7 @@ RSU = np.dtype([
     ("tasks", "<i4"),  # that have arrived or are on their way
     ("arrivals", "<i4"),  # this slot's new tasks, of the vehicles that it serves
     ("channel", "<i4"),
+    ("down", "?"),  # in an outage, when it is in nobody's range
 ])  # fmt: skip
 
 
@@ -99,6 +100,7 @@ class Status(IntEnum):
     DROPPED_RSU_QUEUE = 6
     DROPPED_COVERAGE = 7
     DROPPED_VEHICLE_LEFT = 8
+    DROPPED_RSU_DOWN = 9
 
 
 TASK = np.dtype([
@@ -128,11 +130,14 @@ LIVE_TASK = np.dtype([
     ("bits_left", "<f8"),
     ("cycles_left", "<f8"),
     ("due_s", "<f8"),  # its deadline, from the start of this slot
-    ("ready_s", "<f8"),  # when in this slot it reached its RSU, or ended
+    ("ready_s", "<f8"),  # when in this slot it reached its RSU, or ended; inf if undecided
     ("seat", "<i4"),
     ("behind", "<i4"),  # the next task in the same queue, or NOBODY
 ])  # fmt: skip
 """Live tasks are kept in order of arrival, so every FIFO queue is a subsequence of them."""
+
+SURGE = np.dtype([("x", "<f8"), ("y", "<f8"), ("radius_m", "<f8"), ("factor", "<f8")])
+"""A factor on the task rate of the vehicles in a circle."""
 
 OBSERVATION = np.dtype([
     ("task", "<i8"),

@@ -43,12 +43,12 @@ def count_backlogs(
         send_s, index = np.inf, link_for(links, task.seat, vehicle, task.rsu)
         if index != NOBODY:
             link = links[task.seat, index]
-            send_s = task.bits_left / _expected_bps(vehicle, link, rsus[link.rsu], table, air)
+            send_s = task.bits_left / expected_bps(vehicle, link, rsus[link.rsu], table, air)
         vehicle.uplink_wait_s = min(vehicle.uplink_wait_s + send_s, due_s)
 
 
 @kernel
-def _expected_bps(vehicle: Row, link: Row, rsu: Row, table: Floats, air: Air) -> float:
+def expected_bps(vehicle: Row, link: Row, rsu: Row, table: Floats, air: Air) -> float:
     """Beside the senders and the interference that the RSU had at the end of the last slot."""
     senders = rsu.senders + (vehicle.cell != link.rsu)
     return rate_bps(air, table, link.state, link.gain, senders, rsu.interference_w)
@@ -67,8 +67,7 @@ def describe(
         count += 1
         row.task, row.vehicle, row.agent = task.task, task.vehicle, task.agent
         row.size_bits, row.cycles, row.battery = task.size_bits, task.cycles, task.battery
-        row.speed_mps, row.local_hz = vehicle.speed_mps, vehicle.cpu_hz * vehicle.speedup
-        row.local_wait_s, row.uplink_wait_s = vehicle.local_wait_s, vehicle.uplink_wait_s
+        measure_vehicle(row, vehicle)
         row.mask[0] = True
         for k in range(CANDIDATES):
             row.rsu[k] = NOBODY
@@ -77,17 +76,34 @@ def describe(
             if index == NOBODY:
                 break
             link = own[index]
-            rsu = rsus[link.rsu]
             row.mask[1 + k], row.rsu[k] = True, link.rsu
-            row.rate_bps[k] = _expected_bps(vehicle, link, rsu, table, air)
-            row.cpu_hz[k], row.leased_share[k] = task_hz(rsu, rules), rsu.leased_hz / rsu.cpu_hz
-            row.senders[k], row.queues[k] = rsu.senders, rsu.queues
-            row.tasks[k], row.arrivals[k] = rsu.tasks, rsu.arrivals
-            row.backlog_cycles[k], row.inbound_cycles[k] = rsu.backlog_cycles, rsu.inbound_cycles
-            row.own_cycles[k], row.density[k] = link.own_cycles, rsu.density
-            for age in range(HISTORY):
-                row.history[k, age] = rsu.history[age]
+            measure_link(row, k, vehicle, link, rsus[link.rsu], table, air)
+            measure_rsu(row, k, rsus[link.rsu], rules)
     return rows[:count]
+
+
+@kernel
+def measure_vehicle(row: Row, vehicle: Row) -> None:
+    row.speed_mps, row.local_hz = vehicle.speed_mps, vehicle.cpu_hz * vehicle.speedup
+    row.local_wait_s, row.uplink_wait_s = vehicle.local_wait_s, vehicle.uplink_wait_s
+
+
+@kernel
+def measure_link(
+    row: Row, k: int, vehicle: Row, link: Row, rsu: Row, table: Floats, air: Air
+) -> None:
+    row.rate_bps[k] = expected_bps(vehicle, link, rsu, table, air)
+    row.own_cycles[k] = link.own_cycles
+
+
+@kernel
+def measure_rsu(row: Row, k: int, rsu: Row, rules: Rules) -> None:
+    row.cpu_hz[k], row.leased_share[k] = task_hz(rsu, rules), rsu.leased_hz / rsu.cpu_hz
+    row.senders[k], row.queues[k], row.density[k] = rsu.senders, rsu.queues, rsu.density
+    row.tasks[k], row.arrivals[k] = rsu.tasks, rsu.arrivals
+    row.backlog_cycles[k], row.inbound_cycles[k] = rsu.backlog_cycles, rsu.inbound_cycles
+    for age in range(HISTORY):
+        row.history[k, age] = rsu.history[age]
 
 
 @kernel

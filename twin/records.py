@@ -6,7 +6,7 @@ from vectwin.twin.arrays import Floats, Rows
 from vectwin.twin.channel import find_link
 from vectwin.twin.kernel import kernel
 from vectwin.twin.layouts import NOBODY, Status
-from vectwin.twin.observation import _expected_bps
+from vectwin.twin.observation import expected_bps
 from vectwin.twin.rules import Air
 
 SLOT = np.dtype([
@@ -67,7 +67,7 @@ def track(slot: int, vehicles: Rows, links: Rows, rsus: Rows, table: Floats, air
             if index != NOBODY:
                 link = links[seat, index]
                 row.rsu = link.rsu
-                row.rate_bps = _expected_bps(vehicle, link, rsus[link.rsu], table, air)
+                row.rate_bps = expected_bps(vehicle, link, rsus[link.rsu], table, air)
             count += 1
     return rows[:count]
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, get_args
 
-from vectwin.twin.settings import PathLoss, Settings
+from vectwin.twin.settings import PathLoss, Settings, slots_in
 
 
 class Air(NamedTuple):
@@ -60,6 +60,7 @@ class Rules(NamedTuple):
     whole_slots: bool
     density_speedup: bool
     split_rsu_power: bool
+    decision_slots: int
 
     @classmethod
     def of(cls, settings: Settings) -> "Rules":
@@ -83,4 +84,5 @@ class Rules(NamedTuple):
             whole_slots=model.whole_slots,
             density_speedup=model.density_speedup,
             split_rsu_power=model.split_rsu_power,
+            decision_slots=slots_in(settings.imperfect.decision_delay_s),
         )

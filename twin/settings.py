@@ -10,10 +10,15 @@ EPOCH_SLOTS = 100
 EPOCH_S = EPOCH_SLOTS * SLOT_S
 EPISODE_SLOTS = 100
 """Slots between two federated rounds."""
+LONGEST_S = 1e7
 
 PathLoss = Literal[
     "tr37885-urban", "tr37885-highway", "tr38901-umi", "tr38901-uma", "macro", "walls"
 ]
+
+
+def slots_in(seconds: float) -> int:
+    return round(seconds / SLOT_S)
 
 
 def _in(low: float, high: float, meaning: str) -> Meta:
@@ -134,6 +139,51 @@ class Traffic(Section, frozen=True):
     trace: Annotated[str, _is("run folder or SUMO floating-car file to replay")] = ""
 
 
+class Imperfect(Section, frozen=True):
+    """What stands between the road and the offloading controller."""
+
+    observation_age_s: Annotated[float, _in(0, 10, "age of all that is measured, in s")] = 0.0
+    observation_noise: Annotated[
+        float, _in(0, 10, "standard deviation of each measurement, as a share of it")
+    ] = 0.0
+    decision_delay_s: Annotated[float, _in(0, 60, "seconds that a task awaits its decision")] = 0.0
+    decision_loss: Annotated[float, _in(0, 1, "chance that a decision never arrives")] = 0.0
+
+
+class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One table of a schedule."""
+
+    start_s: Annotated[float, _in(0, LONGEST_S, "counted seconds until it begins")] = 0.0
+    end_s: Annotated[float, _in(0, LONGEST_S, "counted seconds until it ends")] = LONGEST_S
+
+    def holds_in(self, slot: int) -> bool:
+        return slots_in(self.start_s) <= slot < slots_in(self.end_s)
+
+
+class Outage(Event, frozen=True, kw_only=True):
+    rsu: Annotated[int, _in(0, 1999, "number of the RSU")]
+
+
+class LocalEvent(Event, frozen=True, kw_only=True):
+    x: Annotated[float, _in(-1e8, 1e8, "of a circle's centre on the map, in m")] = 0.0
+    y: Annotated[float, _in(-1e8, 1e8, "of a circle's centre on the map, in m")] = 0.0
+    radius_m: Annotated[float, _in(0, 1e6, "of the circle, in m; 0 for none")] = 0.0
+
+
+class Closure(LocalEvent, frozen=True, kw_only=True):
+    edges: Annotated[tuple[str, ...], _is("SUMO's names of the roads, in quotes")] = ()
+
+
+class Surge(LocalEvent, frozen=True, kw_only=True):
+    factor: Annotated[float, _in(0, 100, "on the rate of tasks")]
+
+
+class Events(Section, frozen=True):
+    outages: Annotated[tuple[Outage, ...], _is("RSUs that are down for a while")] = ()
+    closures: Annotated[tuple[Closure, ...], _is("roads that are closed for a while")] = ()
+    surges: Annotated[tuple[Surge, ...], _is("more tasks for a while, or in one place")] = ()
+
+
 class Record(Section, frozen=True):
     track_every_s: Annotated[float, _in(0.1, 3600, "seconds between track points")] = 1.0
 
@@ -185,7 +235,7 @@ class Settings(Section, frozen=True):
     preset: Annotated[Literal["urban", "rush", "paper"], _is("set of defaults")] = "urban"
     vehicles: Annotated[int, _in(0, 50_000, "size of the fleet")] = 50
     rsus: Annotated[int, _in(0, 2000, "number of RSUs to place")] = 8
-    duration: Annotated[float, _in(0.1, 1e7, "counted seconds")] = 300.0
+    duration: Annotated[float, _in(0.1, LONGEST_S, "counted seconds")] = 300.0
     seed: Annotated[int, _in(0, 2**31 - 1, "seed of the traffic and of every draw")] = 1
     offload: Annotated[str, _is("offloading policy or checkpoint")] = "fl-mad3qn"
     dispatch: Annotated[str, _is("dispatch policy or checkpoint")] = "marddpg"
@@ -203,6 +253,8 @@ class Settings(Section, frozen=True):
     model: Model = Model()
     jobs: Jobs = Jobs()
     traffic: Traffic = Traffic()
+    imperfect: Imperfect = Imperfect()
+    events: Events = Events()
     record: Record = Record()
     learner: Learner = Learner()
     federation: Federation = Federation()
@@ -210,7 +262,20 @@ class Settings(Section, frozen=True):
 
     @property
     def slots(self) -> int:
-        return round(self.duration / SLOT_S)
+        return slots_in(self.duration)
+
+    @property
+    def alters_traffic(self) -> bool:
+        """Whether anything steers the vehicles, so that no recorded trace can stand in for SUMO."""
+        return self.dispatch != "none" or bool(self.events.closures)
+
+
+UNDISTURBED: dict[str, Any] = {
+    "realtime": False,
+    **{f"imperfect.{name}": 0.0 for name in Imperfect.__struct_fields__},
+    **{f"events.{name}": () for name in Events.__struct_fields__},
+}
+"""For the runs that only prepare another, such as a survey."""
 
 
 PRESETS: dict[str, dict[str, Any]] = {

@@ -1,5 +1,7 @@
 """A task's birth, its placement and its end."""
 
+import math
+
 import numpy as np
 
 from vectwin.twin.arrays import Ints, Row, Rows
@@ -13,13 +15,14 @@ from vectwin.twin.settings import SLOT_S
 
 @kernel
 def arrive(
-    tasks: Rows, vehicles: Rows, links: Rows, rsus: Rows, rules: Rules, slot: int, number: int
-) -> Rows:
+    tasks: Rows, vehicles: Rows, links: Rows, rsus: Rows,
+    surges: Rows, rules: Rules, slot: int, number: int,
+) -> Rows:  # fmt: skip
     """The live `tasks` followed by this slot's new ones, which are numbered from `number`."""
-    mean = rules.task_rate_per_s * SLOT_S
     counts = np.zeros(len(vehicles), np.int64)
     for seat in range(len(vehicles)):
         if vehicles[seat].key:
+            mean = rules.task_rate_per_s * SLOT_S * _load(vehicles[seat], surges)
             draw = uniform(vehicles[seat].key, Purpose.TASK_COUNT, slot, 0)
             counts[seat] = draw < mean if rules.whole_slots else poisson(mean, draw)
     for rsu in rsus:
@@ -47,6 +50,15 @@ def arrive(
 
 
 @kernel
+def _load(vehicle: Row, surges: Rows) -> float:
+    factor = 1.0
+    for surge in surges:
+        if math.hypot(vehicle.x - surge.x, vehicle.y - surge.y) <= surge.radius_m:
+            factor *= surge.factor
+    return factor
+
+
+@kernel
 def place(new: Rows, observation: Rows, actions: Ints, rsus: Rows, rules: Rules) -> None:
     """Put each observed task of the `new` ones in the queue that its action names."""
     for i in range(len(observation)):
@@ -67,6 +79,9 @@ def start_slot(tasks: Rows, vehicles: Rows, rules: Rules, slot: int) -> None:
         owner = vehicles[task.seat]
         if not owner.key or owner.vehicle != task.vehicle:
             task.status = Status.DROPPED_VEHICLE_LEFT.value
+        awaited = task.agent != NOBODY and slot - task.slot < rules.decision_slots
+        if awaited and task.status < Status.COMPLETED.value:
+            task.ready_s = np.inf
 
 
 @kernel

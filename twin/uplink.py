@@ -51,7 +51,7 @@ def transmit(
         senders[seat].task = vehicles[seat].cell = NOBODY
     for index in range(len(tasks) - 1, -1, -1):
         task = tasks[index]
-        if task.status == Status.UPLINK.value:
+        if task.status == Status.UPLINK.value and not task.ready_s:
             task.behind, senders[task.seat].task = senders[task.seat].task, index
     for rsu in range(len(rsus)):
         cells[rsu].clock_s, cells[rsu].first = 0.0, NOBODY

@@ -2,12 +2,16 @@
 
 import math
 import re
+import tomllib
+from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from vectwin.twin import config
 from vectwin.twin.errors import InputError
-from vectwin.twin.settings import PRESETS, Settings
+from vectwin.twin.settings import PRESETS, Closure, Outage, Settings
 
 
 def loaded(path):
@@ -66,6 +70,27 @@ def test_no_number_may_be_nan_or_infinite(value):
         ({"traffic.profile": [1, math.nan]}, "traffic.profile"),
         ({"gui": True, "sumo": "libsumo"}, "--sumo traci"),
         ({"traffic.trace": "run"}, "--dispatch none"),
+        ({"traffic.trace": "run", "dispatch": "none", "events.closures": {"edges": "a"}}, "SUMO"),
+        ({"imperfect.observation_age_s": 0.25}, "multiple of the 0.1 s slot"),
+        ({"imperfect.decision_delay_s": 1}, "below tasks.deadline_s"),
+        ({"events.outages": [{"rsu": 1}, {"end_s": 5}]}, "events.outages[1] needs rsu"),
+        ({"events.outages": {"rsu": 1, "start": 5}}, "did you mean 'start_s'"),
+        ({"events.outages": {"rsu": 1, "start_s": 5, "end_s": 5}}, "a slot after its start"),
+        ({"events.outages": {"rsu": -1}}, "events.outages[0].rsu must be a whole number from 0"),
+        ({"events.outages": [[1, 0, 5]]}, "a list of tables with start_s, end_s, rsu"),
+        ({"events.outages": [{"rsu": 1}] * 2001}, "the limit is 2,000"),
+        ({"events.surges": {"factor": math.nan}}, "factor must be a number from 0 to 100"),
+        ({"events.surges": {"factor": 2, "x": 5}}, "needs a radius_m"),
+        ({"events.closures": {"start_s": 5}}, "needs edges, or a circle"),
+        ({"events.surges": [{"factor": 6}] * 2}, "108 tasks a second from one vehicle"),
+        ({"events.surges": [{"factor": 100}] * 2000}, "from one vehicle"),
+        ({"vehicles": 50_000, "tasks.rate_per_s": 11}, "550,000 tasks a second"),
+        ({"vehicles": 50_000, "tasks.deadline_s": 60}, "9,000,000 tasks under way"),
+        ({"vehicles": 50_000, "jobs.interval_s": 1}, "6,000,000 waiting jobs"),
+        ({"learn": True, "rsus": 17, "learner.buffer": 10**6}, "rsus x learner.buffer"),
+        ({"radio": {"seed": 1}}, "'seed' goes above the first [table]"),
+        ({"min_mbit": 1}, "'tasks.min_mbit' or 'jobs.min_mbit'"),
+        ({"seed": 1, "Seed": 2}, "seed is set twice"),
     ],
 )
 def test_settings_that_cannot_hold_are_refused(make_settings, chosen, cause):
@@ -107,6 +132,9 @@ def test_the_mast_follows_the_path_loss_model_unless_chosen(make_settings, chose
         ("tasks.rate_per_s=5", {"tasks.rate_per_s": 5.0}),
         (" Radio.Shared-Band = FALSE ", {"radio.shared_band": False}),
         ("traffic.profile=[0.5, 1]", {"traffic.profile": (0.5, 1.0)}),
+        ("events.outages={RSU=3, start_s=6}", {"events.outages": (Outage(rsu=3, start_s=6),)}),
+        ('events.closures=[{edges="A1"}]', {"events.closures": (Closure(edges=("A1",)),)}),
+        ("events.surges=[]", {"events.surges": ()}),
         ("offload=Mine.py:A=B", {"offload": "Mine.py:A=B"}),
     ],
 )
@@ -135,9 +163,15 @@ def test_a_file_may_have_a_bom_crlf_and_capitals(tmp_path):
     [
         (None, "cannot read"),
         (b"seed = ", "not TOML"),
+        ("rsus = 1\nseed\xa0= 1".encode(), r"line 2.*seed\\xa0"),
         ("seed = 1".encode("utf-16"), "UTF-8"),
+        (b"# " + b"x" * 2**20, "over 1 MiB"),
+        (b"seed = " + b"[" * 10**5, "not TOML"),
+        (b"a." * 10**5 + b"b = 1", "more than 16 parts"),
+        (b"seed = " + b"9" * 5000, "not TOML"),
         (b"[radio]\nband = 5", "did you mean 'radio.band_mhz'"),
     ],
+    ids=lambda value: repr(value)[:20],
 )
 def test_a_bad_file_is_named(tmp_path, content, cause):
     path = tmp_path / "run.toml"
@@ -162,7 +196,44 @@ def test_files_are_found_beside_the_config_but_names_stay_names(tmp_path):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_written_settings_read_back_the_same(make_settings, tmp_path, preset):
     chosen = {"tasks.rate_per_s": 1 / 3, "traffic.hot_spots": [[-1.5, 2, 30, 0.25]], "map": "Töölö"}
+    chosen["events"] = {"closures": {"edges": ["-1#2"], "end_s": 9}, "outages": [{"rsu": 0}] * 2}
     settings, path = make_settings({"preset": preset}, chosen), tmp_path / "config.toml"
     path.write_text(config.to_toml(settings), encoding="utf-8")
 
     assert loaded(path) == settings
+
+
+def test_every_written_value_can_be_assigned(make_settings):
+    events = {"closures": {"edges": ['a "b"']}, "surges": [{"factor": 2, "x": 1, "radius_m": 9}]}
+    for key, value in config.as_choices(make_settings({"events": events})).items():
+        assert config.read_assignment(f"{key}={config.written(value)}") == {key: value}
+
+
+def test_links_that_would_exhaust_memory_are_refused(make_twin):
+    crowded = {"vehicles": 50_000, "imperfect.observation_age_s": 10}
+    with pytest.raises(InputError, match=r"observation_age_s comes to [\d,]+ MiB of links"):
+        make_twin(crowded, rsus=[(rsu, 0) for rsu in range(20)])
+
+
+VALUES = st.recursive(
+    st.booleans() | st.integers() | st.floats() | st.text() | st.datetimes(),
+    lambda inner: (
+        st.lists(inner, max_size=4)
+        | st.dictionaries(st.sampled_from(["rsu", "factor", "edges", "x", "end_s", ""]), inner)
+    ),
+    max_leaves=6,
+)
+LISTS = [key for key, field in config.FIELDS.items() if isinstance(field.default, tuple)]
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(list(config.FIELDS)) | st.sampled_from(LISTS), VALUES)
+def test_any_value_is_refused_by_name_or_survives_a_round_trip(key, value):
+    try:
+        chosen = config.resolve(config.checked_in(Path("run.toml"), {key: value}))
+    except InputError as error:
+        refusal = str(error)
+    else:
+        refusal = key
+        assert config.resolve(config.checked(tomllib.loads(config.to_toml(chosen)))) == chosen
+    assert key in refusal or "cannot be steered" in refusal
