@@ -7,7 +7,6 @@ import msgspec
 from vectwin.bridge.protocol import VERSION, Done, EndEpisode, Model, Ready, Start, Update
 from vectwin.bridge.transport import Line
 from vectwin.sumo_scenarios.stage import Stage
-from vectwin.twin.errors import RunError
 
 
 class Exchange(NamedTuple):
@@ -28,10 +27,8 @@ class Controllers:
 
     def await_ready(self) -> Ready:
         """Returns the offloading controller's answer."""
-        for line in (self.station, self.offloading):
-            if (ready := line.receive(Ready)).version != VERSION:
-                raise RunError(f"{line.name} speaks protocol {ready.version}, not {VERSION}")
-        return ready
+        self.station.receive(Ready)
+        return self.offloading.receive(Ready)
 
     def federate(self) -> Exchange:
         """End an episode: the agents' weights go to the base station, and their average back."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from vectwin.bridge import gui
 from vectwin.bridge.children import Children
+from vectwin.bridge.closures import Closures
 from vectwin.bridge.mobility import SLOT_MS, Sample, Seating, Trip
 from vectwin.bridge.sumo_link import LibraryLink, SocketLink, SumoLink
 from vectwin.sumo_scenarios.demand import DEPARTURE, VEHICLE_TYPES, Fleet, Tour
@@ -31,6 +32,8 @@ class LiveTraffic:
         self.latest: Rows = np.zeros(0, SEAT)
         """The seats as SUMO has them now, which can be ahead of the slot."""
         self._roads, self._children = stage.map.roads, children
+        closures = settings.events.closures
+        self.closures = Closures(closures, self._roads) if closures else None
         self._arrived: tuple[str, ...] = ()
         self._elapsed_ms, self._stepping = 0, False
 
@@ -51,6 +54,8 @@ class LiveTraffic:
         folder = Path(tempfile.mkdtemp(dir=children.folder))
         options = stage.map.sumo_arguments(folder, demand=bool(own), gui=settings.gui)
         options += ["--seed", str(settings.seed), "--no-step-log", "--no-warnings"]
+        if closures:  # a route may lead over a road that reopens before the vehicle gets there
+            options += ["--ignore-route-errors"]
         if not own:
             (folder / "types.rou.xml").write_text(f"<routes>{VEHICLE_TYPES}</routes>")
             options += ["--step-length", str(traffic.step_s)]
@@ -80,6 +85,9 @@ class LiveTraffic:
                 joined = [
                     name for name in departed if name not in self._arrived and self._seat(name)
                 ]
+                if self.closures:
+                    others = set(departed).difference(self.tours, self._arrived)
+                    self.closures.warn_others(link, sorted(others))
                 if time_ms + self._step_ms <= 0:
                     self._children.check()
                     continue
@@ -100,6 +108,9 @@ class LiveTraffic:
         """Returns False once the scenario has ended."""
         if not self._stepping and self._elapsed_ms < self._end_ms:
             due = self._fleet.due(self._elapsed_ms / 1000, self._arrived) if self._fleet else ()
+            if self.closures:
+                self.closures.move_to(self._elapsed_ms - self._warm_up_ms, self.link, self.tours)
+                due = [self.closures.for_departure(tour) for tour in due]
             for tour in due:
                 self._depart(tour)
             self.link.begin_step()

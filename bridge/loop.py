@@ -6,10 +6,8 @@ from vectwin.bridge.dispatching import OpenRound
 from vectwin.bridge.lines import Controllers
 from vectwin.bridge.live import LiveTraffic
 from vectwin.bridge.mobility import Mobility, frames
-from vectwin.bridge.protocol import (
-    Actions,
-    Slot,
-)
+from vectwin.bridge.pacing import PunctualLine, WallClock
+from vectwin.bridge.protocol import Actions, Slot
 from vectwin.bridge.recorder import Recorder
 from vectwin.bridge.steering import Steering
 from vectwin.sumo_scenarios.stage import Stage
@@ -29,7 +27,7 @@ class Loop:
         self._frames = frames(mobility)
         self._frame = next(self._frames, None)
         self.recorder = recorder
-        self._offloading, self._station = controllers.offloading, controllers.station
+        self._settings = stage.settings
         live = mobility if isinstance(mobility, LiveTraffic) else None
         steered = stage.settings.dispatch != "none"
         self._steering = Steering(live, stage) if live and steered else None
@@ -38,6 +36,14 @@ class Loop:
             _rehearse(stage, mobility, self._frame)
         self._wants_outcomes = controllers.await_ready().wants_outcomes
         self._outcomes = b""
+        self._clock = WallClock() if stage.settings.realtime else None
+        if self._clock:
+            # In place, so that whatever is asked after a missed slot first takes the late answer.
+            controllers.offloading, controllers.station = (
+                PunctualLine(line, self._clock, self.twin.decisions, stage.settings.timeout_s)
+                for line in (controllers.offloading, controllers.station)
+            )
+        self._offloading, self._station = controllers.offloading, controllers.station
 
     def run(self, slots: int) -> bool:
         """Run `slots` more slots. Returns False if the traffic ended first."""
@@ -51,6 +57,8 @@ class Loop:
         """Put the slot's questions to the controllers. Returns False if the traffic has ended."""
         if self._frame is None:
             return False
+        if self._clock:
+            self._clock.await_slot()
         twin, slot = self.twin, self.twin.slot
         self._observation = twin.observe(self._frame)
         self._offloading.send(Slot(slot, self._observation.tobytes(), self._outcomes))
@@ -63,11 +71,19 @@ class Loop:
 
     def end_slot(self) -> Rows:
         """Carry out their answers. Returns the TASK rows that ended."""
-        ended = self.twin.advance(self._actions(self._observation))
+        slot = self.twin.slot
+        try:
+            actions = self._actions(self._observation)
+        except RunError as error:
+            raise _placed(error, self._settings.offload, slot) from error.__cause__
+        ended = self.twin.advance(actions)
         self._outcomes = ended.tobytes() if self._wants_outcomes else b""
         self.recorder.add_slot(self.twin, ended)
         if self._round:
-            self.recorder.add_reroutes(self._round.settle())
+            try:
+                self.recorder.add_reroutes(self._round.settle())
+            except RunError as error:
+                raise _placed(error, self._settings.dispatch, slot) from error.__cause__
         return ended
 
     def _open_round(self) -> OpenRound | None:
@@ -89,7 +105,16 @@ class Loop:
             fault = f"chose the masked action {actions[row]} for task {observation[row]['task']}"
         else:
             return actions
-        raise RunError(f"{self._offloading.name}, in slot {self.twin.slot}, {fault}")
+        raise RunError(f"{self._offloading.name} {fault}")
+
+
+def _placed(error: RunError, policy: str, slot: int) -> RunError:
+    """The same error, with whichever of the slot and the policy it does not name yet."""
+    headline = str(error).partition("\n")[0]
+    places = {f"in slot {slot}": f"in slot {slot}, ", policy: f"with policy {policy}, "}
+    return RunError(
+        "".join(text for name, text in places.items() if name not in headline) + str(error)
+    )
 
 
 def _rehearse(stage: Stage, mobility: Mobility, frame: Rows) -> None:

@@ -4,6 +4,7 @@ The bridge asks and the controller answers, one MessagePack map each. An array t
 bytes of its packed rows; the layouts are in `vectwin.twin`.
 """
 
+from contextlib import suppress
 from typing import Any, Protocol, TypeAlias
 
 import msgspec
@@ -74,6 +75,11 @@ class Update(Message, frozen=True):
     weights: bytes  # float32 [agent, parameter]
     updates: int  # gradient steps in the episode, summed over all agents
 
+    def __post_init__(self) -> None:
+        agents = len(self.agents)
+        if len(self.samples) != agents or len(self.weights) % (4 * agents or len(self.weights) + 1):
+            raise ValueError("an update needs a sample count and equal weights for each agent")
+
 
 class Model(Message, frozen=True):
     """The federated average. Passed on to the agents, which answer with `Done`."""
@@ -109,8 +115,43 @@ AnyMessage: TypeAlias = (
     | Save | Checkpoint | Done | Failure
 )  # fmt: skip
 
-encode = msgspec.msgpack.Encoder().encode
-decode = msgspec.msgpack.Decoder(AnyMessage).decode
+_ENCODER, _DECODER = msgspec.msgpack.Encoder(), msgspec.msgpack.Decoder(AnyMessage)
+_UNREADABLE = (msgspec.DecodeError, ValueError, OverflowError, RecursionError, MemoryError)
+
+
+class WireError(Exception):
+    """What is wrong with a message, worded to follow 'sent'."""
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+def encode(message: Message) -> bytes:
+    return _within_limit(_ENCODER.encode(message))
+
+
+def decode(content: bytes) -> Message:
+    try:
+        message: Message = _DECODER.decode(_within_limit(content))
+    except _UNREADABLE as error:
+        with suppress(*_UNREADABLE):  # another version may well have other fields
+            _check_version(msgspec.msgpack.decode(content, type=_Versioned).version)
+        raise WireError(f"a malformed message: {str(error)[:200]!a}") from None
+    if isinstance(message, Start | Ready):
+        _check_version(message.version)
+    return message
+
+
+def _within_limit(content: bytes) -> bytes:
+    if len(content) > MAX_BYTES:
+        raise WireError(f"a message of {len(content):,} bytes, over {MAX_BYTES >> 20} MiB")
+    return content
+
+
+def _check_version(version: int) -> None:
+    if version != VERSION:
+        raise WireError(f"a message in protocol version {version}, not {VERSION}")
 
 
 class Controller(Protocol):

@@ -62,6 +62,12 @@ class Steering:
         seated = traffic.seating.seated
         self._plans = {name: plan for name, plan in self._plans.items() if name in seated}
         self._choices = {}
+        if traffic.closures:
+            streets = self._streets
+            open_s = np.where(traffic.closures.closed, np.inf, streets.travel_s)
+            self._streets = streets._replace(
+                forward_s=open_s[streets.forward.onto], backward_s=open_s[streets.backward.onto]
+            )
         with traffic.link.explained():
             for bid in bids:
                 name = traffic.names[bid["vehicle"]]
@@ -86,6 +92,7 @@ class Steering:
     def _plan(self, name: str) -> _Plan:
         plan, tour = self._plans.get(name), self._traffic.tours.get(name)
         if tour and plan:
+            plan.edges, plan.destinations = tour.edges, tour.destinations  # a closure changes them
             return plan
         if tour:
             edges, destinations, steerable = tour.edges, tour.destinations, tour.kind != "bus"
@@ -111,12 +118,21 @@ class Steering:
         old, new = plan.edges[first : last + 1], ways[way]
         edges = np.concatenate([plan.edges[:first], new, plan.edges[last + 1 :]])
         detour_s = float(bid["detour_s"][way])
-        accepted = name in self._traffic.seating.seated and self._set_route(name, plan.edges, edges)
+        accepted = self._still_fits(name, new) and self._set_route(name, plan.edges, edges)
         if accepted:
+            if tour := self._traffic.tours.get(name):
+                self._traffic.tours[name] = tour._replace(edges=edges)
             plan.edges, plan.rerouted_slot = edges, slot
             plan.budget_s -= detour_s
         before, after = [ids[edge] for edge in old], [ids[edge] for edge in new]
         return Reroute(slot, name, int(bid["rsu"][way]), detour_s, accepted, before, after)
+
+    def _still_fits(self, name: str, way: Ints) -> bool:
+        """Since the bid, SUMO has made a step: the vehicle may be gone, or a road closed."""
+        traffic, tour = self._traffic, self._traffic.tours.get(name)
+        diverted = tour and tour.edges is not self._plans[name].edges
+        barred = traffic.closures and traffic.closures.closed[way[1:]].any()
+        return name in traffic.seating.seated and not diverted and not barred
 
     def _set_route(self, name: str, old: Ints, new: Ints) -> bool:
         link = self._traffic.link

@@ -3,18 +3,10 @@
 import sys
 import traceback
 
-import msgspec
+import zmq
 
-from vectwin.bridge.protocol import (
-    VERSION,
-    Controller,
-    Failure,
-    Message,
-    Start,
-    decode,
-    encode,
-)
-from vectwin.bridge.sockets import open_socket
+from vectwin.bridge.protocol import Controller, Failure, WireError, encode
+from vectwin.bridge.sockets import open_socket, read_message
 from vectwin.twin.errors import InputError, RunError
 
 
@@ -29,24 +21,31 @@ def make_controller(role: str) -> Controller:
     return BaseStation()
 
 
-def serve(controller: Controller, address: str, key_file: str = "") -> None:
-    """Answer messages at `address` until the process is ended."""
-    socket = open_socket(address, key_file, listen=True)
+def serve(controller: Controller, address: str) -> None:
+    answer_all(controller, open_socket(address, "", listen=True))
+
+
+def answer_all(controller: Controller, socket: zmq.SyncSocket) -> None:
+    """Until the process is ended. Nothing that a peer sends ends it."""
     while True:
-        socket.send(encode(_answer(controller, socket.recv())))
+        socket.send(_answer(controller, socket))
         controller.reflect()
 
 
-def _answer(controller: Controller, request: bytes) -> Message:
+def _answer(controller: Controller, socket: zmq.SyncSocket) -> bytes:
     try:
-        message = decode(request)
-        if isinstance(message, Start) and message.version != VERSION:
-            return Failure(f"it speaks protocol version {VERSION}, not {message.version}")
-        return controller.answer(message)
-    except (InputError, RunError, msgspec.DecodeError) as error:
-        return Failure(str(error), bad_input=isinstance(error, InputError))
+        message = read_message(socket)
+    except WireError as error:
+        return encode(Failure(f"it was sent {error}"))
+    try:
+        return encode(controller.answer(message))
+    except WireError as error:
+        failure = Failure(f"its answer would be {error}")
+    except (InputError, RunError) as error:
+        failure = Failure(str(error), bad_input=isinstance(error, InputError))
     except Exception:
-        return Failure(traceback.format_exc())
+        failure = Failure(traceback.format_exc())
+    return encode(Failure(failure.cause.encode(errors="replace").decode(), failure.bad_input))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ federated rounds, until it answers again.
 """
 
 import logging
+import time
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,11 @@ from msgspec.structs import replace
 from vectwin.bridge.protocol import (
     Actions,
     Checkpoint,
+    Done,
+    EndEpisode,
     Message,
     Ready,
+    Save,
     Slot,
     Start,
     Update,
@@ -29,6 +33,9 @@ from vectwin.twin.settings import Settings
 
 _log = logging.getLogger(__name__)
 _STATE = Path("the saved state")
+_ANSWERS: dict[type[Message], type[Message]] = {
+    Start: Ready, Slot: Actions, EndEpisode: Update, Save: Checkpoint,
+}  # fmt: skip
 
 
 class HostGroup(Line):
@@ -43,6 +50,7 @@ class HostGroup(Line):
         parts = [message] * count
         match message:
             case Slot(slot, observation, outcomes):
+                self._slot = slot
                 self._hosts, observations = _dealt(observation, OBSERVATION, count)
                 ended = _dealt(outcomes, TASK, count)[1]
                 parts = [Slot(slot, *pair) for pair in zip(observations, ended, strict=True)]
@@ -57,13 +65,27 @@ class HostGroup(Line):
                 parts = [Checkpoint(Weights(whole.about, share).to_bytes()) for share in shares]
         for host, line in self._present():
             line.send(parts[host])
+        self._sent_at = time.monotonic()
+
+    def answered_within(self, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        if self._patience_s and self._sent_at + self._patience_s <= deadline:
+            return True  # by then it goes on without the others
+        return all(
+            line.answered_within(deadline - time.monotonic()) or line.is_lost()
+            for _, line in self._present()
+        )
 
     def _answer(self) -> Message:
         answers: dict[int, Any] = {}
-        wait_s = self._timeout_s if isinstance(self._message, Start) else self._patience_s
+        starting = isinstance(self._message, Start)
+        wait_s = self._timeout_s if starting else self._patience_s
+        deadline = wait_s + (time.monotonic() if starting else self._sent_at)
         for host, line in self._present():
-            if not self._patience_s or line.answered_within(wait_s):
-                answers[host] = line.receive(Message)
+            if not self._patience_s or line.answered_within(deadline - time.monotonic()):
+                answers[host] = line.receive(_ANSWERS.get(type(self._message), Done))
+            elif starting and line.remote and line.is_lost():
+                line.receive(Ready)  # raises the cause, such as a wrong key, which will not pass
             else:
                 self._away[host] = self._start
                 _log.warning("%s is late or lost; its tasks run locally for now", line.name)
@@ -73,6 +95,12 @@ class HostGroup(Line):
             case Actions(slot):
                 actions = np.zeros(len(self._hosts), np.uint8)
                 for host, answer in answers.items():
+                    tasks = int(np.count_nonzero(self._hosts == host))
+                    if (answer.slot, len(answer.actions)) != (self._slot, tasks):
+                        raise RunError(
+                            f"{self._lines[host].name} gave {len(answer.actions)} actions "
+                            f"of slot {answer.slot} for {tasks} tasks"
+                        )
                     actions[self._hosts == host] = np.frombuffer(answer.actions, np.uint8)
                 return Actions(slot, actions.tobytes())
             case Update():

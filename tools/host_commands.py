@@ -1,23 +1,55 @@
 """The commands `vectwin host` and `vectwin key`."""
 
+import threading
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from vectwin.twin.errors import InputError
+
 
 def host(
     address: Annotated[str, typer.Argument(help="To listen at, such as tcp://0.0.0.0:5555.")],
+    offload: Annotated[
+        str,
+        typer.Option(
+            metavar="POLICY",
+            help="Serve this offloading policy: a name, a checkpoint or file.py:Class. "
+            "Without one, the host serves the built-in policy that a run names.",
+        ),
+    ] = "",
+    dispatch: Annotated[
+        str, typer.Option(metavar="POLICY", help="Be the base station, with this policy.")
+    ] = "",
     key: Annotated[str, typer.Option(metavar="FILE", help="Needed off loopback.")] = "",
 ) -> None:
-    """Host offloading agents for a run or a training elsewhere, until stopped."""
-    from vectwin.controllers.host import make_controller, serve
+    """Serve a controller to runs and trainings elsewhere, one after another, until stopped."""
+    from vectwin.bridge.sockets import WRONG_KEY, Watch, open_socket
+    from vectwin.controllers.checkpoints import Role
+    from vectwin.controllers.gate import Gate
+    from vectwin.controllers.host import answer_all, make_controller
+    from vectwin.tools.display import log
 
-    serve(make_controller("offload"), address, key)
+    if offload and dispatch:
+        raise InputError("a host has one role: give --offload or --dispatch, and start another")
+    role: Role = "dispatch" if dispatch else "offload"
+    policy, watch = offload or dispatch, Watch()
+    gate = Gate(make_controller(role), role, policy)
+    socket = open_socket(address, key, listen=True, watch=watch)
+
+    def report_refusals() -> None:
+        while True:
+            watch.await_refusal()
+            log.print(f"refused a connection: {WRONG_KEY}")
+
+    threading.Thread(target=report_refusals, daemon=True).start()
+    log.print(f"Serving {policy or 'the built-in offloading policies'} at {address}")
+    answer_all(gate, socket)
 
 
 def key(file: Path) -> None:
-    """Make the secret key that a run shares with its hosts on other machines."""
+    """Make the secret key that a run shares with its controllers on other machines."""
     from vectwin.bridge.sockets import write_key
 
     write_key(file)

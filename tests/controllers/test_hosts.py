@@ -92,8 +92,8 @@ def test_a_host_with_a_key_serves_only_its_holders(helsinki, launch, command, ad
     served = run_stage(remote.changed({"federation.key": str(tmp_path / "right")}))
     assert served["fingerprint"] == run_stage(helsinki)["fingerprint"]
     for key in (str(tmp_path / "wrong"), ""):
-        with pytest.raises(RunError, match="did not answer"):
-            run_stage(remote.changed({"federation.key": key, "timeout_s": 0.5}))
+        with pytest.raises(RunError, match="refused the connection: the keys differ"):
+            run_stage(remote.changed({"federation.key": key}))
 
 
 def test_an_address_off_loopback_needs_a_key(tmp_path):
@@ -112,7 +112,7 @@ def test_a_host_refuses_other_versions_and_malformed_messages(helsinki, launch, 
         Children() as children,
         closing(ZmqLine("it", address, helsinki.settings, children, None)) as line,
     ):
-        with pytest.raises(RunError, match="protocol version 1, not 2"):
+        with pytest.raises(RunError, match="protocol version 2, not 1"):
             line.ask(Start(2, {}, "", b"", train=False, first=True), Ready)
         with pytest.raises(RunError, match="unexpected Done"):
             line.ask(Done(), Done)

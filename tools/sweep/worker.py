@@ -18,7 +18,7 @@ from distributed import Status, get_worker
 from msgspec.structs import replace
 
 from vectwin.bridge.children import Children
-from vectwin.bridge.transport import _TUNING as TUNING
+from vectwin.bridge.transport import TUNING
 from vectwin.tools.sweep.orders import Order, Report
 from vectwin.tools.sweep.parcels import Parcel, Source
 from vectwin.twin.errors import InputError, RunError
