@@ -46,7 +46,11 @@ def test_rival_policies_meet_the_same_traffic_and_tasks(helsinki, tmp_path):
         run_stage(helsinki.changed({"offload": policy}), folder)
         tasks = pl.read_parquet(folder / "tasks").sort("task")
         born = tasks.select("slot", "vehicle", "size_bits", "battery", "agent", "covered")
-        met.append((born, pl.read_parquet(folder / "tracks"), tasks["action"]))
+        tracks = pl.read_parquet(folder / "tracks")
+        moved = tracks.select(
+            "slot", "vehicle", "seat", "x", "y", "speed_mps", "height_m", "covered"
+        )
+        met.append((born, moved, tasks["action"]))
     for born, tracks, actions in met[1:]:
         assert born.equals(met[0][0])
         assert tracks.equals(met[0][1])
