@@ -5,9 +5,12 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
 
 from vectwin.bridge import run_folder
 from vectwin.bridge.children import Children
@@ -15,16 +18,21 @@ from vectwin.bridge.lines import Controllers
 from vectwin.bridge.live import LiveTraffic
 from vectwin.bridge.loop import Loop
 from vectwin.bridge.mobility import Mobility
+from vectwin.bridge.protocol import Slot
 from vectwin.bridge.recorder import Recorder
 from vectwin.bridge.tables import Tables
 from vectwin.bridge.traces import FloatingCarTrace, RunTrace
 from vectwin.sumo_scenarios.stage import Stage
+from vectwin.twin.arrays import Rows
 from vectwin.twin.errors import InputError, RunError
+from vectwin.twin.layouts import TASK
 from vectwin.twin.settings import EPISODE_SLOTS
 
 STRIDE_SLOTS = 10
 """Between two looks at the children, the progress bar and Ctrl-C."""
 GRIDLOCK_MPS = 1.0
+_LIBSUMO = threading.Lock()
+"""Held by the one simulation that libsumo can have in a process."""
 
 
 def open_traffic(stage: Stage, children: Children) -> Mobility:
@@ -35,59 +43,128 @@ def open_traffic(stage: Stage, children: Children) -> Mobility:
 
 @contextmanager
 def open_loop(
-    stage: Stage, controllers: Controllers, children: Children, tables: Tables | None = None
-) -> Iterator[Loop]:
-    """A loop at its first counted slot, for controllers that have been started."""
-    with closing(open_traffic(stage, children)) as mobility:
-        recorder = Recorder(stage.settings, len(stage.sites), mobility, tables)
-        yield Loop(stage, mobility, controllers, recorder)
-
-
-def simulate(
     stage: Stage,
     controllers: Controllers,
     children: Children,
-    folder: Path | None,
-    progress: Callable[[int], None],
-    weights: dict[str, str],
-    tables: bool = True,
-) -> dict[str, Any]:
-    """Run the stage's slots and return the summary, whose status tells how far they got.
+    tables: Tables | None = None,
+    recorder: type[Recorder] = Recorder,
+) -> Iterator[Loop]:
+    """A loop at its first counted slot, for controllers that have been started.
 
-    The controllers have been started. A failure before the first slot is raised.
-    `progress` is told how many slots are done.
+    While libsumo is taken, SUMO runs as a child process, with the same result.
     """
-    settings = stage.settings
-    with open_loop(
-        stage, controllers, children, Tables(folder) if folder and tables else None
-    ) as loop:
+    with ExitStack() as stack:
+        if stage.settings.sumo == "libsumo" and not stage.settings.traffic.trace:
+            if _LIBSUMO.acquire(blocking=False):
+                stack.callback(_LIBSUMO.release)
+            else:
+                stage = stage.changed({"sumo": "traci"})
+        mobility = stack.enter_context(closing(open_traffic(stage, children)))
+        records = recorder(stage.settings, len(stage.sites), mobility, tables)
+        yield Loop(stage, mobility, controllers, records)
+
+
+class Session:
+    """The stage's slots, all at once or half a slot at a time, recorded into `folder`.
+
+    After the last one, `wrap_up` gets a slot without tasks that holds the last outcomes.
+    """
+
+    def __init__(
+        self,
+        stage: Stage,
+        loop: Loop,
+        controllers: Controllers,
+        children: Children,
+        folder: Path | None,
+        hashes: dict[str, str],
+        wrap_up: Callable[[Slot], None],
+    ) -> None:
+        self.loop, self._stage, self._folder = loop, stage, folder
+        self._controllers, self._children, self._wrap_up = controllers, children, wrap_up
+        self._slots, self._ended = stage.settings.slots, np.zeros(0, TASK)
         if folder:
-            run_folder.begin(folder, stage, weights)
-        head: dict[str, Any] = {"status": "complete"}
-        started = time.perf_counter()
+            with self._explained():
+                run_folder.begin(folder, stage, hashes)
+        self._started = time.perf_counter()
+
+    def run(self, progress: Callable[[int], None]) -> dict[str, Any]:
+        """Returns the summary, whose status tells how far it got. `progress` counts slots."""
+        twin, status = self.loop.twin, "complete"
         try:
             with _interrupts() as interrupted:
-                while loop.run(min(STRIDE_SLOTS, settings.slots - loop.twin.slot)):
-                    children.check()
-                    progress(loop.twin.slot)
-                    if settings.learn and loop.twin.slot % EPISODE_SLOTS == 0:
-                        controllers.federate()
-                    if loop.twin.slot == settings.slots:
-                        break
-                    if interrupted.is_set():
-                        raise KeyboardInterrupt
-        except (RunError, InputError) as error:
-            head = {"status": "failed", "cause": str(error)}
-        except Exception:  # a fault of ours, which must not cost the results so far
-            head = {"status": "failed", "cause": traceback.format_exc()}
-        except KeyboardInterrupt:
-            head = {"status": "interrupted"}
-        summary = head | loop.recorder.finish(loop.twin)
-        summary["loop_wall_s"] = time.perf_counter() - started
-    summary["warnings"] = _warnings(summary, stage)
-    if folder:
-        run_folder.end(folder, summary)
-    return summary
+                while status == "complete" and self.begin_slot():
+                    self.end_slot()
+                    if twin.slot % STRIDE_SLOTS == 0 or twin.slot == self._slots:
+                        progress(twin.slot)
+                        if interrupted.is_set() and twin.slot < self._slots:
+                            status = "interrupted"
+        except (Exception, KeyboardInterrupt) as error:
+            return self.abort(error)
+        return self.finish(status)
+
+    def begin_slot(self) -> bool:
+        """Put the questions to the controllers. Returns False if there are no more slots."""
+        return self.loop.twin.slot < self._slots and self.loop.begin_slot()
+
+    def end_slot(self) -> Rows:
+        """Returns the TASK rows that ended."""
+        self._ended, done = self.loop.end_slot(), self.loop.twin.slot
+        if done % STRIDE_SLOTS == 0:
+            self._children.check()
+        if done % EPISODE_SLOTS == 0 and self._stage.settings.learn:
+            self._controllers.federate()
+        return self._ended
+
+    def finish(self, status: str = "complete") -> dict[str, Any]:
+        """Between two slots. Returns the summary."""
+        with self._explained():
+            summary = {"status": status} | self._figures()
+            try:
+                self._wrap_up(Slot(self.loop.twin.slot, b"", self._ended.tobytes()))
+            except (RunError, InputError) as error:
+                summary = _head(error) | {k: v for k, v in summary.items() if k != "status"}
+            return self._ended_with(summary)
+
+    def abort(self, error: BaseException) -> dict[str, Any]:
+        """Keep the results so far, wherever in a slot `error` came. Returns the summary."""
+        with self._explained():
+            if isinstance(error, OSError):  # after which the tables and the figures may differ
+                raise error
+            return self._ended_with(_head(error) | self._figures())
+
+    def _figures(self) -> dict[str, Any]:
+        figures = self.loop.recorder.finish(self.loop.twin)
+        return figures | {"loop_wall_s": time.perf_counter() - self._started}
+
+    def _ended_with(self, summary: dict[str, Any]) -> dict[str, Any]:
+        summary["warnings"] = _warnings(summary, self._stage)
+        if self._folder:
+            run_folder.end(self._folder, summary)
+        return summary
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """Turn a full disk or the like into a `RunError`, and leave no claim to be complete."""
+        try:
+            yield
+        except OSError as error:
+            cause = f"the run stopped after {self.loop.twin.slot} slots: {error.strerror or error}"
+            if self._folder:
+                with suppress(OSError, InputError):  # or else the manifest stays at "running"
+                    (self._folder / "summary.json").unlink(missing_ok=True)
+                    failed = replace(run_folder.read_manifest(self._folder), status="failed")
+                    run_folder.write_json(self._folder / "manifest.json", failed)
+                cause += f"; what it wrote to {self._folder} is incomplete"
+            raise RunError(cause) from error
+
+
+def _head(error: BaseException) -> dict[str, Any]:
+    if isinstance(error, KeyboardInterrupt):
+        return {"status": "interrupted"}
+    expected = isinstance(error, RunError | InputError)
+    cause = str(error) if expected else "".join(traceback.format_exception(error))
+    return {"status": "failed", "cause": cause}
 
 
 @contextmanager

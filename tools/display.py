@@ -1,7 +1,9 @@
 """What commands show in a terminal. Users' own names and paths are never read as markup."""
 
+import os
+import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TextIO
 
 import msgspec
 from rich import box
@@ -11,10 +13,19 @@ from rich.table import Table
 
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 log = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+_reserved: TextIO | None = None
+
+
+def reserve_stdout() -> None:
+    """From now on only `print_json` reaches standard output, whatever a user's policy prints."""
+    global _reserved
+    sys.stdout.flush()
+    _reserved = _reserved or os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(2, 1)
 
 
 def print_json(value: Any) -> None:
-    print(msgspec.json.format(msgspec.json.encode(value)).decode())
+    print(msgspec.json.format(msgspec.json.encode(value)).decode(), file=_reserved, flush=True)
 
 
 def progress_bar() -> Progress:
@@ -40,6 +51,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 def print_summary(summary: dict[str, Any]) -> None:
     tasks, jobs = summary["tasks"], summary["dispatch"]
     causes = [f"{n:,} {cause.replace('_', ' ')}" for cause, n in tasks["drops"].items() if n]
+    missed = [f"{n:,} {cause.replace('_', ' ')}" for cause, n in summary["decisions"].items() if n]
     simulated_s, wall_s = summary["slots"] / 10, summary["loop_wall_s"]
     sections = {
         "Traffic": {
@@ -62,6 +74,7 @@ def print_summary(summary: dict[str, Any]) -> None:
             "reroutes": f"{jobs['reroutes']:,}, adding {jobs['detour_s']:,.0f} s",
             "net profit": f"{jobs['total_profit']:,.0f} cents",
         },
+        "Decisions": {"not carried out": ", ".join(missed)} if missed else {},
         "Run": {
             "speed": f"{simulated_s:g} s simulated in {wall_s:.2f} s",
             "fingerprint": summary["fingerprint"],

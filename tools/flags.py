@@ -43,7 +43,7 @@ Offload: TypeAlias = Annotated[
         "--offload",
         "POLICY",
         "local, full, random, greedy, priced, fl-mad3qn (default), mad3qn, madqn, fl-dqn, ddpg, "
-        "fl-mad3qn-plus or a checkpoint.",
+        "fl-mad3qn-plus, a checkpoint, file.py:Class, module:Class or a ZeroMQ address.",
     ),
 ]
 Dispatch: TypeAlias = Annotated[
@@ -51,8 +51,8 @@ Dispatch: TypeAlias = Annotated[
     _option(
         "--dispatch",
         "POLICY",
-        "none, distance, greedy, advantage, cover, random, marddpg (default), marddpg-paper "
-        "or a checkpoint.",
+        "none, distance, greedy, advantage, cover, random, marddpg (default), marddpg-paper, "
+        "a checkpoint, file.py:Class, module:Class or a ZeroMQ address.",
     ),
 ]
 Sumo: TypeAlias = Annotated[str | None, _option("--sumo", "HOW", "traci (a socket) or libsumo.")]
@@ -79,7 +79,14 @@ def gather(config: Path | None, assignments: list[str] | None, **flags: Any) -> 
     for assignment in assignments or ():
         given |= read_assignment(assignment)
     given |= checked({k: v for k, v in flags.items() if v is not None and v is not False})
-    file = checked_in(config, _parts(config)[0]) if config else {}
+    return overridden(read_config(config) if config else {}, given)
+
+
+def read_config(config: Path) -> Choices:
+    return checked_in(config, _parts(config)[0])
+
+
+def overridden(file: Choices, given: Choices) -> Choices:
     if given and file.keys() >= _SPELT_OUT:
         from vectwin.tools.saved_settings import essential
 

@@ -1,61 +1,38 @@
 """A whole run: from a user's choices to a folder of results."""
 
 import hashlib
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from vectwin.bridge import run_folder
 from vectwin.bridge.children import Children
 from vectwin.bridge.lines import Controllers
-from vectwin.bridge.protocol import Checkpoint, Save
-from vectwin.bridge.session import simulate
-from vectwin.bridge.transport import DirectLine, Line, ZmqLine
-from vectwin.controllers.catalog import LEARNING_DEFAULTS, find_policy, is_address, own_policy
-from vectwin.controllers.host import make_controller
-from vectwin.controllers.host_group import HostGroup
+from vectwin.bridge.protocol import Actions, Checkpoint, Done, EndEpisode, Save, Slot, Update
+from vectwin.bridge.recorder import Recorder
+from vectwin.bridge.session import Session, open_loop
+from vectwin.bridge.tables import Tables
+from vectwin.controllers.catalog import LEARNING_DEFAULTS, OWN, find_policy, own_policy
+from vectwin.controllers.checkpoints import Role
 from vectwin.sumo_scenarios.stage import Stage
+from vectwin.tools.run_controllers import Given, open_controllers
 from vectwin.tools.survey import dispatch_tables
 from vectwin.twin.config import Choices, resolve
-from vectwin.twin.errors import InputError
+from vectwin.twin.errors import InputError, RunError
 from vectwin.twin.settings import Settings
+from vectwin.twin.storage import staged
 
-
-@contextmanager
-def open_controllers(settings: Settings, children: Children) -> Iterator[Controllers]:
-    with ExitStack() as stack:
-
-        def local(role: str, name: str, vital: bool = True) -> Line:
-            if settings.in_process:
-                return DirectLine(name, make_controller(role))
-            # -P keeps the user's own modules in the working folder from shadowing ours.
-            command = [sys.executable, "-P", "-m", "vectwin.controllers.host", role]
-            line = ZmqLine.to_child(name, command, settings, children, vital)
-            return stack.enter_context(closing(line))
-
-        def remote(name: str, address: str) -> Line:
-            line = ZmqLine(f"{name} at {address}", address, settings, children, None)
-            return stack.enter_context(closing(line))
-
-        hosts = [remote("the offloading host", at) for at in settings.federation.addresses]
-        if max(settings.hosts, len(hosts)) > max(settings.rsus, 1):
-            raise InputError(f"there are more hosts than the {settings.rsus} RSUs")
-        if is_address(settings.offload):
-            if hosts or settings.hosts > 1:
-                raise InputError("--offload ADDRESS is one controller, and takes no further hosts")
-            hosts = [remote("the offloading controller", settings.offload)]
-        if settings.hosts == 1:
-            hosts = hosts or [local("offload", "the offloading controller")]
-        vital = not settings.federation.patience_s
-        for number in range(len(hosts), settings.hosts):
-            hosts.append(local("offload", f"offloading host {number}", vital))
-        offloading = HostGroup(hosts, settings) if len(hosts) > 1 else hosts[0]
-        if is_address(settings.dispatch):
-            yield Controllers(offloading, remote("the base station", settings.dispatch))
-        else:
-            yield Controllers(offloading, local("dispatch", "the base station"))
+__all__ = [
+    "open_controllers",
+    "open_run",
+    "output_folder",
+    "raise_failure",
+    "run_stage",
+    "with_policies",
+]
+ROLES: tuple[Role, ...] = ("offload", "dispatch")
 
 
 def with_policies(choices: Choices) -> Choices:
@@ -76,26 +53,67 @@ def run_stage(
     progress: Callable[[int], None] = lambda _: None,
     *,
     tables: bool = True,
+    given: Given | None = None,
 ) -> dict[str, Any]:
     """Run, record into the claimed `folder` if there is one, and return the summary.
 
     Without `tables`, the folder gets only the config, the manifest, the sites and the summary.
+    A failure before the first slot is raised, and so is one of the disk.
     """
-    with Children() as children, open_controllers(stage.settings, children) as controllers:
+    with open_run(stage, folder, tables, given) as session:
+        return session.run(progress)
+
+
+@contextmanager
+def open_run(
+    stage: Stage,
+    folder: Path | None = None,
+    tables: bool = True,
+    given: Given | None = None,
+    recorder: type[Recorder] = Recorder,
+) -> Iterator[Session]:
+    """A run at its first counted slot."""
+    settings, given = stage.settings, given or {}
+    if settings.learn and find_policy("offload", settings.offload).algorithm == OWN:
+        raise InputError("--learn is for our learners; a policy of your own has on_outcomes()")
+    hashes = _hashes(settings, [role for role in ROLES if role not in given])
+    with Children() as children, open_controllers(settings, children, given) as controllers:
         controllers.start(stage, tables=dispatch_tables(stage))
-        summary = simulate(
-            stage, controllers, children, folder, progress, _weights(stage.settings), tables
-        )
-        if folder and stage.settings.learn and summary["status"] != "failed":
-            learnt = controllers.offloading.ask(Save(resumable=False), Checkpoint)
-            (folder / "learnt.safetensors").write_bytes(learnt.content)
-    return summary
+        parts = Tables(folder) if folder and tables else None
+        with open_loop(stage, controllers, children, parts, recorder) as loop:
+            wrap_up = partial(_wrap_up, settings, controllers, folder)
+            yield Session(stage, loop, controllers, children, folder, hashes, wrap_up)
 
 
-def _weights(settings: Settings) -> dict[str, str]:
-    """A hash of each learner's weights, which a name or a path does not pin down."""
-    found = find_policy("offload", settings.offload), find_policy("dispatch", settings.dispatch)
-    return {name: hashlib.sha256(w.to_bytes()).hexdigest() for name, w in found if w}
+def _wrap_up(settings: Settings, controllers: Controllers, folder: Path | None, last: Slot) -> None:
+    """Tell a user's policies that the run is over, and keep what our learners have learnt."""
+    if find_policy("offload", settings.offload).algorithm == OWN:
+        controllers.offloading.ask(last, Actions)
+        controllers.offloading.ask(EndEpisode(), Update)
+    if find_policy("dispatch", settings.dispatch).algorithm == OWN:
+        controllers.station.ask(EndEpisode(), Done)
+    if folder and settings.learn:
+        with staged(folder / "learnt.safetensors") as file:
+            file.write_bytes(controllers.offloading.ask(Save(resumable=False), Checkpoint).content)
+
+
+def _hashes(settings: Settings, roles: list[Role]) -> dict[str, str]:
+    """Of each learner's weights and each user's file, which a name or a path does not pin down."""
+    contents = {}
+    for role in roles:
+        policy = getattr(settings, role)
+        algorithm, weights = find_policy(role, policy)
+        if weights:
+            contents[algorithm] = weights.to_bytes()
+        elif own := own_policy(policy):
+            contents[f"{own.module}:{own.name}"] = own.source.read_bytes()
+    return {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
+
+
+def raise_failure(summary: dict[str, Any], folder: Path | None) -> None:
+    if summary["status"] == "failed":
+        kept = f"\nThe first {summary['slots']} slots are in {folder}" if folder else ""
+        raise RunError(summary["cause"] + kept)
 
 
 @contextmanager
@@ -105,7 +123,8 @@ def output_folder(out: Path | None, label: str) -> Iterator[Path]:
     try:
         yield folder
     finally:
-        if not (folder / "config.toml").stat().st_size:
-            (folder / "config.toml").unlink()
+        config = folder / "config.toml"
+        if config.exists() and not config.stat().st_size:
+            config.unlink()
             if not existed:
                 folder.rmdir()

@@ -1,12 +1,13 @@
 """The command `vectwin run`."""
 
+import shlex
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from vectwin.tools import flags
 from vectwin.tools.viewer.command import watched
-from vectwin.twin.errors import RunError
 
 
 def run(
@@ -39,28 +40,29 @@ def run(
     out, as_json = flags.outputs(config, out, as_json)
     from vectwin.sumo_scenarios.stage import set_stage
     from vectwin.tools import display
-    from vectwin.tools.run import output_folder, run_stage, with_policies
+    from vectwin.tools.run import output_folder, raise_failure, run_stage, with_policies
 
-    choices = with_policies(choices)
-    with output_folder(out, "run") as folder, watched(folder, live), display.progress_bar() as bar:
-        task = bar.add_task("Preparing (the first run also compiles)", total=None)
-        stage = set_stage(choices)
-        settings = stage.settings
-        title = f"{stage.map.info.name}, {settings.preset}, seed {settings.seed}"
-        summary = run_stage(
-            stage,
-            folder,
-            lambda done: bar.update(task, description=title, completed=done, total=settings.slots),
-        )
     if as_json:
-        display.print_json(summary | {"out": str(folder)})
-    else:
-        display.out.print(f"{title}: {settings.offload} and {settings.dispatch}\n")
-        display.print_summary(summary)
-        display.out.print(f"\nResults are in {folder}")
-    for warning in summary["warnings"]:
-        display.log.print(f"warning: {warning}")
-    if summary["status"] == "failed":
-        raise RunError(f"{summary['cause']}; the first {summary['slots']} slots are in {folder}")
+        display.reserve_stdout()
+    choices = with_policies(choices)
+    with output_folder(out, "run") as folder, watched(folder, live):
+        with display.progress_bar() as bar:
+            task = bar.add_task("Preparing (the first run also compiles)", total=None)
+            stage = set_stage(choices)
+            settings = stage.settings
+            title = f"{stage.map.info.name}, {settings.preset}, seed {settings.seed}"
+            shown = partial(bar.update, task, description=title, total=settings.slots)
+            summary = run_stage(stage, folder, lambda done: shown(completed=done))
+        if as_json:
+            display.print_json(summary | {"out": str(folder)})
+        else:
+            display.out.print(f"{title}: {settings.offload} and {settings.dispatch}\n")
+            if summary["slots"]:
+                display.print_summary(summary)
+            display.out.print(f"\nResults are in {folder}")
+            display.out.print(f"Watch it with: vectwin view {shlex.quote(str(folder))}")
+        for warning in summary["warnings"]:
+            display.log.print(f"warning: {warning}")
+    raise_failure(summary, folder)
     if summary["status"] == "interrupted":
         raise typer.Exit(130)

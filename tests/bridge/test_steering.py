@@ -10,7 +10,6 @@ from vectwin.bridge.steering import REST_SLOTS
 from vectwin.controllers.station import BaseStation
 from vectwin.sumo_scenarios.demand import Fleet
 from vectwin.tools.run import open_controllers, run_stage
-from vectwin.twin.errors import RunError
 from vectwin.twin.rounds import ORDER
 
 
@@ -116,10 +115,10 @@ def test_impossible_orders_end_the_run(helsinki, monkeypatch, order, cause):
     assert cause in summary["cause"]
 
 
-def test_a_second_libsumo_is_refused(helsinki):
+def test_a_second_libsumo_gives_way_to_a_child_process(helsinki):
+    alone = run_stage(helsinki)
     with Children() as children, open_controllers(helsinki.settings, children) as controllers:
         controllers.start(helsinki)
         with open_loop(helsinki, controllers, children) as loop:
-            with pytest.raises(RunError, match="one simulation per process"):
-                run_stage(helsinki)
+            assert run_stage(helsinki)["fingerprint"] == alone["fingerprint"]
             assert loop.run(5)
