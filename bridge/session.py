@@ -78,6 +78,7 @@ class Session:
         children: Children,
         folder: Path | None,
         hashes: dict[str, str],
+        tables: bool,
         wrap_up: Callable[[Slot], None],
     ) -> None:
         self.loop, self._stage, self._folder = loop, stage, folder
@@ -85,7 +86,7 @@ class Session:
         self._slots, self._ended = stage.settings.slots, np.zeros(0, TASK)
         if folder:
             with self._explained():
-                run_folder.begin(folder, stage, hashes)
+                run_folder.begin(folder, stage, hashes, tables)
         self._started = time.perf_counter()
 
     def run(self, progress: Callable[[int], None]) -> dict[str, Any]:

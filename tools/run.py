@@ -82,7 +82,7 @@ def open_run(
         parts = Tables(folder) if folder and tables else None
         with open_loop(stage, controllers, children, parts, recorder) as loop:
             wrap_up = partial(_wrap_up, settings, controllers, folder)
-            yield Session(stage, loop, controllers, children, folder, hashes, wrap_up)
+            yield Session(stage, loop, controllers, children, folder, hashes, tables, wrap_up)
 
 
 def _wrap_up(settings: Settings, controllers: Controllers, folder: Path | None, last: Slot) -> None:

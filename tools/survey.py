@@ -9,6 +9,7 @@ from vectwin.controllers import host
 from vectwin.controllers.catalog import is_foreign
 from vectwin.sumo_scenarios.stage import Stage
 from vectwin.tools.run_cache import cache_path
+from vectwin.twin.settings import UNDISTURBED
 from vectwin.twin.storage import staged
 
 SEED = 1_000_200
@@ -19,7 +20,7 @@ STRIDES, STRIDE_SLOTS, ENOUGH_VEHICLE_SLOTS = 18, 1000, 900_000
 def dispatch_tables(stage: Stage) -> bytes:
     if stage.settings.dispatch == "none" or is_foreign(stage.settings.dispatch):
         return b""
-    stage = stage.changed({
+    stage = stage.changed(UNDISTURBED | {
         "seed": SEED,
         "offload": "greedy",
         "dispatch": "distance",
