@@ -13,7 +13,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
 COLUMN_IN, PAGE_IN, HEIGHT_IN = 3.5, 7.16, 2.4
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#000000", "#e69f00", "#cc79a7", "#56b4e9", "#777777")
@@ -63,7 +62,6 @@ def figure(
         drawn.savefig(f"{stem}.png")
         drawn.set_layout_engine("none")  # it is laid out by now, and that is half of the work
         drawn.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
-        drawn.clear()
 
 
 def line_style(number: int) -> dict[str, Any]:
@@ -142,9 +140,23 @@ def plot_means(
             band = {"color": style["color"], "alpha": 0.18, "linewidth": 0}
             axes.fill_between(at, mean - margin, mean + margin, **band)
         _hollow(axes, rows, at, mean, style)
-    if table[x].dtype.is_integer():
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    _fit_ticks(axes, np.unique(table[x].to_numpy()))
     return entries
+
+
+def _fit_ticks(axes: Axes, values: Any) -> None:
+    """Ticks at the sorted `values` if there is room, on a log scale if they grow by factors."""
+    low, middle, high = np.quantile(values, [0, 0.5, 1])
+    places = values
+    if len(values) > 2 and low > 0 and high >= 50 * low and middle <= high / 5:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
+        places = np.log(values)
+    elif values.dtype.kind == "i":
+        axes.locator_params("x", integer=True)
+    if np.all(np.diff(places) >= np.ptp(places) / 10):
+        axes.set_xticks(values, [f"{value:g}" for value in values])
 
 
 def plot_categories(

@@ -2,6 +2,7 @@
 
 import math
 import re
+import textwrap
 from pathlib import Path
 
 import polars as pl
@@ -47,17 +48,20 @@ def write_csv(table: pl.DataFrame, path: Path) -> None:
     guarded.rename(lambda name: re.sub(_FORMULA, r"'\1", name)).write_csv(path)
 
 
-def write_latex(table: pl.DataFrame, path: Path, left: int = 1) -> None:
+def write_latex(table: pl.DataFrame, path: Path, left: int = 1, caption: str = "") -> None:
     """A booktabs table to `\\input`. The first `left` columns are set left, the others right."""
     kind = "longtable" if len(table) > PAGE_ROWS else "tabular"
     packages = "booktabs,longtable" if kind == "longtable" else "booktabs"
-    head, *rows = (
+    sides = ("l" * left).ljust(table.width, "r")[: table.width]
+    head = " & ".join(map(_heading, table.columns, sides)) + r" \\"
+    rows = (
         " & ".join(_latex("" if cell is None else str(cell)) for cell in row) + r" \\"
-        for row in (table.columns, *table.iter_rows())
+        for row in table.iter_rows()
     )
     lines = [
+        *([f"% {_latex(caption)}"] if caption else []),
         f"% Needs \\usepackage{{{packages}}}",
-        f"\\begin{{{kind}}}{{{('l' * left).ljust(table.width, 'r')[: table.width]}}}",
+        f"\\begin{{{kind}}}{{{sides}}}",
         r"\toprule",
         head,
         r"\midrule" + r"\endhead" * (kind == "longtable"),
@@ -67,6 +71,15 @@ def write_latex(table: pl.DataFrame, path: Path, left: int = 1) -> None:
     ]
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def _heading(text: str, side: str) -> str:
+    """In short lines, so that a table is no wider than its numbers make it."""
+    lines = textwrap.wrap(text, 12, break_long_words=False, break_on_hyphens=False)
+    if len(lines) < 2:
+        return _latex(text)
+    stacked = r"\\".join(map(_latex, lines))
+    return f"\\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{stacked}\\end{{tabular}}"
 
 
 def _latex(text: str) -> str:

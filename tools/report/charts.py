@@ -1,0 +1,60 @@
+"""The charts of delays and of drops, from the `means` of one run or of many."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from vectwin.tools.report.figures import fill_style, line_style, name_rows
+from vectwin.tools.report.measures import DROPPED, Measure
+from vectwin.twin.arrays import Floats
+
+DELAY_LABELS = {"xlabel": "Delay (s)", "ylabel": "Tasks completed within it (%)"}
+DELAY_CAPTION = "Share of the ended tasks that completed within a delay. Drops make up the rest."
+DROPS_LABEL = "Dropped (% of ended tasks)"
+COMPLETION = "tasks.completion_rate"
+
+
+def plot_delays(
+    axes: Axes, table: pl.DataFrame, percentiles: Sequence[Measure], number: int
+) -> Line2D:
+    """One curve through the mean percentiles, which ends at the completion rate."""
+    rows = {metric: values for metric, *values in table["metric", "mean", "margin"].rows()}
+    delay_s, margin_s = np.array([rows[measure.key] for measure in percentiles], float).T
+    completed = rows[COMPLETION][0] or 0
+    percent = np.array([completed * float(measure.name) for measure in percentiles])
+    style = line_style(number)
+    axes.fill_betweenx(
+        percent, delay_s - margin_s, delay_s + margin_s, color=style["color"], alpha=0.18, lw=0
+    )
+    face = "white" if "partial" in table.columns and table["partial"].any() else style["color"]
+    return axes.plot(delay_s, percent, markevery=(number % 2, 2), mfc=face, **style)[0]
+
+
+def plot_drops(
+    axes: Axes, bars: dict[str, pl.DataFrame], causes: Sequence[Measure]
+) -> dict[str, Patch]:
+    """A bar of stacked causes for each table, with the interval of their total."""
+
+    def column(key: str, name: str) -> Floats:
+        return (
+            np.array([table.filter(metric=key)[name][0] for table in bars.values()], float) * 100.0
+        )
+
+    at, left, entries = np.arange(len(bars)), np.zeros(len(bars)), {}
+    for number, cause in enumerate(causes):
+        widths = np.nan_to_num(column(cause.key, "mean"))
+        axes.barh(at, widths, 0.7, left, **fill_style(number))
+        entries[cause.name], left = Patch(**fill_style(number)), left + widths
+    axes.errorbar(
+        left, at, xerr=column(DROPPED, "margin"), fmt="none", c="black", lw=0.8, capsize=2
+    )
+    for row, table in enumerate(bars.values()):
+        if table["partial"].any():
+            mark = " †" if table["n"].sum() else " no result"
+            axes.annotate(mark, (left[row], row), va="bottom" if table["n"].sum() else "center")
+    name_rows(axes, list(bars))
+    return entries

@@ -1,0 +1,119 @@
+"""What a report says of each run: the summary's figures, with their names and units."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import polars as pl
+
+_DROPS, _PERCENTILES = "tasks.drops.", "tasks.delay_percentiles_s."
+DROPPED = "tasks.drop_rate"
+_ENDED, _COMPLETED = "tasks.ended", "tasks.completed"
+
+
+class Measure(NamedTuple):
+    key: str
+    name: str
+    unit: str = ""
+    over: str = ""
+    """What it is a rate or mean over. Where that is 0, the summary's 0 is no measurement."""
+
+    @property
+    def scale(self) -> float:
+        """From the summary's unit to `unit`."""
+        return 100.0 if self.unit == "%" else 1.0
+
+    def title(self, difference: bool = False) -> str:
+        unit = "% points" if difference and self.unit == "%" else self.unit
+        return f"{self.name} ({unit})" if unit else self.name
+
+
+_TOPICS = {
+    "tasks": (
+        Measure("tasks.completion_rate", "Completion rate", "%", _ENDED),
+        Measure("tasks.mean_delay_s", "Mean delay", "s", _COMPLETED),
+        Measure("tasks.mean_energy_j", "Energy per task", "J", _ENDED),
+        Measure("tasks.mean_cost", "Cost per task", "", _ENDED),
+        Measure("tasks.mean_reward", "Reward per task", "", _ENDED),
+    ),
+    "delays": tuple(
+        Measure(f"{_PERCENTILES}p{percent}", f"{percent}th percentile", "s", _COMPLETED)
+        for percent in (10, 50, 90, 95, 99)
+    ),
+    "fairness": (
+        Measure("fairness.jain_index", "Jain's index of vehicles", "", _COMPLETED),
+        Measure("fairness.p10_completion_rate", "Completion, 10th-percentile vehicle", "%", _ENDED),
+        Measure("fairness.median_completion_rate", "Completion, median vehicle", "%", _ENDED),
+    ),
+    "rsu-load": (
+        Measure("rsu_load.mean", "Mean RSU load", "%"),
+        Measure("rsu_load.max", "Load of the busiest RSU", "%"),
+        Measure("rsu_load.jain_index", "Jain's index of RSUs", "", "rsu_load.max"),
+        Measure("rsu_load.mean_leased", "RSU CPU leased", "%"),
+    ),
+    "dispatch": (
+        Measure("dispatch.total_profit", "Net profit", "cents"),
+        Measure("dispatch.response_rate", "Response rate", "%", "dispatch.jobs"),
+        Measure("dispatch.completed", "Jobs completed"),
+        Measure("dispatch.detour_s", "Total detour", "s"),
+        Measure("dispatch.mean_approach_m", "Mean approach", "m", "dispatch.matched"),
+    ),
+    "traffic": (
+        Measure("mean_vehicles", "Vehicles on the road"),
+        Measure("mean_speed_mps", "Mean speed", "m/s", "mean_vehicles"),
+        Measure("coverage", "Coverage", "%", "mean_vehicles"),
+        Measure("tasks.covered_completion_rate", "Completion in coverage", "%", "coverage"),
+    ),
+}
+TITLES = {
+    "tasks": "Tasks",
+    "delays": "Delay distribution",
+    "drops": "Drop causes",
+    "fairness": "Fairness among vehicles",
+    "rsu-load": "RSU load",
+    "dispatch": "Dispatch",
+    "traffic": "Traffic",
+}
+"""The topics, in the order of the page."""
+TEXTS = {
+    "tasks": "Delay is over the tasks that completed, so a policy can lower it by dropping more. "
+    "The rest are over all that ended. Cost is delay and energy, weighted by the battery (eq. 19).",
+    "delays": "Percentiles are over the tasks that completed.",
+    "drops": "Where tasks were when they were dropped, as shares of all that ended.",
+    "fairness": "Each vehicle has its own completion rate. Jain's index of these is 1 if all are "
+    "equal, and 1/n if one of n vehicles has all the success.",
+    "rsu-load": "Load is the share of an RSU's CPU that tasks used over a run.",
+    "dispatch": "Profit is the revenue of finished jobs less the cost of detours. The response "
+    "rate is the share of jobs that got a lease, and the approach is how far its RSU then was.",
+    "traffic": "Coverage is the share of their time in which vehicles had a usable link.",
+}
+
+
+def in_words(name: str) -> str:
+    """Such as "RSU queue" for rsu_queue."""
+    words = " ".join("RSU" if word == "rsu" else word for word in name.split("_"))
+    return words[:1].upper() + words[1:]
+
+
+def delay_percentiles(columns: Iterable[str]) -> list[Measure]:
+    """Each is named by its percent."""
+    keys = [key for key in columns if key.startswith(_PERCENTILES)]
+    return [Measure(key, key.removeprefix(f"{_PERCENTILES}p"), "s", _COMPLETED) for key in keys]
+
+
+def measured(runs: pl.DataFrame, dispatched: bool) -> tuple[pl.DataFrame, dict[str, list[Measure]]]:
+    """Flattened summaries made fit to average, and the measures that they have, by topic."""
+    if _COMPLETED not in runs.columns:
+        return runs, {}
+    runs = runs.with_columns((pl.col(_COMPLETED) + pl.col("tasks.dropped")).alias(_ENDED))
+    drops = {"tasks.dropped": Measure(DROPPED, "All causes", "%", _ENDED)}
+    for count in (key for key in runs.columns if key.startswith(_DROPS) and runs[key].sum()):
+        cause = count.removeprefix(_DROPS)
+        drops[count] = Measure(f"tasks.drop_rates.{cause}", in_words(cause), "%", _ENDED)
+    runs = runs.with_columns(
+        (pl.col(count).fill_null(0) / pl.col(_ENDED)).alias(m.key) for count, m in drops.items()
+    )
+    found = _TOPICS | {"drops": tuple(drops.values())} | ({} if dispatched else {"dispatch": ()})
+    topics = {topic: [m for m in found[topic] if m.key in runs.columns] for topic in TITLES}
+    every = [*delay_percentiles(runs.columns), *(m for topic in topics.values() for m in topic)]
+    defined = {m.key: pl.when(pl.col(m.over) > 0).then(m.key) for m in every if m.over}
+    return runs.with_columns(**defined), {topic: own for topic, own in topics.items() if own}

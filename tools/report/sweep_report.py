@@ -1,0 +1,111 @@
+"""The report of a sweep: what ran, what did not, and the means and differences over its seeds."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from vectwin.tools.intervals import means, paired_differences
+from vectwin.tools.report import caveats
+from vectwin.tools.report.document import Document
+from vectwin.tools.report.figures import written
+from vectwin.tools.report.grid import Grid, axis_title, lay_out, selected
+from vectwin.tools.report.measures import TEXTS, TITLES, Measure, measured
+from vectwin.tools.report.sweep_figures import SweepFigures
+from vectwin.tools.report.tables import interval_text
+from vectwin.tools.sweep import store
+from vectwin.twin.config import read_toml
+
+COMPARED_TOPICS = ("tasks", "fairness", "dispatch")
+_FACTS = ("map", "preset", "duration", "offload", "dispatch")
+
+
+def report_sweep(
+    page: Document, folder: Path, baseline: str | None, x: str | None, where: Sequence[str]
+) -> None:
+    axes = store.read_plan(folder).axes
+    listed = selected(store.load_sweep(folder), axes, where)
+    listed = listed.with_columns(
+        pl.col(name).cast(pl.List(pl.String)).list.join("; ")
+        for name, kind in listed.schema.items()
+        if kind == pl.List
+    )
+    # A value that the grid lists twice is the same run, and no second sample.
+    listed = listed.unique(axes or None, keep="first", maintain_order=True)
+    runs = listed if "seed" in axes else listed.with_columns(seed=0)
+    grid = lay_out(runs, axes, baseline, x)
+
+    complete = runs.filter(status="complete")
+    page.facts["runs"] = f"{len(complete):,} of {len(runs):,} complete"
+    page.facts |= {axis: _in_short(runs[axis]) for axis in axes}
+    caveats.note_unfinished(page, runs, axes)
+    if len(complete):
+        settings = read_toml(folder / store.RUNS / complete["run"][0] / "config.toml")
+        page.facts |= {k: written(settings[k]) for k in _FACTS if k in settings and k not in axes}
+        dispatchers = complete["dispatch"] if "dispatch" in axes else [settings.get("dispatch")]
+        caveats.note_warnings(page, complete, axes)
+        caveats.note_few_seeds(page, complete, grid.axes)
+        _results(page, *measured(runs, set(dispatchers) != {"none"}), grid)
+    page.section("Every run", f"Each is a folder under {store.RUNS}/, with its settings.")
+    text = listed.select("run", *axes, "status")
+    page.table("runs", "The CSV file has each one's whole summary.", text, text.width, listed)
+
+
+def _in_short(column: pl.Series) -> str:
+    values = [written(value) for value in column.unique(maintain_order=True)]
+    if len(values) <= 12:
+        return ", ".join(values)
+    return f"{len(values):,} values, from {values[0]} to {values[-1]}"
+
+
+def _results(
+    page: Document, runs: pl.DataFrame, topics: dict[str, list[Measure]], grid: Grid
+) -> None:
+    drawings = SweepFigures(page, runs, grid)
+    for topic, measures in topics.items():
+        page.section(TITLES[topic], TEXTS[topic])
+        table = means(runs, grid.axes, [measure.key for measure in measures])
+        drawings.draw(topic, table, measures)
+        _tabulate(page, topic, table, measures, grid, paired=False)
+    if not grid.compared:
+        return
+    page.facts["baseline"] = f"{grid.compared} = {written(grid.baseline)}"
+    page.section(
+        "Paired differences",
+        f"Each run less the one with {page.facts['baseline']} that has the same seed and other "
+        "settings. Pairing takes out what a seed's traffic does to both. Where an interval holds "
+        "0, the runs cannot tell the two apart. No interval is widened for multiple comparisons.",
+    )
+    for topic in (topic for topic in COMPARED_TOPICS if topic in topics):
+        keys = [measure.key for measure in topics[topic]]
+        table = paired_differences(runs, grid.axes, keys, grid.compared, grid.baseline)
+        drawings.draw_differences(table, topics[topic])
+        _tabulate(page, topic, table, topics[topic], grid, paired=True)
+
+
+def _tabulate(
+    page: Document, topic: str, table: pl.DataFrame, measures: list[Measure],
+    grid: Grid, paired: bool,
+) -> None:  # fmt: skip
+    """A row for each combination of settings, and a column for each measure."""
+    parts, seeds = table.partition_by("metric"), grid.seeds
+    numbers = [parts[0][axis] for axis in grid.axes]
+    text = [pl.Series(axis_title(c.name), [written(value) for value in c]) for c in numbers]
+    counts = map(max, zip(*(part["n"] for part in parts), strict=True))
+    text.append(pl.Series("Seeds", [f"{n} of {seeds}" if n < seeds else str(n) for n in counts]))
+    for measure, part in zip(measures, parts, strict=True):
+        endings = {"mean": "", "margin": ".ci95", "n": ".n"}
+        numbers += [part[column].alias(measure.key + end) for column, end in endings.items()]
+        cells = [
+            interval_text(mean, margin, paired) + " †" * (0 < n < seeds)
+            for n, mean, margin in part.select("n", pl.col("mean", "margin") * measure.scale).rows()
+        ]
+        text.append(pl.Series(measure.title(paired), cells))
+
+    what = f"difference from {page.facts['baseline']}" if paired else "mean"
+    how = " ± the half-width of its 95% interval over seeds" if seeds > 1 else " in one seed"
+    caption = f"{TITLES[topic]}: {what}{how}."
+    if table["n"].is_between(1, seeds - 1).any():
+        caption += " † lacks a seed whose run is not complete or has nothing to measure."
+    name = f"{topic}-differences" if paired else topic
+    page.table(name, caption, pl.DataFrame(text), len(grid.axes), pl.DataFrame(numbers))
