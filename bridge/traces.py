@@ -12,17 +12,22 @@ import shapely
 
 from vectwin.bridge.mobility import SLOT_MS, Sample, Seating, Trip
 from vectwin.bridge.run_folder import read_manifest
+from vectwin.sumo_scenarios.sizes import FARTHEST_M, MAX_VEHICLES
 from vectwin.sumo_scenarios.stage import Stage
 from vectwin.sumo_scenarios.vehicle_kinds import is_motor_vehicle, is_tall
 from vectwin.sumo_scenarios.xml_stream import children, root_of
 from vectwin.twin.arrays import Floats, Ints, Rows
-from vectwin.twin.config import read_toml
+from vectwin.twin.config import checked_in, read_toml, resolve
 from vectwin.twin.draws import key_of
 from vectwin.twin.errors import InputError
 from vectwin.twin.layouts import SEAT
 from vectwin.twin.settings import SLOT_S
 
 _BLOCK = 200  # samples that are unpacked at once
+MAX_SEATS = 2 * MAX_VEHICLES  # a run keeps some spare
+MAX_PART_ROWS = 20_000_000
+MAX_SPEED_MPS = 200.0
+_MEASURES = ("x", "y", "speed_mps", "height_m")
 CHECKED_POSITIONS = 5000
 ON_ROAD_M, ON_ROAD_SHARE = 15.0, 0.8
 """A trace belongs to a map if this share of its first positions is this near to a road."""
@@ -38,20 +43,28 @@ class RunTrace:
         self.teleports = 0
         self.trips: list[Trip] = []
         self._folder, self._seed = folder, stage.settings.seed
-        self._every = round(read_toml(folder / "config.toml")["record"]["track_every_s"] / SLOT_S)
+        config = folder / "config.toml"
+        recorded = resolve(checked_in(config, {"record": read_toml(config).get("record", {})}))
+        self._every = round(recorded.record.track_every_s / SLOT_S)
         self._numbers: dict[str, int] = {}
         self._seats = 0
 
     def samples(self) -> Iterator[Sample]:
+        last = -1
         for part in sorted((self._folder / "slots").glob("*.parquet")):
-            slots = pl.read_parquet(part, glob=False).filter(pl.col("slot") % self._every == 0)
+            slots = _read_part(part, slot=pl.Int64, teleports=pl.Int64)
+            slots = slots.filter(pl.col("slot") % self._every == 0)
+            if (np.diff(slots["slot"].to_numpy(), prepend=last) <= 0).any():
+                raise InputError(f"{part} is damaged: its slots are out of order")
             path = self._folder / "tracks" / part.name
-            tracks = pl.read_parquet(path, glob=False) if path.exists() else None
+            tracks = _read_tracks(path, slots["slot"]) if path.exists() else None
             for block in slots.iter_slices(_BLOCK):
                 seats = self._unpack(tracks, block["slot"].to_numpy())
-                for row, (slot, teleports) in enumerate(block["slot", "teleports"].iter_rows()):
+                for row, (last, teleports) in enumerate(block.iter_rows()):
                     self.teleports = teleports
-                    yield Sample(slot * SLOT_MS, seats[row])
+                    yield Sample(last * SLOT_MS, seats[row])
+        if last < 0:
+            raise InputError(f"{self._folder} has no tracks to replay")
 
     def _unpack(self, tracks: pl.DataFrame | None, slots: Ints) -> Rows:
         """[slot, seat] SEAT rows."""
@@ -69,12 +82,46 @@ class RunTrace:
         seats = np.zeros((len(slots), self._seats), SEAT)
         seats["key"][at] = np.array([key_of(self._seed, name) for name in present])[which]
         seats["vehicle"][at] = np.array([self._numbers[name] for name in present])[which]
-        for field in ("x", "y", "speed_mps", "height_m"):
+        for field in _MEASURES:
             seats[field][at] = rows[field].to_numpy()
         return seats
 
     def close(self) -> None:
         pass
+
+
+def _read_part(path: Path, **columns: type[pl.DataType]) -> pl.DataFrame:
+    try:
+        part = pl.scan_parquet(path, glob=False)
+        if part.select(pl.len()).collect().item() > MAX_PART_ROWS:
+            raise InputError(f"{path} is damaged: it has over {MAX_PART_ROWS:,} rows")
+        table = part.select(pl.col(name).cast(kind) for name, kind in columns.items()).collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise InputError(f"{path} is damaged: {str(error).splitlines()[0]}") from None
+    if any(column.has_nulls() for column in table):
+        raise InputError(f"{path} is damaged: values are missing")
+    return table
+
+
+def _read_tracks(path: Path, slots: pl.Series) -> pl.DataFrame:
+    measures = dict.fromkeys(_MEASURES, pl.Float64)
+    tracks = _read_part(path, slot=pl.Int64, seat=pl.Int64, vehicle=pl.String, **measures)
+    sound = (
+        tracks["slot"].is_sorted()
+        and tracks["slot"].is_in(slots.implode()).all()
+        and tracks["seat"].is_between(0, MAX_SEATS).all()
+        and tracks["height_m"].is_between(1, 10).all()
+        and _is_possible(tracks["x", "y", "speed_mps"].to_numpy())
+    )
+    if not sound:
+        raise InputError(f"{path} is damaged: it holds an impossible slot, seat, place or speed")
+    return tracks
+
+
+def _is_possible(table: Floats) -> bool:
+    """Of [N, 3] x, y and speed."""
+    limits = FARTHEST_M, FARTHEST_M, MAX_SPEED_MPS
+    return bool((np.abs(table) <= limits).all() and (table[:, 2] >= 0).all())
 
 
 class _Step(NamedTuple):
@@ -137,6 +184,8 @@ class FloatingCarTrace:
                 seating.join(name, tall=is_tall(kind))
         table = step.table[[rows[name] for name in seating.seated]]
         points = self._map.from_lonlat(table[:, :2]) if self._in_degrees else table[:, :2]
+        if not np.isfinite(points).all():
+            raise InputError(f"{self._path}: at {step.time_ms / 1000} s, a vehicle is not on Earth")
         return seating.fill(points.flatten(), table[:, 2].copy())
 
     def _is_in_degrees(self) -> bool:
@@ -168,7 +217,11 @@ def _read_step(element: Element) -> _Step:
     kinds = {name: vehicle.get("type", "") for name, vehicle in listed.items()}
     kinds = {name: kind for name, kind in kinds.items() if is_motor_vehicle(kind)}
     rows = [[float(listed[name][key]) for key in ("x", "y", "speed")] for name in kinds]
-    table = np.asarray_chkfinite(rows).reshape(-1, 3)
+    table = np.array(rows).reshape(-1, 3)
+    if len(table) > MAX_VEHICLES:
+        raise ValueError(f"there are {len(table):,} vehicles and the limit is {MAX_VEHICLES:,}")
+    if not _is_possible(table):
+        raise ValueError(f"x and y must be places, and speed from 0 to {MAX_SPEED_MPS:g} m/s")
     return _Step(round(1000 * _seconds(element.attrib["time"])), kinds, table)
 
 

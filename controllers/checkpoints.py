@@ -1,7 +1,9 @@
 """Weights on disk: safetensors files, which hold arrays and run no code."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -14,6 +16,9 @@ from vectwin.twin.storage import check_format
 FORMAT = 1
 SHIPPED = Path(__file__).parent / "weights"
 
+# Also what numpy says to the number types that it lacks, such as bfloat16.
+_ODD_CONTENTS = AttributeError, KeyError, RecursionError, TypeError, ValueError, msgspec.DecodeError
+
 Role = Literal["offload", "dispatch"]
 
 
@@ -22,7 +27,7 @@ class About(msgspec.Struct, frozen=True):
     role: Role
     algorithm: str
     layout: str  # of the inputs that the weights expect
-    episodes: int
+    episodes: Annotated[int, msgspec.Meta(ge=0, le=10**9)]
     command: str = ""  # that trained them
 
 
@@ -41,7 +46,7 @@ class Weights(NamedTuple):
             length == wanted or (wanted is None and length > 0)
             for length, wanted in zip(found.shape, shape, strict=True)
         )
-        if not fits or not np.isfinite(found).all():
+        if not fits or found.dtype.kind not in "fiub" or not np.isfinite(found).all():
             raise InputError(f"the '{self.about.algorithm}' weights are damaged: bad '{name}'")
         return found
 
@@ -64,14 +69,30 @@ def without_copies(arrays: dict[str, Rows]) -> dict[str, Rows]:
 
 
 def from_bytes(content: bytes, source: Path) -> Weights:
-    try:
+    with _as_checkpoint(source):
         arrays = safetensors.numpy.load(content)
-        about = msgspec.json.decode(arrays.pop("about").tobytes(), type=dict[str, Any])
-        check_format(source, msgspec.convert(about["format"], int), FORMAT)
-        return Weights(msgspec.convert(about, About), arrays)
-    except (safetensors.SafetensorError, KeyError, msgspec.DecodeError):
-        raise InputError(f"{source} is not a vectwin checkpoint") from None
+        return Weights(_about(arrays.pop("about"), source), arrays)
 
 
 def read_weights(path: Path) -> Weights:
-    return from_bytes(path.read_bytes(), path)
+    """Looks at the header first, so that some other model's gigabytes are never loaded."""
+    with _as_checkpoint(path), safetensors.safe_open(path, "np") as file:
+        about = _about(file.get_tensor("about"), path)
+        names = sorted(set(file.keys()) - {"about"})
+        return Weights(about, {name: file.get_tensor(name) for name in names})
+
+
+def _about(stored: Rows, source: Path) -> About:
+    about = msgspec.json.decode(stored.tobytes(), type=dict[str, Any])
+    check_format(source, msgspec.convert(about["format"], int), FORMAT)
+    return msgspec.convert(about, About)
+
+
+@contextmanager
+def _as_checkpoint(source: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read {source}: {error}") from None
+    except (safetensors.SafetensorError, *_ODD_CONTENTS):
+        raise InputError(f"{source} is not a vectwin checkpoint, or is damaged") from None

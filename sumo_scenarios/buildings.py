@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import shapely
 
+from vectwin.sumo_scenarios.sizes import FARTHEST_M
 from vectwin.sumo_scenarios.xml_stream import children, write_elements
 from vectwin.twin.arrays import Floats, Rows
 from vectwin.twin.errors import InputError
@@ -25,7 +26,9 @@ def ring_of(polygon: Element) -> Floats:
     try:
         corners = [corner.split(",")[:2] for corner in polygon.get("shape", "").split()]
         ring = np.array(corners, dtype=np.float64).reshape(len(corners), 2)
-        return np.asarray_chkfinite(ring)
+        if not (np.abs(ring) < FARTHEST_M).all():
+            raise ValueError
+        return ring
     except ValueError as error:
         raise InputError(f"polygon '{polygon.get('id')}' has a malformed shape") from error
 

@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element, fromstring
 import numpy as np
 
 from vectwin.sumo_scenarios.caching import cached
-from vectwin.sumo_scenarios.maps import Map
+from vectwin.sumo_scenarios.maps import Map, max_bytes
 from vectwin.sumo_scenarios.programs import HOME, run_program
 from vectwin.sumo_scenarios.xml_stream import elements
 from vectwin.twin.arrays import Bools
@@ -98,7 +98,7 @@ def _passed(foreign: Map) -> Bools:
 
 
 def _check_file(path: Path) -> None:
-    for element in elements(path):
+    for element in elements(path, max_bytes(path)):
         if only_records(element) or silence(element) or any(True for _ in element.iter("include")):
             raise InputError(
                 f"{path}: a <{element.tag}> names an output or another file, which no map may; "

@@ -16,6 +16,7 @@ import numpy as np
 
 from vectwin.sumo_scenarios.buildings import read_buildings, walls_of
 from vectwin.sumo_scenarios.caching import cached
+from vectwin.sumo_scenarios.sizes import FARTHEST_M, MAX_FILE_BYTES, MAX_NETWORK_BYTES, MAX_VEHICLES
 from vectwin.sumo_scenarios.xml_stream import write_elements
 from vectwin.twin.arrays import Floats, Rows
 from vectwin.twin.errors import InputError
@@ -32,8 +33,10 @@ NET = "network.net.xml"
 BUILDINGS = "buildings.poly.xml"
 SIGNALS = "signals.add.xml"
 KEPT_MAPS = 8
+MAX_INFO_BYTES = 1e6
 
 FileName = Annotated[str, msgspec.Meta(pattern=r"^[a-z][a-z0-9.-]*\Z")]
+Metres = Annotated[float, msgspec.Meta(gt=-FARTHEST_M, lt=FARTHEST_M)]
 Terrain = Literal["urban", "highway"]
 
 
@@ -41,7 +44,7 @@ class Projection(msgspec.Struct, frozen=True):
     """A network's x and y are its projected longitude and latitude plus an offset."""
 
     definition: str  # a PROJ string
-    offset_m: tuple[float, float]
+    offset_m: tuple[Metres, Metres]
 
     def to_lonlat(self, xy: Floats) -> Floats:
         east, north = (np.asarray(xy, dtype=np.float64) - self.offset_m).T
@@ -66,7 +69,7 @@ class Scenario(msgspec.Struct, frozen=True):
 
     begin_s: float
     end_s: float | None
-    step_s: Annotated[float, msgspec.Meta(gt=0)]
+    step_s: Annotated[float, msgspec.Meta(ge=0.001, le=3600)]
     has_demand: bool
     options: dict[str, str] = {}  # SUMO options that shape the traffic
     files: dict[str, list[FileName]] = {}  # SUMO options that name files in the map's folder
@@ -79,9 +82,9 @@ class MapInfo(msgspec.Struct, frozen=True):
     name: str
     attribution: str
     lefthand: bool
-    vehicles: Annotated[int, msgspec.Meta(ge=1)]  # a held fleet that flows on this map
+    vehicles: Annotated[int, msgspec.Meta(ge=1, le=MAX_VEHICLES)]  # a held fleet that flows here
     terrain: Terrain
-    bounds_m: tuple[float, float, float, float]  # west, south, east and north of the roads
+    bounds_m: tuple[Metres, Metres, Metres, Metres]  # west, south, east and north of the roads
     projection: Projection | None
     scenario: Scenario | None
 
@@ -112,9 +115,10 @@ class Map:
     def roads(self) -> "Roads":
         from vectwin.sumo_scenarios.roads import Roads, read_roads  # scipy is slow to load
 
-        return Roads.unpacked(
-            cached("roads", file_digest(self.net), lambda: read_roads(self.net).packed())
-        )
+        def read() -> Rows:
+            return read_roads(self.net).check(f"the map in {self.folder}").packed()
+
+        return Roads.unpacked(cached("roads", file_digest(self.net), read))
 
     @cached_property
     def buildings(self) -> Rows:
@@ -208,11 +212,23 @@ def read_map(folder: Path) -> Map:
     """
     if not (folder / INFO).is_file():
         raise InputError(f"{folder} is not a map: it has no {INFO}; see 'vectwin map import'")
+    _check_bytes(folder / INFO, MAX_INFO_BYTES)
     found = Map(folder.absolute(), read_versioned(folder / INFO, MapInfo, FORMAT, "a map"))
     for file in found.files:
         if not file.is_file():
             raise InputError(f"the map in {folder} has lost its {file.name}")
+        _check_bytes(file, max_bytes(file))
     return _kept(found.folder, msgspec.json.encode(found.info), found.digest)
+
+
+def max_bytes(file: Path) -> float:
+    """What one of a map's XML files may hold."""
+    return MAX_NETWORK_BYTES if file.name == NET else MAX_FILE_BYTES
+
+
+def _check_bytes(file: Path, most: float) -> None:
+    if file.stat().st_size > most:
+        raise InputError(f"{file} holds more than the {most / 1e6:.0f} MB allowed")
 
 
 @lru_cache(maxsize=KEPT_MAPS)
@@ -221,4 +237,8 @@ def _kept(folder: Path, info: bytes, digest: str) -> Map:
 
 
 def write_info(folder: Path, info: MapInfo) -> None:
+    try:
+        msgspec.json.decode(msgspec.json.encode(info), type=MapInfo)
+    except msgspec.ValidationError as error:
+        raise InputError(f"'{info.name}' cannot be a map: {error}") from None
     (folder / INFO).write_bytes(msgspec.json.format(msgspec.json.encode(info)) + b"\n")

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from vectwin.sumo_scenarios.maps import Map
-from vectwin.sumo_scenarios.planning import MAX_RSUS, sites_at
+from vectwin.sumo_scenarios.planning import sites_at
 from vectwin.sumo_scenarios.site_files import Entry, Listing, read_listing
 from vectwin.twin.arrays import Floats, Rows
 from vectwin.twin.config import checked
@@ -23,8 +23,6 @@ def read_sites(path: Path, city: Map, rsu: Rsu) -> tuple[Rows, list[str]]:
     entries = listing.entries
     if not entries:
         raise InputError(f"{path} lists no sites: it needs a row or a Point feature for each")
-    if len(entries) > MAX_RSUS:
-        raise InputError(f"{path} lists {len(entries):,} sites; a run takes up to {MAX_RSUS:,}")
     points = np.array([entry.point for entry in entries])
     in_degrees = bool(listing.crs) or _in_degrees(listing, points, city)
     if in_degrees and not city.info.projection:

@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterator
 from itertools import islice, pairwise
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -12,15 +12,14 @@ from vectwin.sumo_scenarios.caching import cached
 from vectwin.sumo_scenarios.maps import Map
 from vectwin.sumo_scenarios.pilot import deciding, traffic_points
 from vectwin.sumo_scenarios.roads import Roads
+from vectwin.sumo_scenarios.sizes import MAX_RSUS
 from vectwin.twin.arrays import Floats, Ints, Rows
 from vectwin.twin.channel import COVERED_BPS
-from vectwin.twin.config import FIELDS
 from vectwin.twin.coverage import reception
 from vectwin.twin.errors import InputError
 from vectwin.twin.layouts import SITE
 from vectwin.twin.settings import Rsu, Settings
 
-MAX_RSUS: int = get_args(FIELDS["rsus"].type)[1].le
 ENOUGH = 2.0
 """Bit/s/Hz beyond which a point is better left as it is than improved."""
 LONELY_M, CROWDED_M = 150.0, 10.0

@@ -9,7 +9,9 @@ import shapely
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from vectwin.sumo_scenarios.sizes import FARTHEST_M, MAX_ROADS_M, check_size
 from vectwin.twin.arrays import Bools, Floats, Ints, Rows
+from vectwin.twin.errors import InputError
 
 # What leaving an edge typically adds to its free-flow time.
 JUNCTION_S = 2.0
@@ -31,6 +33,27 @@ class Roads:
     turns: Ints  # [T, 2] from edge, to edge
     u_turn: Bools  # [T]
     junctions: Floats  # [J, 2]
+
+    def check(self, what: str) -> "Roads":
+        """Refuse roads that cannot be driven, or that are more than a run can hold."""
+        if not self.ids:
+            raise InputError(f"{what} has no roads that cars may use")
+        sound = np.bincount(self.edge_of_corner, minlength=len(self.ids)) >= 2
+        sound[self.edge_of_corner[~(np.abs(self.corners) < FARTHEST_M).all(axis=1)]] = False
+        sound &= (self.length_m > 0) & (self.limit_mps > 0) & (self.limit_mps < np.inf)
+        if not sound.all():
+            edge = self.ids[sound.argmin()]
+            raise InputError(f"{what}: edge '{edge}' has an impossible shape, length or speed")
+        if not (np.abs(self.junctions) < FARTHEST_M).all():
+            raise InputError(f"{what} has a junction with an impossible x or y")
+        width_m, height_m = np.ptp(self.corners, axis=0)
+        check_size(f"the network of {what}", (width_m, height_m))
+        if (total_m := self.length_m.sum()) > MAX_ROADS_M:
+            raise InputError(
+                f"{what} has {total_m / 1000:.6g} km of road and the limit is "
+                f"{MAX_ROADS_M / 1000:,.0f} km; choose a smaller area"
+            )
+        return self
 
     def packed(self) -> Rows:
         """One record that holds everything, for `np.save`."""
@@ -87,6 +110,21 @@ class Roads:
 
 
 def read_roads(net: Path) -> Roads:
+    try:
+        return _parsed(net)
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        SyntaxError,
+        TypeError,
+        ValueError,
+    ) as error:
+        # sumolib checks nothing, and stumbles wherever the fault shows.
+        raise InputError(f"{net} is not a sound SUMO network: {error!r}") from error
+
+
+def _parsed(net: Path) -> Roads:
     import sumolib  # slow to load, and a map that was used before needs none of it
 
     network = sumolib.net.readNet(str(net), withFoes=False)

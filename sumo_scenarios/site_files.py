@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from vectwin.sumo_scenarios.sizes import MAX_RSUS
 from vectwin.twin.errors import InputError
 
 MAX_BYTES = 100_000_000
@@ -68,23 +69,41 @@ def read_listing(path: Path) -> Listing:
     if not text.strip():
         raise InputError(f"{path} is empty")
     is_json = path.suffix.lower().endswith("json") or text.lstrip().startswith("{")
-    return (_read_geojson if is_json else _read_csv)(path, text)
+    listing = (_read_geojson if is_json else _read_csv)(path, text)
+    if len(listing.entries) > MAX_RSUS:
+        raise _too_many(path)
+    return listing
 
 
 def _read_csv(path: Path, text: str) -> Listing:
     rows, header, columns = _find_header(path, text)
     axes = ("lon", "lat") if {"lon", "lat"} <= columns.keys() else ("x", "y")
     wanted = {field: columns[field] for field in ("name", *axes, *EQUIPMENT) if field in columns}
-    records = {}
+    records: dict[str, dict[str, Any]] = {}
     for where, cells in rows:
         if any(cells[len(header) :]):
             raise InputError(
                 f"{where}: {len(cells)} values under {len(header)} headings; "
                 "put quotes around a value that holds the separator"
             )
-        if cells != header:
-            records[where] = {field: cells[i] for field, i in wanted.items() if i < len(cells)}
+        record = {field: cells[i] for field, i in wanted.items() if i < len(cells)}
+        if cells != header and (records or not _holds_units(record)):
+            records[where] = record
+        if len(records) > MAX_RSUS + 1:  # with a total row
+            raise _too_many(path)
     return Listing(_without_total(_entries(records, axes)), "lon/lat" if "lon" in axes else "x/y")
+
+
+def _holds_units(record: dict[str, str]) -> bool:
+    """Whether a row only names the units that its columns have anyway."""
+    given = {
+        field: text.strip("()[]") for field, text in record.items() if field != "name" and text
+    }
+    return bool(given) and not any(_digits(text, field) for field, text in given.items())
+
+
+def _too_many(path: Path) -> InputError:
+    return InputError(f"{path} lists more than the {MAX_RSUS:,} sites that a run takes")
 
 
 def _without_total(entries: list[Entry]) -> list[Entry]:
@@ -108,7 +127,7 @@ def _find_header(
                 return filled, cells, _columns(where, cells)
     raise InputError(
         f"{path}: none of the first {HEADER_WITHIN_ROWS} lines is a header with the columns lon "
-        f"and lat, or x and y; the file begins {text.lstrip().splitlines()[0][:60]!r}"
+        f"and lat, or x and y; the file begins {text.lstrip()[:60].splitlines()[0]!r}"
     )
 
 
@@ -182,13 +201,15 @@ def _read_geojson(path: Path, text: str) -> Listing:
             features = [{"geometry": document}]
         case _:
             raise InputError(f"{path} is JSON, but not GeoJSON: it has no list of 'features'")
-    records = {}
+    records: dict[str, dict[str, Any]] = {}
     for number, feature in enumerate(features, 1):
         where = f"{path}, feature {number}"
         points = _points(where, feature)
         for part, (x, y) in enumerate(points, 1):
             at = f"{where}, point {part}" if len(points) > 1 else where
             records[at] = _properties(where, feature) | {"x": x, "y": y}
+            if len(records) > MAX_RSUS:
+                raise _too_many(path)
     match document:
         case {"crs": {"properties": {"name": str(crs)}}}:
             return Listing(_entries(records, ("x", "y")), "geojson", crs)
@@ -240,7 +261,8 @@ def _entries(records: dict[str, dict[str, Any]], axes: tuple[str, str]) -> list[
             if axis not in numbers:
                 raise InputError(f"{where}: {axis} is missing")
         point = numbers.pop(axes[0]), numbers.pop(axes[1])
-        entries.append(Entry(where, " ".join(str(record.get("name", "")).split()), point, numbers))
+        name = unicodedata.normalize("NFC", " ".join(str(record.get("name", "")).split()))
+        entries.append(Entry(where, name, point, numbers))
     return entries
 
 

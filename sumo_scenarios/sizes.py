@@ -1,14 +1,30 @@
-"""The sizes of the generated maps, as their names spell them: `grid:8x6` and `road:2000`."""
+"""How large a map may be, and the generated maps' sizes, as in `grid:8x6` and `road:2000`."""
 
 import math
 import re
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
+from vectwin.twin.config import FIELDS
 from vectwin.twin.errors import InputError
+
+MAX_VEHICLES: int = get_args(FIELDS["vehicles"].type)[1].le
+MAX_RSUS: int = get_args(FIELDS["rsus"].type)[1].le
+MAX_SIDE_M, MAX_ROADS_M = 50_000.0, 20e6
+MAX_NETWORK_BYTES, MAX_FILE_BYTES = 1e9, 2e9
+FARTHEST_M = 1e8
+"""No projection puts a place on Earth this far from its origin."""
 
 MIN_BLOCKS, MAX_BLOCKS = 2, 120
 USUAL_BLOCKS, USUAL_VEHICLES = 6, 50  # about Helsinki's length of road, and its fleet
 MIN_ROAD_M, USUAL_ROAD_M, MAX_ROAD_M = 200, 2000, 50_000
+
+
+def check_size(what: str, size_m: tuple[float, float], max_side_m: float = MAX_SIDE_M) -> None:
+    if max(size_m) > max_side_m:
+        raise InputError(
+            f"{what} spans {size_m[0] / 1000:.1f} x {size_m[1] / 1000:.1f} km and the limit is "
+            f"{max_side_m / 1000:.0f} km a side; choose a smaller area with --bbox"
+        )
 
 
 class Grid(NamedTuple):

@@ -86,7 +86,7 @@ def first_bytes(path: Path) -> bytes:
 
 def _chunks(path: Path, max_bytes: float) -> Iterator[bytes]:
     """A file's unpacked bytes. The last chunk is empty."""
-    packing = compression(path)
+    packing, size = compression(path), path.stat().st_size
     with path.open("rb") as raw:
         stream = gzip.open(raw) if packing == "gz" else bz2.open(raw) if packing else raw  # noqa: SIM115
         unpacked = 0
@@ -97,13 +97,15 @@ def _chunks(path: Path, max_bytes: float) -> Iterator[bytes]:
                     raise InputError(
                         f"{path} unpacks to over {MAX_EXPANSION} times its size, which no map does"
                     )
-                if unpacked > max_bytes:
+                if max(unpacked, size) > max_bytes:
                     raise InputError(f"{path} holds more than the {max_bytes / 1e6:.0f} MB allowed")
                 yield chunk
         except EOFError as error:
             raise InputError(f"{path} is truncated: {error}") from error
         except (OSError, zlib.error) as error:
             raise InputError(f"{path} is damaged: {error}") from error
+    if not unpacked:
+        raise InputError(f"{path} is empty")
     yield b""
 
 

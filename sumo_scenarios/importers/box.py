@@ -3,10 +3,10 @@
 import math
 from typing import NamedTuple
 
+from vectwin.sumo_scenarios.sizes import check_size
 from vectwin.twin.errors import InputError
 
 DEGREE_M = 111_320.0  # of latitude anywhere, and of longitude on the equator
-MAX_SIDE_M = 50_000.0
 
 
 class Box(NamedTuple):
@@ -65,11 +65,3 @@ def parse_box(text: str) -> Box:
 
 def _on_earth(box: Box) -> bool:
     return WORLD.contains(box.west, box.south) and WORLD.contains(box.east, box.north)
-
-
-def check_size(what: str, size_m: tuple[float, float], max_side_m: float = MAX_SIDE_M) -> None:
-    if max(size_m) > max_side_m:
-        raise InputError(
-            f"{what} spans {size_m[0] / 1000:.1f} x {size_m[1] / 1000:.1f} km and the limit is "
-            f"{max_side_m / 1000:.0f} km a side; choose a smaller area with --bbox"
-        )

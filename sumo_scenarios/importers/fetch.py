@@ -13,9 +13,10 @@ from urllib.request import Request, urlopen
 
 import msgspec
 
-from vectwin.sumo_scenarios.importers.box import Box, check_size
+from vectwin.sumo_scenarios.importers.box import Box
 from vectwin.sumo_scenarios.importers.osm_reader import MAX_XML_BYTES
 from vectwin.sumo_scenarios.importers.osm_streets import CAR_ROADS
+from vectwin.sumo_scenarios.sizes import check_size
 from vectwin.sumo_scenarios.xml_stream import children, root_of
 from vectwin.twin.errors import InputError, RunError
 

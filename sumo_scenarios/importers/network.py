@@ -8,7 +8,6 @@ import numpy as np
 import shapely
 
 from vectwin.sumo_scenarios.buildings import write_buildings
-from vectwin.sumo_scenarios.importers.box import check_size
 from vectwin.sumo_scenarios.maps import (
     BUILDINGS,
     FORMAT,
@@ -24,7 +23,6 @@ from vectwin.sumo_scenarios.programs import run_program
 from vectwin.sumo_scenarios.roads import Roads, read_roads
 from vectwin.sumo_scenarios.xml_stream import children, elements, root_of, write_elements
 from vectwin.twin.arrays import Rows
-from vectwin.twin.errors import InputError
 
 OSM_AUTHORS = "© OpenStreetMap contributors"
 OSM_CREDIT = f"{OSM_AUTHORS}, ODbL 1.0"
@@ -97,8 +95,7 @@ def finish_map(
     scenario: Scenario | None = None,
 ) -> Map:
     """Add the buildings and map.json to a folder that has its network."""
-    if not roads.ids:
-        raise InputError(f"'{name}' has no roads that cars may use")
+    roads.check(f"'{name}'")
     lane_m = roads.length_m * roads.lanes
     mostly_fast = lane_m[roads.limit_mps >= HIGHWAY_MPS].sum() > lane_m.sum() / 2
     room = int(VEHICLES_PER_KM * roads.length_m[roads.core].sum() / 1000)
@@ -114,7 +111,6 @@ def finish_map(
         projection=read_projection(folder / NET),
         scenario=scenario,
     )
-    check_size(f"the network of '{name}'", info.size_m)
     write_buildings(folder / BUILDINGS, buildings)
     write_info(folder, info)
     return Map(folder, info)

@@ -18,6 +18,7 @@ from vectwin.sumo_scenarios.xml_stream import children, compression, first_bytes
 from vectwin.twin.errors import InputError
 
 MAX_NODES = 2_000_000
+MAX_REFERENCES = 6_000_000  # by ways to nodes, and by relations to their members
 # What may be read whole. With a box to cut out, a file may be of any size.
 MAX_PACKED_BYTES = 50e6
 MAX_XML_BYTES = 500e6
@@ -170,12 +171,14 @@ def _read_nodes(source: _Source, extract: Extract) -> None:
 
 def _read_ways(source: _Source, extract: Extract) -> None:
     """Every way that touches the area. Untagged ones may be the walls of a building relation."""
+    references = 0
     for way in source.read(osmium.osm.WAY):
         nodes = [node.ref for node in way.nodes]
         if nodes and way.nodes[0].location.valid():
             _adopt_inline_nodes(way, extract)
             _check_count(source, extract)
         if not extract.nodes.keys().isdisjoint(nodes):
+            _check_references(source, references := references + len(nodes))
             wanted = "highway" in way.tags or "building" in way.tags
             extract.ways[way.id] = Way(nodes, dict(way.tags) if wanted else {})
 
@@ -196,6 +199,14 @@ def _check_count(source: _Source, extract: Extract) -> None:
         )
 
 
+def _check_references(source: _Source, count: int) -> None:
+    if count > MAX_REFERENCES:
+        raise InputError(
+            f"the ways or relations of {source.path} have over {MAX_REFERENCES:,} parts in the "
+            "area; choose a smaller one with --bbox"
+        )
+
+
 def _read_far_nodes(source: _Source, extract: Extract) -> None:
     """The rare long straight that leaves the box and the margin in one segment needs its end."""
     if extract.box is None:
@@ -208,7 +219,9 @@ def _read_far_nodes(source: _Source, extract: Extract) -> None:
 
 
 def _read_relations(source: _Source, extract: Extract) -> None:
+    references = 0
     for relation in source.read(osmium.osm.RELATION, "building", "restriction"):
         members = [Member(member.type, member.ref, member.role) for member in relation.members]
         if any(member.kind == "w" and member.ref in extract.ways for member in members):
+            _check_references(source, references := references + len(members))
             extract.relations[relation.id] = Relation(members, dict(relation.tags))

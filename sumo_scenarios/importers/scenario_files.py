@@ -7,12 +7,14 @@ from xml.etree.ElementTree import Element
 
 from vectwin.sumo_scenarios.buildings import OPEN_KINDS
 from vectwin.sumo_scenarios.confinement import only_records, silence
+from vectwin.sumo_scenarios.maps import max_bytes
 from vectwin.sumo_scenarios.xml_stream import children, root_of, write_elements
 from vectwin.twin.errors import InputError
 
-MAX_FILE_BYTES = 2e9
 MAX_FILES = 1000
 MAX_INCLUDE_DEPTH = 8
+MAX_MULTIPLIED = 500_000
+"""Elements that includes may repeat, or put inside another element, which is held whole."""
 
 DEMAND = frozenset({"vehicle", "trip", "flow"})
 # Actuated signals may name the detectors that they listen to.
@@ -27,16 +29,20 @@ class Copier:
 
     sources: list[Path] = field(default_factory=list)
     outputs: int = 0
+    multiplied: int = 0
     has_demand: bool = False
     buildings: list[Element] = field(default_factory=list)
     signals: list[Element] = field(default_factory=list)
+    _max_bytes: float = 0  # of the file that is being copied
 
     def copy_network(self, source: Path, target: Path) -> None:
+        self._max_bytes = max_bytes(target)
         contents = self._silenced(source)
         write_elements(target, self._root(source), contents)
 
     def copy(self, source: Path, target: Path) -> None:
         """Buildings are left out of the copy, because a map keeps them in a file of their own."""
+        self._max_bytes = max_bytes(target)
         contents = self._without_buildings(self._silenced(source))
         write_elements(target, self._root(source), contents)
 
@@ -65,24 +71,29 @@ class Copier:
                 self.outputs += silence(element)
                 yield element
 
-    def _read(self, path: Path, depth: int) -> Iterator[Element]:
+    def _read(self, path: Path, depth: int, inside: bool = False) -> Iterator[Element]:
+        multiplies = inside or any(map(path.samefile, self.sources))
         self.sources.append(path)
         if depth > MAX_INCLUDE_DEPTH:
             raise InputError(f"{path} is included over {MAX_INCLUDE_DEPTH} deep, or by itself")
         if len(self.sources) > MAX_FILES:
             raise InputError(f"the scenario reads more than {MAX_FILES} files")
-        return self._expanded(children(path, MAX_FILE_BYTES), path, depth)
+        for element in children(path, self._max_bytes):
+            self.multiplied += sum(1 for _ in element.iter()) if multiplies else 0
+            if self.multiplied > MAX_MULTIPLIED:
+                raise InputError(f"includes of {path} add over {MAX_MULTIPLIED:,} elements")
+            yield from self._expanded(element, path, depth, inside)
 
-    def _expanded(self, contents: Iterable[Element], path: Path, depth: int) -> Iterator[Element]:
-        for element in contents:
-            if element.tag == "include":
-                yield from self._read(named_file(path, element.get("href", "")), depth + 1)
-                continue
-            if len(element):
-                element[:] = self._expanded(list(element), path, depth)
-            if element.tag in READS_ITS_FILE and (name := element.attrib.pop("file", "")):
-                element.extend(list(self._read(named_file(path, name), depth + 1)))
-            yield element
+    def _expanded(
+        self, element: Element, path: Path, depth: int, inside: bool
+    ) -> Iterator[Element]:
+        if element.tag == "include":
+            yield from self._read(named_file(path, element.get("href", "")), depth + 1, inside)
+            return
+        element[:] = [part for old in element for part in self._expanded(old, path, depth, True)]
+        if element.tag in READS_ITS_FILE and (name := element.attrib.pop("file", "")):
+            element.extend(list(self._read(named_file(path, name), depth + 1, True)))
+        yield element
 
 
 def named_file(by: Path, name: str) -> Path:

@@ -2,12 +2,16 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import sumolib
 
+from vectwin.sumo_scenarios import maps
 from vectwin.sumo_scenarios.catalog import BUNDLED, open_map
 from vectwin.sumo_scenarios.programs import run_program
 from vectwin.sumo_scenarios.sizes import parse_grid
@@ -110,3 +114,25 @@ def test_processes_that_race_import_a_file_once_and_the_rest_stay_light(tmp_path
     answers = [racer.communicate()[0].split(maxsplit=1) for racer in racers]
     assert len({folder for folder, _ in answers}) == 1
     assert [heavy.strip() for _, heavy in answers].count(b"set()") == 2
+
+
+def test_an_opened_map_is_kept_until_one_of_its_files_changes(tmp_path, monkeypatch):
+    folder = shutil.copytree(open_map("grid:2x2").folder, tmp_path / "map")
+    net, later = folder / "network.net.xml", time.time() + 60
+    monkeypatch.setattr(maps, "time", SimpleNamespace(time=lambda: later))  # all is long settled
+    first = open_map(str(folder))
+    assert open_map(str(folder)) is first
+    assert first.roads.limit_mps.max() == 13.89
+
+    before = net.stat()
+    while net.stat().st_ctime_ns == before.st_ctime_ns:
+        net.write_text(net.read_text().replace("13.89", "11.11"))
+    os.utime(net, ns=(before.st_atime_ns, before.st_mtime_ns))  # as `cp -p` does
+    assert open_map(str(folder)).roads.limit_mps.max() == 11.11
+
+
+def test_cached_roads_are_those_of_the_network():
+    city = open_map("kotka")
+    edges = sumolib.net.readNet(str(city.net)).getEdges()
+    assert city.roads.ids == [edge.getID() for edge in edges]
+    assert [list(line.coords) for line in city.roads.lines] == [e.getShape() for e in edges]

@@ -125,7 +125,7 @@ REFUSED = [
     (f"x,y,name\n500,500,{'n' * 81}\n", "line 2: a name is up to 80"),
     ("x,y,name\n500,500,\x1b[2J\n", "line 2: .* no control codes"),
     ('x,y,name\n500,500,"Quay\n600,600,Pier\n', "line 2: .*quote"),
-    ("x,y\n" + "500,500\n" * 2001, "2,001 sites; a run takes up to 2,000"),
+    ("x,y\n" + "500,500\n" * 2001, "more than the 2,000 sites"),
     ('{"type": "FeatureCollection",\n"features": [', "line 2: not JSON"),
     ('{"sites": []}', "not GeoJSON"),
     (collection(FIRST, {"geometry": None}), "feature 2 has no geometry"),
