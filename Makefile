@@ -8,7 +8,7 @@ demo: install
 	$(BIN)/vectwin run
 	@echo "To watch it in sumo-gui: $(BIN)/vectwin run --gui"
 
-test: lint
+test: lint $(if $(shell command -v npm),examples/javascript/node_modules)
 	$(BIN)/pytest -n 2
 
 lint: install .typing
@@ -22,6 +22,10 @@ install: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+examples/javascript/node_modules: examples/javascript/package.json
+	npm install --prefix examples/javascript --no-audit --no-fund
 	touch $@
 
 # Static checkers cannot follow an editable install, so they get the same tree as links.

@@ -1,0 +1,67 @@
+"""The wheel, built from this tree and used from an environment that has only its dependencies."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+PACKAGES = ("bridge", "controllers", "sumo_scenarios", "tools", "twin")
+PIP = (sys.executable, "-m", "pip", "--quiet", "--isolated", "--disable-pip-version-check")
+
+
+def files(folder):
+    found = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder) for path in found if "__pycache__" not in path.parts}
+
+
+def install(folder):
+    """Returns the environment's site-packages."""
+    source = folder / "source"
+    for package in PACKAGES:
+        shutil.copytree(ROOT / package, source / package)
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    offline = "--no-deps", "--no-index"
+    subprocess.run(
+        [*PIP, "wheel", *offline, "--no-build-isolation", source], cwd=folder, check=True
+    )
+    venv.create(folder / "venv", symlinks=True)
+    (wheel,) = folder.glob("*.whl")
+    python = folder / "venv/bin/python"
+    subprocess.run([*PIP, "--python", python, "install", *offline, "-I", wheel], check=True)
+    (site,) = folder.glob("venv/lib/*/site-packages")
+    # A plain path, so the hook of the editable install that lies there stays off.
+    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    return site
+
+
+def test_the_wheel_is_whole_and_works_among_a_users_own_modules(tmp_path):
+    site, home = install(tmp_path), tmp_path / "my project"
+    for package in PACKAGES:
+        assert files(site / "vectwin" / package) == files(ROOT / package)
+    installed = files(site)
+
+    (home / "controllers").mkdir(parents=True)
+    for module in ("tools.py", "controllers/__init__.py", "numpy.py"):
+        (home / module).write_text("raise SystemExit('the wrong module was imported')")
+    shutil.copy(ROOT / "tests/sumo_scenarios/samples/town.osm", home)
+    environment = os.environ | {"SUMO_HOME": "/gone", "VECTWIN_CACHE": str(tmp_path / "cache")}
+    environment.pop("PYTHONPATH", None)
+
+    def vectwin(*arguments):
+        command = [tmp_path / "venv/bin/vectwin", *arguments]
+        done = subprocess.run(command, cwd=home, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    assert "failed" not in vectwin("doctor")
+    assert json.loads(vectwin("map", "import", "town.osm", "--out", "town", "--json"))["edges"]
+    summary = json.loads(vectwin("run", "--map", "town", "--duration=20", "--out=run", "--json"))
+    assert (summary["status"], summary["slots"]) == ("complete", 200)
+    assert summary["tasks"]["offloaded"] > 0
+    assert files(site) == installed, "a read-only install would not have worked"
