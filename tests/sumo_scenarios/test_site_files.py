@@ -60,6 +60,8 @@ SAME = {
     "title and empty rows": "Our sites, May\n\n" + CLEAN.replace("\n", "\n,,,,,\n\n"),
     "total row": CLEAN + "Total,49.8937,120.3382,12.5,250,6.5\n",
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "units row": CLEAN.replace("\n", "\n,°,deg,[GHz],m,(m)\n", 1),
+    "accents as separate marks": CLEAN.replace("ö", "o\u0308"),
     "spaces": CLEAN.replace(",", " , "),
     "degrees called X and Y": CLEAN.replace("lon,lat", "X,Y"),
     "aliases, order and more columns": (
