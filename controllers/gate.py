@@ -9,8 +9,10 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from vectwin.bridge.protocol import Controller, Dispatch, Message, Slot, Start
-from vectwin.controllers.catalog import HEURISTICS, LEARNERS
+from vectwin.controllers.catalog import HEURISTICS, LEARNERS, REMOTE, find_policy, own_policy
 from vectwin.controllers.checkpoints import Role
+from vectwin.controllers.offloading import OffloadingHost
+from vectwin.controllers.own import OwnController
 from vectwin.twin.arrays import Rows
 from vectwin.twin.config import checked, resolve
 from vectwin.twin.errors import InputError, RunError
@@ -58,6 +60,16 @@ class Gate:
         _require(len(sites) == settings.rsus, "sites must have a row for each of settings.rsus")
         _require(0 <= start.host < start.hosts, "host must be at least 0 and below hosts")
         return replace(start, settings=to_builtins(settings))
+
+
+def open_gate(role: Role, policy: str) -> Gate:
+    if own_policy(policy):
+        return Gate(OwnController(role, policy), role, policy)
+    if role == "dispatch":  # they need the tables that the bridge surveys
+        raise InputError("a host's --dispatch takes file.py:Class; ours run beside the bridge")
+    if policy and find_policy(role, policy).algorithm == REMOTE:
+        raise InputError(f"a host serves a policy, and cannot pass messages on to {policy}")
+    return Gate(OffloadingHost(), role, policy)
 
 
 def _require(holds: bool | np.bool_, rule: str) -> None:

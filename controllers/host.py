@@ -26,7 +26,7 @@ def serve(controller: Controller, address: str) -> None:
 
 
 def answer_all(controller: Controller, socket: zmq.SyncSocket) -> None:
-    """Until the process is ended. Nothing that a peer sends ends it."""
+    """Until the process is ended. A bad message gets a `Failure`, and the next one its answer."""
     while True:
         socket.send(_answer(controller, socket))
         controller.reflect()

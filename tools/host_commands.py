@@ -20,22 +20,20 @@ def host(
         ),
     ] = "",
     dispatch: Annotated[
-        str, typer.Option(metavar="POLICY", help="Be the base station, with this policy.")
+        str, typer.Option(metavar="CLASS", help="Be the base station, with file.py:Class.")
     ] = "",
     key: Annotated[str, typer.Option(metavar="FILE", help="Needed off loopback.")] = "",
 ) -> None:
     """Serve a controller to runs and trainings elsewhere, one after another, until stopped."""
     from vectwin.bridge.sockets import WRONG_KEY, Watch, open_socket
-    from vectwin.controllers.checkpoints import Role
-    from vectwin.controllers.gate import Gate
-    from vectwin.controllers.host import answer_all, make_controller
+    from vectwin.controllers.gate import open_gate
+    from vectwin.controllers.host import answer_all
     from vectwin.tools.display import log
 
     if offload and dispatch:
         raise InputError("a host has one role: give --offload or --dispatch, and start another")
-    role: Role = "dispatch" if dispatch else "offload"
     policy, watch = offload or dispatch, Watch()
-    gate = Gate(make_controller(role), role, policy)
+    gate = open_gate("dispatch" if dispatch else "offload", policy)
     socket = open_socket(address, key, listen=True, watch=watch)
 
     def report_refusals() -> None:

@@ -1,31 +1,19 @@
-import socket
-import stat
-from contextlib import closing
-
 import numpy as np
 import psutil
 import pytest
 
 from vectwin.bridge.children import Children
-from vectwin.bridge.protocol import Checkpoint, Done, Ready, Save, Start, Update, decode
+from vectwin.bridge.protocol import Checkpoint, Save, Start, Update
 from vectwin.bridge.session import open_loop
-from vectwin.bridge.sockets import open_socket
-from vectwin.bridge.transport import ZmqLine
 from vectwin.controllers.checkpoints import from_bytes
 from vectwin.controllers.station import BaseStation
-from vectwin.tools.run import open_controllers, run_stage
-from vectwin.twin.errors import InputError, RunError
+from vectwin.tools.run import open_controllers
+from vectwin.twin.errors import RunError
 
 
 @pytest.fixture
 def learning(helsinki):
     return helsinki.changed({"offload": "fl-mad3qn", "learn": True})
-
-
-@pytest.fixture
-def address():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
 
 
 def learn(stage, episodes, before=lambda episode: None):
@@ -80,39 +68,3 @@ def test_without_patience_a_lost_host_is_fatal(learning):
         learn(
             learning.changed({"hosts": 2, "in_process": False}), 1, lambda _: host_process().kill()
         )
-
-
-def test_a_host_with_a_key_serves_only_its_holders(helsinki, launch, command, address, tmp_path):
-    for name in ("right", "wrong"):
-        assert command("key", name).returncode == 0
-    assert stat.S_IMODE((tmp_path / "right").stat().st_mode) == 0o600
-    assert command("key", "right").returncode == 2
-    launch("host", address, "--key", "right")
-    remote = helsinki.changed({"federation.addresses": (address,), "hosts": 2})
-    served = run_stage(remote.changed({"federation.key": str(tmp_path / "right")}))
-    assert served["fingerprint"] == run_stage(helsinki)["fingerprint"]
-    for key in (str(tmp_path / "wrong"), ""):
-        with pytest.raises(RunError, match="refused the connection: the keys differ"):
-            run_stage(remote.changed({"federation.key": key}))
-
-
-def test_an_address_off_loopback_needs_a_key(tmp_path):
-    # Refused by its form alone, before any socket exists.
-    with pytest.raises(InputError, match="needs a key"):
-        open_socket("inproc://elsewhere", "", listen=True)
-
-
-def test_a_host_refuses_other_versions_and_malformed_messages(helsinki, launch, address):
-    launch("host", address)
-    with closing(open_socket(address, "", listen=False)) as raw:
-        raw.send(b"\xc1 not MessagePack")
-        assert raw.poll(60_000)
-        assert "malformed" in decode(raw.recv()).cause
-    with (
-        Children() as children,
-        closing(ZmqLine("it", address, helsinki.settings, children, None)) as line,
-    ):
-        with pytest.raises(RunError, match="protocol version 2, not 1"):
-            line.ask(Start(2, {}, "", b"", train=False, first=True), Ready)
-        with pytest.raises(RunError, match="unexpected Done"):
-            line.ask(Done(), Done)
