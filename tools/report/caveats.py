@@ -27,6 +27,8 @@ def note_unfinished(page: Document, runs: pl.DataFrame, axes: list[str]) -> None
 
 
 def note_warnings(page: Document, complete: pl.DataFrame, axes: list[str]) -> None:
+    if "warnings" not in complete.columns:
+        return
     if len(runs := complete.select("run", *axes, "warnings").filter(pl.col("warnings") != "")):
         page.warnings.append(
             f"{len(runs):,} of the complete runs gave a warning, and count all the same. "

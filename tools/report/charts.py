@@ -1,6 +1,7 @@
-"""The charts of delays and of drops, from the `means` of one run or of many."""
+"""The charts of delays, drops and seeds, from the `means` of one run or of many."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -8,12 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from vectwin.tools.report.figures import fill_style, line_style, name_rows
+from vectwin.tools.report.figures import COLOURS, fill_style, line_style, name_rows
 from vectwin.tools.report.measures import DROPPED, Measure
 from vectwin.twin.arrays import Floats
 
-DELAY_LABELS = {"xlabel": "Delay (s)", "ylabel": "Tasks completed within it (%)"}
+DELAY_AXES: dict[str, Any] = {
+    "xlabel": "Delay (s)",
+    "ylabel": "Tasks completed within it (%)",
+    "xlim": (0, None),
+    "ylim": (0, 102),
+}
 DELAY_CAPTION = "Share of the ended tasks that completed within a delay. Drops make up the rest."
+DROPS_CAPTION = "Why tasks were dropped."
 DROPS_LABEL = "Dropped (% of ended tasks)"
 COMPLETION = "tasks.completion_rate"
 
@@ -40,9 +47,8 @@ def plot_drops(
     """A bar of stacked causes for each table, with the interval of their total."""
 
     def column(key: str, name: str) -> Floats:
-        return (
-            np.array([table.filter(metric=key)[name][0] for table in bars.values()], float) * 100.0
-        )
+        shares = [(table.filter(metric=key)[name] * 100).first() for table in bars.values()]
+        return np.array(shares, float)
 
     at, left, entries = np.arange(len(bars)), np.zeros(len(bars)), {}
     for number, cause in enumerate(causes):
@@ -58,3 +64,16 @@ def plot_drops(
             axes.annotate(mark, (left[row], row), va="bottom" if table["n"].sum() else "center")
     name_rows(axes, list(bars))
     return entries
+
+
+def plot_seeds(axes: Axes, values: pl.Series, row: pl.DataFrame, title: str) -> None:
+    """With only the seed to vary: how the runs are spread, and their mean with its interval."""
+    mean, margin = row["mean", "margin"].to_numpy()[0]
+    ordered = np.sort(values.drop_nulls().to_numpy())
+    percent = np.linspace(0, 100, len(ordered) + 1)
+    axes.step([ordered[0], *ordered], percent, where="post", c=COLOURS[0], label="Seeds")
+    axes.axvline(mean, c="black", ls="--", lw=0.8, label="Mean")
+    if len(ordered) > 1:
+        axes.axvspan(mean - margin, mean + margin, color="0.87", zorder=0, label="Its 95% interval")
+    axes.set(xlabel=title, ylabel="Seeds at or below it (%)")
+    axes.figure.legend(loc="outside upper center", ncols=3)

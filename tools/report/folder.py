@@ -1,15 +1,14 @@
 """A report's folder. Only files that are as an earlier report left them are ever replaced."""
 
 import hashlib
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import msgspec
 
 from vectwin.twin.errors import InputError
-from vectwin.twin.storage import read_versioned
+from vectwin.twin.storage import read_versioned, scratch
 
 FORMAT, LEDGER = 1, ".report.json"
 _PLACES = ("[!.]*", "figures/*", "tables/*")
@@ -23,14 +22,16 @@ class Ledger(msgspec.Struct, frozen=True):
 @contextmanager
 def published(out: Path) -> Iterator[Path]:
     """Yield an empty folder to write in. On success its files replace the last report in `out`."""
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        aside = tempfile.TemporaryDirectory(dir=out, prefix=".partial-")
-    except OSError as error:
-        raise InputError(f"cannot write to {out}: {error.strerror}; choose another --out") from None
-    with aside as name:
-        yield Path(name)
-        _move(Path(name), out)
+    with ExitStack() as stack:
+        try:
+            out.mkdir(parents=True, exist_ok=True)
+            draft = stack.enter_context(scratch(out, ".partial-"))
+        except OSError as error:
+            raise InputError(
+                f"cannot write to {out}: {error.strerror}; choose another --out"
+            ) from None
+        yield draft
+        _move(draft, out)
 
 
 def _move(draft: Path, out: Path) -> None:

@@ -1,16 +1,13 @@
 """The part that each axis of a sweep plays in its report."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
-from vectwin.tools.report.figures import written
+from vectwin.tools.report.figures import labels, written
 from vectwin.tools.report.measures import in_words
 from vectwin.twin.errors import InputError, unknown
-
-Value = TypeVar("Value")
 
 _POLICIES = ("offload", "dispatch")
 _TITLES = {
@@ -32,11 +29,11 @@ _UNITS = {
 class Grid(NamedTuple):
     values: dict[str, list[Any]]
     """Of each axis that has several, in the order of the sweep file. `seed` is not among them."""
-    seeds: int
     compared: str | None
     """The axis whose other values are set against `baseline`."""
     baseline: Any
-    x: str | None
+    xs: list[str]
+    """The axes to plot against, the best first."""
     series: str | None
 
     @property
@@ -44,9 +41,9 @@ class Grid(NamedTuple):
         return list(self.values)
 
     @property
-    def held(self) -> list[str]:
-        """The axes that have one value in each figure."""
-        return [axis for axis in self.values if axis not in (self.x, self.series)]
+    def baseline_label(self) -> str:
+        (label,) = labels([self.baseline])
+        return label if self.compared in _POLICIES else f"{self.compared} = {label}"
 
 
 def axis_title(key: str) -> str:
@@ -55,12 +52,6 @@ def axis_title(key: str) -> str:
     ending = next((ending for ending in _UNITS if name.endswith(f"_{ending}")), "")
     words = in_words(name.removesuffix(f"_{ending}")).replace("cpu", "CPU")
     return _TITLES.get(key, f"{words} ({_UNITS[ending]})" if ending else words)
-
-
-def spread(values: Sequence[Value], most: int) -> list[Value]:
-    """At most `most` of the values, at even steps from the first to the last."""
-    places = np.linspace(0, len(values) - 1, min(most, len(values)))
-    return [values[round(place)] for place in places]
 
 
 def selected(runs: pl.DataFrame, axes: Sequence[str], where: Sequence[str]) -> pl.DataFrame:
@@ -94,9 +85,10 @@ def lay_out(runs: pl.DataFrame, axes: Sequence[str], baseline: str | None, x: st
     value = values[compared][0] if compared else None
     if baseline is not None:
         compared, value = _baseline(runs, ranked, baseline)
-    x = x or max((axis for axis in values if axis != compared), key=as_x, default=compared)
-    series = next((axis for axis in (compared, *ranked) if axis != x), None)
-    return Grid(values, runs["seed"].n_unique(), compared, value, x, series)
+    others = sorted((axis for axis in values if axis != compared), key=as_x, reverse=True)
+    xs = [x] if x else others or ranked
+    series = next((axis for axis in (compared, *ranked) if axis not in xs), None)
+    return Grid(values, compared, value, xs, series)
 
 
 def _baseline(runs: pl.DataFrame, axes: list[str], text: str) -> tuple[str, Any]:

@@ -57,6 +57,13 @@ _TOPICS = {
         Measure("dispatch.detour_s", "Total detour", "s"),
         Measure("dispatch.mean_approach_m", "Mean approach", "m", "dispatch.matched"),
     ),
+    "paper-grid": (
+        Measure("grid.overall_profit", "Overall profit"),
+        Measure("grid.average_profit", "Average profit", "", "grid.response_rate"),
+        Measure("grid.pickup", "Pickup distance", "cells", "grid.response_rate"),
+        Measure("grid.response_rate", "Response rate", "%"),
+        Measure("grid.driven", "Driven per vehicle", "cells"),
+    ),
     "traffic": (
         Measure("mean_vehicles", "Vehicles on the road"),
         Measure("mean_speed_mps", "Mean speed", "m/s", "mean_vehicles"),
@@ -71,6 +78,7 @@ TITLES = {
     "fairness": "Fairness among vehicles",
     "rsu-load": "RSU load",
     "dispatch": "Dispatch",
+    "paper-grid": "Dispatch on the paper's grid",
     "traffic": "Traffic",
 }
 """The topics, in the order of the page."""
@@ -84,6 +92,7 @@ TEXTS = {
     "rsu-load": "Load is the share of an RSU's CPU that tasks used over a run.",
     "dispatch": "Profit is the revenue of finished jobs less the cost of detours. The response "
     "rate is the share of jobs that got a lease, and the approach is how far its RSU then was.",
+    "paper-grid": "Profit is in the grid's own unit. Pickup distance is per match.",
     "traffic": "Coverage is the share of their time in which vehicles had a usable link.",
 }
 
@@ -102,18 +111,20 @@ def delay_percentiles(columns: Iterable[str]) -> list[Measure]:
 
 def measured(runs: pl.DataFrame, dispatched: bool) -> tuple[pl.DataFrame, dict[str, list[Measure]]]:
     """Flattened summaries made fit to average, and the measures that they have, by topic."""
-    if _COMPLETED not in runs.columns:
-        return runs, {}
-    runs = runs.with_columns((pl.col(_COMPLETED) + pl.col("tasks.dropped")).alias(_ENDED))
-    drops = {"tasks.dropped": Measure(DROPPED, "All causes", "%", _ENDED)}
-    for count in (key for key in runs.columns if key.startswith(_DROPS) and runs[key].sum()):
-        cause = count.removeprefix(_DROPS)
-        drops[count] = Measure(f"tasks.drop_rates.{cause}", in_words(cause), "%", _ENDED)
-    runs = runs.with_columns(
-        (pl.col(count).fill_null(0) / pl.col(_ENDED)).alias(m.key) for count, m in drops.items()
-    )
-    found = _TOPICS | {"drops": tuple(drops.values())} | ({} if dispatched else {"dispatch": ()})
+    runs, drops = _with_drop_rates(runs) if _COMPLETED in runs.columns else (runs, ())
+    found = _TOPICS | {"drops": drops} | ({} if dispatched else {"dispatch": ()})
     topics = {topic: [m for m in found[topic] if m.key in runs.columns] for topic in TITLES}
     every = [*delay_percentiles(runs.columns), *(m for topic in topics.values() for m in topic)]
     defined = {m.key: pl.when(pl.col(m.over) > 0).then(m.key) for m in every if m.over}
     return runs.with_columns(**defined), {topic: own for topic, own in topics.items() if own}
+
+
+def _with_drop_rates(runs: pl.DataFrame) -> tuple[pl.DataFrame, tuple[Measure, ...]]:
+    """The rate of all drops, and then that of each cause that occurred."""
+    drops = {"tasks.dropped": Measure(DROPPED, "All causes", "%", _ENDED)}
+    for count in (key for key in runs.columns if key.startswith(_DROPS) and runs[key].sum()):
+        cause = count.removeprefix(_DROPS)
+        drops[count] = Measure(f"tasks.drop_rates.{cause}", in_words(cause), "%", _ENDED)
+    ended = pl.col(_COMPLETED) + pl.col("tasks.dropped")
+    rates = ((pl.col(count).fill_null(0) / ended).alias(m.key) for count, m in drops.items())
+    return runs.with_columns(ended.alias(_ENDED), *rates), tuple(drops.values())

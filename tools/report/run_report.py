@@ -34,20 +34,22 @@ _ENDED = _COMPLETED | pl.col("status").cast(pl.String).str.starts_with("dropped_
 
 
 def report_run(page: Document, folder: Path) -> None:
-    manifest, summary = read_manifest(folder), read_summary(folder)
-    settings = dict(flattened(read_toml(folder / "config.toml")))
+    # A sweep's run has no manifest on the paper's grid, and only a summary if it never began.
+    summary, config = read_summary(folder), folder / "config.toml"
+    credit = (folder / "manifest.json").exists() and read_manifest(folder).map_attribution
+    settings = dict(flattened(read_toml(config))) if config.exists() else {}
     page.facts |= {key: str(settings[key]) for key in _FACTS if key in settings}
     if "slots" in summary:
         page.facts["simulated"] = f"{summary['slots'] * SLOT_S:,.1f} s"
         page.facts["fingerprint"] = summary["fingerprint"]
-    if manifest.map_attribution:
-        page.facts["map data"] = manifest.map_attribution
+    if credit:
+        page.facts["map data"] = credit
     page.warnings += _warnings(summary)
 
     dispatched = settings.get("dispatch") != "none"
     run, topics = measured(pl.DataFrame([dict(flattened(summary))]), dispatched)
     has_tables = any(folder.glob("slots/*.parquet"))
-    if topics and not has_tables:
+    if "tasks" in topics and not has_tables:
         page.warnings.append("This run kept no tables, so only its summary is drawn.")
     for topic, title in TITLES.items():
         page.section(title, TEXTS[topic])
@@ -63,10 +65,15 @@ def report_run(page: Document, folder: Path) -> None:
             _summarised_delays(page, run)
         if topic == "drops" and values[0]:
             shares = {m.name: value for m, value in zip(measures, values, strict=True)}
-            _bars(page, "drops", "Why tasks were dropped.", shares, charts.DROPS_LABEL)
+            _bars(page, "drops", charts.DROPS_CAPTION, shares, charts.DROPS_LABEL)
         text = {m.title(): [interval_text(v, None)] for m, v in zip(measures, values, strict=True)}
         numbers = run.select(m.key for m in measures)
         page.table(topic, f"{title} in one run.", pl.DataFrame(text), 0, numbers)
+    if settings:
+        _settings(page, settings)
+
+
+def _settings(page: Document, settings: dict[str, Any]) -> None:
     page.section("Settings")
     table = pl.DataFrame(
         {"setting": list(settings), "value": list(map(written, settings.values()))}
@@ -79,7 +86,7 @@ def _warnings(summary: dict[str, Any]) -> list[str]:
         "complete": [],
         "missing": ["This run has no summary: it is still going, or was killed."],
         "interrupted": ["This run was interrupted, and its figures are of the slots until then."],
-    }.get(summary["status"], [f"This run failed: {summary.get('cause')}"])
+    }.get(summary.get("status", ""), [f"This run failed: {summary.get('cause')}"])
     return [
         *ending,
         *summary.get("warnings", ()),
@@ -154,7 +161,7 @@ def _delays(page: Document, folder: Path) -> None:
                 within = np.bincount(rows["step"], rows["len"], BINS + 2).cumsum()
                 curve = np.linspace(0, longest_s, BINS + 1), 100 * within[:-1] / within[-1]
                 (entries[kind],) = axes.plot(*curve, markevery=BINS // 8, **line_style(number))
-        axes.set(xlim=(0, None), ylim=(0, 102), **charts.DELAY_LABELS)
+        axes.set(**charts.DELAY_AXES)
         add_legend(drawn, entries)
 
 
@@ -164,7 +171,7 @@ def _summarised_delays(page: Document, run: pl.DataFrame) -> None:
     with page.figure("delays", charts.DELAY_CAPTION) as drawn:
         axes = drawn.subplots()
         charts.plot_delays(axes, table, percentiles, 0)
-        axes.set(xlim=(0, None), ylim=(0, 102), **charts.DELAY_LABELS)
+        axes.set(**charts.DELAY_AXES)
 
 
 def _fairness(page: Document, folder: Path) -> None:

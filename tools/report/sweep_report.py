@@ -7,16 +7,18 @@ import polars as pl
 
 from vectwin.tools.intervals import means, paired_differences
 from vectwin.tools.report import caveats
+from vectwin.tools.report.charts import COMPLETION
 from vectwin.tools.report.document import Document
 from vectwin.tools.report.figures import written
 from vectwin.tools.report.grid import Grid, axis_title, lay_out, selected
-from vectwin.tools.report.measures import TEXTS, TITLES, Measure, measured
+from vectwin.tools.report.measures import TEXTS, TITLES, Measure, delay_percentiles, measured
 from vectwin.tools.report.sweep_figures import SweepFigures
 from vectwin.tools.report.tables import interval_text
 from vectwin.tools.sweep import store
 from vectwin.twin.config import read_toml
 
-COMPARED_TOPICS = ("tasks", "fairness", "dispatch")
+COMPARED_TOPICS = ("tasks", "fairness", "dispatch", "paper-grid")
+_LACKS_SEEDS = pl.col("n").is_between(1, pl.col("planned"), closed="left")
 _FACTS = ("map", "preset", "duration", "offload", "dispatch")
 
 
@@ -64,8 +66,14 @@ def _results(
     drawings = SweepFigures(page, runs, grid)
     for topic, measures in topics.items():
         page.section(TITLES[topic], TEXTS[topic])
-        table = means(runs, grid.axes, [measure.key for measure in measures])
-        drawings.draw(topic, table, measures)
+        table = _averaged(runs, grid, [measure.key for measure in measures], paired=False)
+        drawings.measures(table, measures, paired=False)
+        if topic == "delays":
+            percentiles = delay_percentiles(runs.columns)
+            keys = [COMPLETION, *(measure.key for measure in percentiles)]
+            drawings.delays(_averaged(runs, grid, keys, paired=False), percentiles)
+        if topic == "drops" and (causes := measures[1:]):
+            drawings.drops(table, causes)
         _tabulate(page, topic, table, measures, grid, paired=False)
     if not grid.compared:
         return
@@ -77,10 +85,25 @@ def _results(
         "0, the runs cannot tell the two apart. No interval is widened for multiple comparisons.",
     )
     for topic in (topic for topic in COMPARED_TOPICS if topic in topics):
-        keys = [measure.key for measure in topics[topic]]
-        table = paired_differences(runs, grid.axes, keys, grid.compared, grid.baseline)
-        drawings.draw_differences(table, topics[topic])
+        table = _averaged(runs, grid, [measure.key for measure in topics[topic]], paired=True)
+        if table.is_empty():
+            page.warnings.append(f"No run has a partner with {page.facts['baseline']}.")
+            return
+        drawings.measures(table, topics[topic], paired=True)
         _tabulate(page, topic, table, topics[topic], grid, paired=True)
+
+
+def _averaged(runs: pl.DataFrame, grid: Grid, keys: list[str], paired: bool) -> pl.DataFrame:
+    """With the number of seeds or pairs `planned` for each row, which a union of grids varies."""
+    runs, keys = runs.with_columns(planned=0), ["planned", *keys]
+    if paired and grid.compared:
+        table = paired_differences(runs, grid.axes, keys, grid.compared, grid.baseline)
+    else:
+        table = means(runs, grid.axes, keys)
+    planned = pl.col("n").first().over(grid.axes or pl.lit(0))
+    return table.with_columns(planned=planned).filter(
+        pl.col("planned") > 0, pl.col("metric") != "planned"
+    )
 
 
 def _tabulate(
@@ -88,24 +111,24 @@ def _tabulate(
     grid: Grid, paired: bool,
 ) -> None:  # fmt: skip
     """A row for each combination of settings, and a column for each measure."""
-    parts, seeds = table.partition_by("metric"), grid.seeds
+    parts = table.partition_by("metric")
     numbers = [parts[0][axis] for axis in grid.axes]
     text = [pl.Series(axis_title(c.name), [written(value) for value in c]) for c in numbers]
     counts = map(max, zip(*(part["n"] for part in parts), strict=True))
-    text.append(pl.Series("Seeds", [f"{n} of {seeds}" if n < seeds else str(n) for n in counts]))
+    seeds = zip(counts, parts[0]["planned"], strict=True)
+    text.append(pl.Series("Seeds", [f"{n} of {due}" if n < due else str(n) for n, due in seeds]))
     for measure, part in zip(measures, parts, strict=True):
         endings = {"mean": "", "margin": ".ci95", "n": ".n"}
         numbers += [part[column].alias(measure.key + end) for column, end in endings.items()]
-        cells = [
-            interval_text(mean, margin, paired) + " †" * (0 < n < seeds)
-            for n, mean, margin in part.select("n", pl.col("mean", "margin") * measure.scale).rows()
-        ]
+        rows = part.select(pl.col("mean", "margin") * measure.scale, _LACKS_SEEDS).rows()
+        cells = [interval_text(mean, margin, paired) + " †" * lacks for mean, margin, lacks in rows]
         text.append(pl.Series(measure.title(paired), cells))
 
     what = f"difference from {page.facts['baseline']}" if paired else "mean"
-    how = " ± the half-width of its 95% interval over seeds" if seeds > 1 else " in one seed"
+    several = (table["n"] > 1).any()
+    how = " ± the half-width of its 95% interval over seeds" if several else " in one seed"
     caption = f"{TITLES[topic]}: {what}{how}."
-    if table["n"].is_between(1, seeds - 1).any():
+    if table.select(_LACKS_SEEDS.any()).item():
         caption += " † lacks a seed whose run is not complete or has nothing to measure."
     name = f"{topic}-differences" if paired else topic
     page.table(name, caption, pl.DataFrame(text), len(grid.axes), pl.DataFrame(numbers))

@@ -8,7 +8,7 @@ from vectwin.tools.report.document import PAGE, Document
 from vectwin.tools.report.folder import published
 from vectwin.tools.report.run_report import report_run
 from vectwin.tools.report.sweep_report import report_sweep
-from vectwin.tools.sweep.store import is_sweep
+from vectwin.tools.sweep.store import SUMMARY, is_sweep
 from vectwin.twin.errors import InputError
 
 
@@ -23,7 +23,7 @@ def write_report(
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder; give the --out of a run or a sweep")
     sweep = is_sweep(folder)
-    if not sweep and not (folder / "manifest.json").is_file():
+    if not sweep and not any((folder / name).is_file() for name in ("manifest.json", SUMMARY)):
         raise InputError(f"{folder} is no run or sweep: it has no manifest.json or sweep.json")
     if not sweep and (baseline or x or where):
         raise InputError(f"--baseline, --x and --where are for a sweep, and {folder} is one run")

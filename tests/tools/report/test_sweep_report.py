@@ -1,5 +1,7 @@
 """Reports of sweeps: their figures against scipy, their caveats, and grids of every shape."""
 
+import json
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -108,7 +110,7 @@ def test_dispatch_is_shown_where_it_ran(make_sweep, grid, dispatch, shown):
         ({"rsus": range(30), "tasks.skew": np.arange(13) / 20}, 390, 4, "12 of the 13 values"),
         ({"map": [f"map {n}" for n in range(100)]}, 100, 4, "40 of the 100 values of map"),
         ({"traffic.profile": ["[1]", "[0, 1]"], "learn": ["true", "false"]}, 4, 4, "Too few"),
-        ({key: [1, 2] for key in "abcde"}, 32, 24, "6 of the 8 combinations of c, d, e"),
+        ({key: [1, 2] for key in "abcdef"}, 64, 32, "8 of the 16 combinations"),
     ],
 )
 def test_a_grid_of_any_shape(make_sweep, read_table, drawn, grid, rows, figures, warning):
@@ -116,6 +118,34 @@ def test_a_grid_of_any_shape(make_sweep, read_table, drawn, grid, rows, figures,
 
     assert (len(read_table(folder, "tasks")), len(drawn)) == (rows, figures)
     assert warning in " ".join(written["warnings"])
+
+
+def test_a_union_of_grids_is_drawn_along_each_part_and_lacks_no_seed(make_sweep, read_table, drawn):
+    folder = make_sweep({"rsus": [8, 4]} | GRID)
+    plan = json.loads((folder / "sweep.json").read_text())
+
+    def planned(rsus, vehicles, offload, seed):
+        return rsus == 8 or (vehicles == 10 and offload == "greedy" and seed < 2)
+
+    plan["runs"] = [run for run in plan["runs"] if planned(*run["point"])]
+    (folder / "sweep.json").write_text(json.dumps(plan))
+    write_report(folder)
+
+    xs = [drawn[f"tasks-completion-rate-{view}"][0].get_xlabel() for view in (1, 2)]
+    assert xs == ["Vehicles", "RSUs"]
+    assert "†" not in (folder / "report/index.html").read_text()
+    assert [len(read_table(folder, name)) for name in ("tasks", "tasks-differences")] == [7, 3]
+
+
+def test_runs_on_the_papers_grid_have_their_own_measures(make_sweep, read_table):
+    def played(point, _):
+        return {"status": "complete", "grid": {"overall_profit": point["seed"] * point["vehicles"]}}
+
+    write_report(folder := make_sweep({"vehicles": [25, 50], "seed": [1, 3]}, played))
+    write_report(folder / "runs/1")
+
+    assert read_table(folder, "paper-grid-differences")[0]["grid.overall_profit"] == "50.0"
+    assert read_table(folder / "runs/1", "paper-grid") == [{"grid.overall_profit": "75"}]
 
 
 def test_a_sweep_without_a_complete_run_still_gives_the_causes(make_sweep, read_table):
