@@ -1,6 +1,5 @@
 """A sweep's folder: its plan, a run's folder for each key, and the trainings that fed them."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -89,7 +88,7 @@ def check_folder(folder: Path) -> None:
 
 @contextmanager
 def held(folder: Path) -> Iterator[None]:
-    """Keep other sweeps out of the folder, and clear away what a killed one had half written."""
+    """Keep other sweeps out of the folder."""
     try:
         lock = FileLock(folder / ".lock").acquire(blocking=False)
     except Timeout:
@@ -97,7 +96,4 @@ def held(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}") from None
     with lock:
-        for part in (folder, folder / RUNS, folder / TRAININGS):
-            for unfinished in part.glob(".partial-*"):
-                shutil.rmtree(unfinished)
         yield
