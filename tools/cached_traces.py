@@ -10,17 +10,20 @@ from vectwin.sumo_scenarios.stage import Stage
 from vectwin.tools.run import run_stage
 from vectwin.tools.run_cache import cache_path
 from vectwin.tools.training.course import QUIET, completed
-from vectwin.twin.settings import SLOT_S
+from vectwin.twin.settings import SLOT_S, UNDISTURBED
 from vectwin.twin.storage import staged
 
-_TRAFFIC_ALONE = QUIET | {
-    "rsus": 0,
-    "offload": "local",
-    "dispatch": "none",
-    "realtime": False,
-    "tasks.rate_per_s": 0.0,
-    "record.track_every_s": SLOT_S,
-}
+_TRAFFIC_ALONE = (
+    QUIET
+    | UNDISTURBED
+    | {
+        "rsus": 0,
+        "offload": "local",
+        "dispatch": "none",
+        "tasks.rate_per_s": 0.0,
+        "record.track_every_s": SLOT_S,
+    }
+)
 
 
 def record_trace(

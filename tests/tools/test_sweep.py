@@ -125,7 +125,8 @@ def test_a_sweep_that_is_killed_three_times_repeats_nothing(launch, command, tmp
     out, done = tmp_path / "out", {}
     for _ in range(3):
         process = launch("sweep", "sweep.toml", "--out", "out")
-        wait_until(lambda goal=len(done) + 20: len(finished(out)) > goal, process)
+        enough = len(done) + 20
+        wait_until(lambda enough=enough: len(finished(out)) > enough, process)
         ours = psutil.Process(process.pid)
         children = ours.children(recursive=True)
         sockets = [s for p in (ours, *children) for s in p.net_connections("inet")]

@@ -80,7 +80,7 @@ class _Planner:
         fed = {role: training.key for role, training in trainings.items()}
         run = self._task(choices, self._title(point, self.axes), fed)
         run.trainings, values = trainings, run.values
-        if values["dispatch"] == "none" and not values["traffic.trace"]:
+        if not resolve(values).alters_traffic and not values["traffic.trace"]:
             traffic = {k: v for k, v in values.items() if k.startswith("traffic.")}
             city = self._city(choices).digest
             run.traffic = _key([city, values["vehicles"], values["seed"], traffic])

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from statistics import fmean
 from typing import ClassVar
 
@@ -12,8 +13,9 @@ from vectwin.sumo_scenarios.stage import Stage
 from vectwin.tools.cached_traces import cached_trace
 from vectwin.tools.run import run_stage
 from vectwin.tools.training.course import HELD_OUT_SEEDS, CityCourse, Lap, completed
-from vectwin.twin.config import Choices
+from vectwin.twin.config import Choices, resolve
 from vectwin.twin.errors import InputError
+from vectwin.twin.limits import check_learning
 from vectwin.twin.settings import EPISODE_SLOTS, SLOT_S
 from vectwin.twin.world import Twin
 
@@ -28,6 +30,10 @@ class OffloadCourse(CityCourse):
     score_name = "mean reward"
     default_episodes = 1000
     defaults: ClassVar[Choices] = {"sumo": "libsumo", "dispatch": "none"}
+
+    def __init__(self, choices: Choices, resources: ExitStack) -> None:
+        check_learning(resolve(choices))
+        super().__init__(choices, resources)
 
     def lap(self, episodes: range, number: int, tick: Callable[[], None]) -> Lap:
         turn, place = divmod(number, len(self.stages))
