@@ -190,7 +190,10 @@ def test_failed_and_hung_runs_are_recorded_and_the_others_go_on(command, tmp_pat
 
 @pytest.mark.parametrize(
     ("axis", "message"),
-    [("rsus = [2, 1900]", "rsus=1900: map"), ("offload = ['full', 'mine.py:Mien']", "'Mine'")],
+    [
+        ("rsus = [2, 1900]", "rsus=1900: map"),
+        ("offload = ['full', 'mine.py:Mien']", ": mine.py: unknown class 'Mien'"),
+    ],
 )
 def test_an_impossible_value_is_refused_before_any_run(command, tmp_path, axis, message):
     write_inputs(tmp_path, f"{SHORT}map = 'town.osm'\ndispatch = 'none'\n[grid]\n{axis}")

@@ -29,7 +29,7 @@ def reproduce_paper(
     with staged(file) as unfinished:
         unfinished.write_text(content, encoding="utf-8")
     if failed := run_sweep(file, out / "sweep", workers, scheduler)["failed"]:
-        raise RunError(f"{failed:,} runs failed; the same command tries them again")
+        raise RunError(f"{failed:,} of the runs failed; the same command tries again")
     return conclude(paper, out)
 
 

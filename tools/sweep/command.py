@@ -46,4 +46,6 @@ def sweep(
         display.out.print(head + "{ran:,} ran, {failed:,} failed".format(**counts))
         display.out.print(f"For figures and tables: vectwin report {shlex.quote(str(out))}")
     if counts["failed"]:
-        raise RunError(f"{counts['failed']:,} runs failed; the same command tries them again")
+        raise RunError(
+            "{failed:,} of the runs failed; the same command tries again".format(**counts)
+        )

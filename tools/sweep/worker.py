@@ -4,6 +4,7 @@ The process is kept for the next order, since starting it takes longer than a sh
 """
 
 import os
+import re
 import shutil
 import sys
 import time
@@ -21,6 +22,7 @@ from vectwin.bridge.children import Children
 from vectwin.bridge.transport import TUNING
 from vectwin.tools.sweep.orders import Order, Report
 from vectwin.tools.sweep.parcels import Parcel, Source
+from vectwin.tools.sweep.store import SUMMARY
 from vectwin.twin.errors import InputError, RunError
 from vectwin.twin.storage import cache_folder
 
@@ -70,7 +72,14 @@ class _Runner:
         shutil.rmtree(out, ignore_errors=True)
         while len(self._inputs) > KEPT_INPUTS:
             shutil.rmtree(self._inputs.pop(0))
+        if results:
+            results.files[SUMMARY] = self._plain(results.files[SUMMARY].decode()).encode()
+        report = replace(report, cause=self._plain(report.cause))
         return Outcome(report, results, time.perf_counter() - started)
+
+    def _plain(self, text: str) -> str:
+        """With the user's files under their own names, and not those of our copies."""
+        return re.sub(rf"{re.escape(str(self._folder))}/\w+/", "", text)
 
     def _place(self, parcel: Parcel) -> Path:
         folder = self._folder / parcel.digest
