@@ -64,4 +64,7 @@ def test_the_wheel_is_whole_and_works_among_a_users_own_modules(tmp_path):
     summary = json.loads(vectwin("run", "--map", "town", "--duration=20", "--out=run", "--json"))
     assert (summary["status"], summary["slots"]) == ("complete", 200)
     assert summary["tasks"]["offloaded"] > 0
+    vectwin("view", "run", "--export", "run.html")
+    assert (home / "run.html").stat().st_size > 50_000
+    vectwin("report", "run")
     assert files(site) == installed, "a read-only install would not have worked"

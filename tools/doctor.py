@@ -64,6 +64,7 @@ def examine(check: Check) -> Finding:
     except Exception as error:
         found = str(error).partition("\n")[0] or repr(error)
         fix = error.fix if isinstance(error, FaultError) else check.fix
+        found = found.removesuffix(f"; {fix}")
         return Finding(check.name, "failed" if check.needed else "warning", found, fix)
 
 

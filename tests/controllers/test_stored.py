@@ -1,0 +1,49 @@
+"""Trainings and weights that an earlier release stored. Each training.json has its command."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from vectwin.controllers.catalog import find_policy
+from vectwin.controllers.checkpoints import read_weights
+from vectwin.tools.run import run_stage
+from vectwin.tools.training.trainer import resumed_log, train
+from vectwin.twin.errors import InputError
+
+STORED = Path(__file__).parent / "stored"
+TRAININGS = pytest.mark.parametrize("stored", sorted(STORED.iterdir()), ids=lambda path: path.name)
+
+
+def role_of(stored):
+    return stored.name.rpartition("-")[2]
+
+
+@TRAININGS
+def test_stored_weights_run(helsinki, stored):
+    summary = run_stage(helsinki.changed({role_of(stored): str(stored / "best.safetensors")}))
+    assert (summary["status"], summary["slots"]) == ("complete", 200)
+
+
+@TRAININGS
+def test_a_stored_training_goes_on(stored, tmp_path):
+    folder = shutil.copytree(stored, tmp_path / "training")
+    log = resumed_log(folder, role_of(stored), {}, episodes=2)
+    before = list(log.curve)
+    train(log, folder, tick=lambda: None, report=lambda _: None)
+    assert [log.curve[0], log.curve[1].episodes] == [*before, 2]
+    assert read_weights(folder / "state.safetensors").about.episodes == 2
+
+
+def test_a_newer_training_or_checkpoint_is_refused_by_name(tmp_path):
+    folder = shutil.copytree(STORED / "training-1-offload", tmp_path / "training")
+    weights = read_weights(folder / "best.safetensors")
+    newer = weights._replace(about=replace(weights.about, format=99))
+    (folder / "best.safetensors").write_bytes(newer.to_bytes())
+    with pytest.raises(InputError, match=r"best\.safetensors has format version 99"):
+        find_policy("offload", str(folder))
+    (folder / "training.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(InputError, match=r"training\.json has format version 99"):
+        resumed_log(folder, "offload", {}, None)
