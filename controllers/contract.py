@@ -46,17 +46,19 @@ class Question(Columns):
     noun = "row"
 
     def __init__(self, rows: Rows, slot: int, mask: Bools) -> None:
-        self.rows, self.slot, self._allowed, self.mask = rows, slot, mask, mask.copy()
+        self.rows, self.slot, self.mask = rows, slot, mask.copy()
+        self.allowed, mask.flags.writeable = mask, False
+        """The mask that answers are held to, whatever a policy does to its own."""
 
     def answer(self, actions: ArrayLike) -> bytes:
         """The actions as the protocol has them. Raises a `BreachError` unless all are allowed."""
-        chosen = whole_numbers(actions, len(self), self.noun, self._allowed.shape[1])
-        allowed = self._allowed[np.arange(len(chosen)), chosen]
+        chosen = whole_numbers(actions, len(self), self.noun, self.allowed.shape[1])
+        allowed = self.allowed[np.arange(len(chosen)), chosen]
         if not allowed.all():
             row = allowed.argmin()
             raise BreachError(
                 f"the masked action {chosen[row]} for row {row}, "
-                f"whose mask allows {np.flatnonzero(self._allowed[row]).tolist()}"
+                f"whose mask allows {np.flatnonzero(self.allowed[row]).tolist()}"
             )
         return self._encoded(chosen)
 

@@ -1,0 +1,71 @@
+"""Tries a policy against the contract, in short runs of the kinds that expose faults."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import msgspec
+
+from vectwin.controllers.checkpoints import Role
+from vectwin.tools.api.choices import Base, Plan
+from vectwin.tools.run import ROLES, run_stage
+from vectwin.twin.config import Choices
+from vectwin.twin.errors import RunError, unknown
+
+_BRIEF: Choices = {"sumo": "libsumo", "traffic.warm_up_s": 20.0, "timeout_s": 20.0}
+_AROUND: dict[Role, Choices] = {
+    "offload": {"dispatch": "none", "duration": 10.0},
+    "dispatch": {"offload": "greedy", "duration": 40.0, "jobs.interval_s": 20.0},
+}
+_CASES: dict[str, Choices] = {
+    "ordinary load": {},
+    "overload": {"tasks.rate_per_s": 10.0, "jobs.interval_s": 2.0},
+    "one vehicle": {"vehicles": 1, "jobs.interval_s": 2.0},
+    "one RSU": {"rsus": 1},
+    "an outage": {"events.outages": [{"rsu": 0, "start_s": 2.0}]},
+}
+
+
+class Trial(msgspec.Struct, frozen=True):
+    name: str
+    verdict: Literal["passed", "warning", "failed"]
+    detail: str
+
+
+def check(policy: object, role: Role = "offload", base: Base = None) -> list[Trial]:
+    """The trials up to the first that fails. `base` changes their settings, such as the map."""
+    return list(trials(policy, role, base))
+
+
+def trials(policy: object, role: Role, base: Base) -> Iterator[Trial]:
+    if role not in ROLES:
+        raise unknown("role", role, ROLES)
+    common, fingerprints = _BRIEF | _AROUND[role] | Plan(base, {}).chosen, []
+    for name, case in _CASES.items():
+        summary = _attempt(Plan(common, case | {role: policy}))
+        if summary["status"] == "failed":
+            yield Trial(name, "failed", summary["cause"])
+            return
+        fingerprints.append(summary["fingerprint"])
+        yield Trial(name, "passed", _score(summary, role))
+    if _attempt(Plan(common, {role: policy})).get("fingerprint") == fingerprints[0]:
+        yield Trial("the same seed again", "passed", "the same fingerprint")
+    else:
+        advice = "another result; reset and seed the policy in on_start(settings)"
+        yield Trial("the same seed again", "warning", advice)
+
+
+def _attempt(plan: Plan) -> dict[str, Any]:
+    try:
+        summary = run_stage(plan.stage, given=plan.lines())
+    except RunError as error:
+        return {"status": "failed", "cause": str(error)}
+    if summary["status"] == "interrupted":
+        raise KeyboardInterrupt
+    return summary
+
+
+def _score(summary: dict[str, Any], role: Role) -> str:
+    tasks, jobs = summary["tasks"], summary["dispatch"]
+    if role == "dispatch":
+        return f"{jobs['matched']} of {jobs['jobs']} jobs leased, {jobs['reroutes']} reroutes"
+    return f"{tasks['completion_rate']:.1%} completed, mean reward {tasks['mean_reward']:.2f}"

@@ -1,0 +1,86 @@
+"""From a function's arguments to a stage, by the command line's rules."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import msgspec
+import numpy as np
+
+from vectwin.bridge.transport import Line
+from vectwin.controllers.checkpoints import Role
+from vectwin.controllers.own import name_of
+from vectwin.sumo_scenarios.stage import Stage, set_stage
+from vectwin.tools.flags import overridden, read_config
+from vectwin.tools.run import ROLES, with_policies
+from vectwin.tools.run_controllers import own_line
+from vectwin.tools.saved_settings import essential
+from vectwin.tools.stepping import CALLER, QUICKEST
+from vectwin.twin.config import Choices, anchored, as_choices, checked
+from vectwin.twin.errors import InputError, unknown
+from vectwin.twin.settings import Settings
+
+Base: TypeAlias = Settings | Mapping[str, Any] | str | os.PathLike[str] | None
+"""Settings to start from: made before, in a dictionary with dotted keys, or in a config file."""
+
+
+def make_settings(base: Base = None, /, **choices: Any) -> Settings:
+    """Every setting of the run that `choices` describe, such as `tasks={"rate_per_s": 5}`."""
+    plan = Plan(base, choices)
+    if plan.objects:
+        raise InputError("settings name a policy as text; give a class or an object to run()")
+    return plan.stage.settings
+
+
+class Plan:
+    """A stage, and the policies that came as objects. A `caller` stands in for that role."""
+
+    def __init__(
+        self,
+        base: Base,
+        choices: Mapping[str, Any],
+        caller: Role | None = None,
+        stepped: bool = False,
+    ) -> None:
+        if caller and caller not in ROLES:
+            raise unknown("caller", str(caller), ROLES)
+        self.objects: dict[Role, object] = {}
+        under, over = self._base(base), self._checked(choices)
+        if caller in over or caller in self.objects:
+            raise InputError(f"leave {caller} out: it is the caller who decides that")
+        self.chosen = overridden(under, over)
+        stand_ins: Choices = {role: name_of(policy) for role, policy in self.objects.items()}
+        stand_ins |= {caller: CALLER} if caller else {}
+        named = {key: value for key, value in self.chosen.items() if key not in stand_ins}
+        quickest = QUICKEST if stepped and not named.get("gui") else {}
+        self.stage: Stage = set_stage({**quickest, **with_policies(named), **stand_ins})
+
+    def lines(self) -> dict[Role, Line]:
+        return {role: own_line(role, it, name_of(it)) for role, it in self.objects.items()}
+
+    def _base(self, base: Base) -> Choices:
+        if isinstance(base, Settings):
+            return essential(as_choices(base))
+        if isinstance(base, str | os.PathLike):
+            return read_config(Path(base))
+        return anchored(self._checked(base or {}), Path.cwd())
+
+    def _checked(self, choices: Mapping[str, Any]) -> Choices:
+        values = dict(choices)
+        for role in ROLES:
+            if role in values:
+                self.objects.pop(role, None)
+                if not isinstance(values[role], str | os.PathLike):
+                    self.objects[role] = values.pop(role)
+                    if not hasattr(self.objects[role], "act"):
+                        raise InputError(f"{role} must be a policy's name, or have a method act()")
+        return checked(msgspec.to_builtins(values, enc_hook=_plain))
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    raise InputError(f"{value!r} cannot be the value of a setting")

@@ -1,0 +1,86 @@
+"""A run's folder as data frames."""
+
+import os
+import weakref
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from tempfile import gettempdir
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from vectwin.bridge.run_folder import read_manifest
+from vectwin.tools.flags import read_config
+from vectwin.tools.run import output_folder
+from vectwin.twin.config import resolve
+from vectwin.twin.errors import InputError
+from vectwin.twin.settings import Settings
+from vectwin.twin.storage import scratch
+
+
+class _Table:
+    """A table of a `Result`, which is read when it is first used."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, result: "Result", owner: type) -> pl.DataFrame:
+        if result is None:
+            return self
+        folder = result.folder / self._name
+        parts = sorted(folder.glob("*.parquet")) or sorted(
+            result.folder.glob(f"{self._name}.parquet")
+        )
+        if not parts:
+            raise InputError(f"{result.folder} was recorded without the table '{self._name}'")
+        table = vars(result)[self._name] = pl.read_parquet(parts, glob=False)
+        return table
+
+
+class Result:
+    """A recorded run. docs/runs.md describes the summary and the tables."""
+
+    tasks, jobs, reroutes, trips = _Table(), _Table(), _Table(), _Table()
+    slots, rsus, tracks, sites = _Table(), _Table(), _Table(), _Table()
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.absolute()
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        try:
+            return msgspec.json.decode((self.folder / "summary.json").read_bytes(), type=dict)
+        except (OSError, msgspec.DecodeError):
+            status = read_manifest(self.folder).status
+            raise InputError(f"{self.folder} has no summary; its status is '{status}'") from None
+
+    @cached_property
+    def settings(self) -> Settings:
+        return resolve(read_config(self.folder / "config.toml"))
+
+    def __repr__(self) -> str:
+        return f"<Result of {self.settings.offload} and {self.settings.dispatch} in {self.folder}>"
+
+
+def load_run(folder: str | os.PathLike[str]) -> Result:
+    """Open the folder of an earlier run. Nothing in it is executed."""
+    read_manifest(Path(folder))
+    return Result(Path(folder))
+
+
+@contextmanager
+def new_result(out: str | os.PathLike[str] | None) -> Iterator[Result]:
+    """In the claimed folder `out`, or in a temporary one that lasts as long as the result."""
+    stack = ExitStack()
+    folder = (
+        Path(out).expanduser()
+        if out is not None
+        else stack.enter_context(scratch(Path(gettempdir())))
+    )
+    result = Result(folder)
+    weakref.finalize(result, stack.close)
+    with output_folder(folder, "run"):
+        yield result

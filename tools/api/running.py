@@ -1,0 +1,117 @@
+"""A run from Python: all at once, or slot by slot."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+from numpy.typing import ArrayLike
+
+from vectwin.controllers.checkpoints import Role
+from vectwin.controllers.contract import Outcomes
+from vectwin.controllers.own import question_in
+from vectwin.tools.api.choices import Base, Plan
+from vectwin.tools.api.results import Result, new_result
+from vectwin.tools.run import raise_failure, run_stage
+from vectwin.tools.stepping import CallerLine, Stepper
+from vectwin.twin.arrays import Rows
+from vectwin.twin.errors import InputError
+
+_VEHICLES = ("x", "y", "speed_mps", "cpu_hz", "local_wait_s", "uplink_wait_s", "covered")
+_RSUS = ("x", "y", "cpu_hz", "leased_hz", "vehicles", "tasks", "backlog_cycles", "down")
+
+
+def run(
+    base: Base = None, /, *, out: str | os.PathLike[str] | None = None, **choices: Any
+) -> Result:
+    """What `vectwin run` does. `offload` and `dispatch` may also be a class or an object.
+
+    Without `out`, the files last as long as the result.
+    """
+    plan = Plan(base, choices)
+    with new_result(out) as result:
+        summary = run_stage(plan.stage, result.folder, given=plan.lines())
+    raise_failure(summary, None if out is None else Path(out))
+    if summary["status"] == "interrupted":
+        raise KeyboardInterrupt
+    for warning in summary["warnings"]:
+        warnings.warn(warning, stacklevel=2)
+    return result
+
+
+class Simulation:
+    """A run that goes on one slot at a time. With a `caller`, you decide in that policy's place."""
+
+    def __init__(
+        self,
+        base: Base = None,
+        /,
+        *,
+        caller: Role | None = None,
+        out: str | os.PathLike[str] | None = None,
+        **choices: Any,
+    ) -> None:
+        plan = Plan(base, choices, caller, stepped=True)
+        self.settings, lines = plan.stage.settings, plan.lines()
+        self._line = CallerLine(caller or "offload")
+        if caller:
+            lines[caller] = self._line
+        with new_result(out) as self._result:
+            self._stepper = Stepper(plan.stage, lines, self._result.folder)
+        self._ask()
+
+    def _ask(self) -> None:
+        message = None if self.done else self._line.question
+        self.observation: Any = question_in(message) if message else None
+        """The `Observation` or the `Bids` that await the caller's actions, or None."""
+
+    def step(self, actions: ArrayLike | None = None) -> Outcomes:
+        """Finish this slot and begin the next. Actions that are refused change nothing."""
+        if self.observation is not None:
+            self._line.answer(self.observation.answer(actions) if len(self.observation) else b"")
+        elif actions is not None and not self.done:
+            raise InputError(f"in slot {self.slot} there is no observation that takes actions")
+        try:
+            return Outcomes(self._stepper.step())
+        finally:
+            self._ask()
+
+    @property
+    def done(self) -> bool:
+        return self._stepper.done
+
+    @property
+    def slot(self) -> int:
+        return self._stepper.twin.slot
+
+    @property
+    def vehicles(self) -> pl.DataFrame:
+        """The connected vehicles in this slot, by the numbers that observations use."""
+        seats = self._stepper.twin.vehicles
+        return _frame(seats[seats["key"] != 0], ("vehicle", *_VEHICLES))
+
+    @property
+    def rsus(self) -> pl.DataFrame:
+        return _frame(self._stepper.twin.rsus, _RSUS).with_row_index("rsu")
+
+    @property
+    def result(self) -> Result:
+        if not self.done:
+            raise InputError("the run has no result yet; step it until it is done, or close it")
+        return self._result
+
+    def close(self) -> None:
+        """End its processes. A run that is not done is recorded as interrupted."""
+        self._stepper.close()
+        self._ask()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _frame(rows: Rows, fields: tuple[str, ...]) -> pl.DataFrame:
+    return pl.DataFrame({field: rows[field].copy() for field in fields})

@@ -1,0 +1,179 @@
+"""What all the environments do: runs of one stage, with the agents in a controller's place."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike
+
+from vectwin.bridge.recorder import Recorder
+from vectwin.controllers.checkpoints import Role
+from vectwin.controllers.contract import BreachError, Question, whole_numbers
+from vectwin.controllers.own import question_in
+from vectwin.tools.api.choices import Base, Plan
+from vectwin.tools.cached_traces import cached_trace
+from vectwin.tools.envs.padding import LARGEST_FEATURE, Padded, pad, unpad
+from vectwin.tools.stepping import CallerLine, Stepper
+from vectwin.twin.arrays import Floats, Ints
+from vectwin.twin.config import Choices
+from vectwin.twin.errors import InputError
+
+DRAWN_SEEDS = range(2_000_000, 2**31)
+"""Of the episodes that get none, so that they repeat no user's evaluation and no training's."""
+MAX_VALUES = 2**28
+"""In one step's observations, which then take 1 GiB."""
+
+
+class Episodes(ABC):
+    """The agents are the RSUs, or else there is one agent for all."""
+
+    role: ClassVar[Role]
+    features: ClassVar[int]
+    actions: ClassVar[int]
+    counters: ClassVar[tuple[str, str]]  # in the summary: of masked actions, and of lack of room
+    recorder: ClassVar[type[Recorder]] = Recorder
+    _question: Question
+
+    def __init__(
+        self, base: Base, choices: Mapping[str, Any], per_rsu: bool, rows: int | None, traces: int
+    ) -> None:
+        self._plan = Plan(base, choices, self.role, stepped=True)
+        self.settings = settings = self._plan.stage.settings
+        if not settings.rsus:
+            raise InputError("an environment needs RSUs")
+        self.agents = settings.rsus if per_rsu else 1
+        self.rows = self._enough_rows() if rows is None else rows
+        most = MAX_VALUES // (self.agents * self.features)
+        if not (isinstance(self.rows, int | np.integer) and 1 <= self.rows <= most):
+            raise InputError(f"rows must be a whole number from 1 to {most}, not {self.rows!r}")
+        if not (isinstance(traces, int | np.integer) and traces >= 0):
+            raise InputError(f"traces must be a whole number from 0 up, not {traces!r}")
+        if traces and (settings.alters_traffic or settings.traffic.trace):
+            raise InputError("traces need dispatch='none', no road closures and no traffic.trace")
+        self._traces = int(traces)
+        self._stepper: Stepper | None = None
+        self.first_seed: int | None = self._plan.chosen.get("seed")
+
+    @abstractmethod
+    def _enough_rows(self) -> int: ...
+
+    @abstractmethod
+    def _describe(self, question: Any) -> tuple[Floats, Ints]:
+        """Each row's features, and its RSU."""
+
+    @abstractmethod
+    def _advance(self, stepper: Stepper, chosen: Ints) -> Floats:
+        """Go on to the next question. Returns the whole reward, then each RSU's."""
+
+    def spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
+        """Of one agent's observations and actions."""
+        observations = spaces.Box(0.0, LARGEST_FEATURE, (self.rows, self.features))
+        return observations, spaces.MultiDiscrete([self.actions] * self.rows)
+
+    def reset(self, seed: int | None, rng: np.random.Generator) -> Padded:
+        self.close()
+        seed = int(rng.integers(DRAWN_SEEDS.start, DRAWN_SEEDS.stop)) if seed is None else seed
+        choices: Choices = {"seed": int(seed) % DRAWN_SEEDS.stop}
+        if self._traces:
+            traffic = {"seed": DRAWN_SEEDS[choices["seed"] % self._traces]}
+            choices["traffic.trace"] = cached_trace(self._plan.stage.changed(traffic))
+        self.first_seed, self._line = None, CallerLine(self.role)
+        lines = self._plan.lines() | {self.role: self._line}
+        stage = self._plan.stage.changed(choices)
+        self._stepper = Stepper(stage, lines, recorder=self.recorder)
+        self._stepper.twin.decisions |= dict.fromkeys(self.counters, 0)
+        self._reach_question(self._stepper)
+        if self._stepper.done:
+            raise InputError("the run ends before the first decision; raise its duration")
+        return self._observe(self._stepper)
+
+    def _reach_question(self, stepper: Stepper) -> None:
+        while not (stepper.done or self._line.question):
+            stepper.step()
+
+    def step(self, actions: ArrayLike) -> tuple[Padded, Floats]:
+        stepper = self.running()
+        chosen, *counts = self._unpadded(actions, self._question, self._places)
+        for counter, count in zip(self.counters, counts, strict=True):
+            stepper.twin.decisions[counter] += count
+        rewards = self._advance(stepper, chosen)
+        return self._observe(stepper), rewards
+
+    def decide(self, question: Question, predict: Callable[[Floats], ArrayLike]) -> Ints:
+        """What a step would make of the agents' actions, which `predict` gives for features."""
+        padded = self._padded(question)
+        return self._unpadded(predict(padded.features), question, padded.places)[0]
+
+    def _padded(self, question: Question) -> Padded:
+        features, owners = self._describe(question)
+        if self.agents > 1 and owners.max(initial=0) >= self.agents:
+            raise InputError(f"the environment has agents for {self.agents} RSUs, and no more")
+        return Padded(*pad(features, question.allowed, owners, self.agents, self.rows))
+
+    def _unpadded(
+        self, actions: ArrayLike, question: Question, places: Ints
+    ) -> tuple[Ints, int, int]:
+        given, mask, shape = np.asarray(actions), question.allowed, (self.agents, self.rows)
+        if given.shape != shape:
+            raise BreachError(f"an agent's action has the shape {given.shape[1:]}, not {shape[1:]}")
+        flat = given.ravel()
+        if flat.dtype == np.int64:
+            chosen, masked, overflow, impossible = unpad(flat, mask, places)
+            if not impossible:
+                return chosen, masked, overflow
+        whole = whole_numbers(flat, len(flat), "row", self.actions)
+        return unpad(whole.astype(np.int64), mask, places)[:3]
+
+    def _observe(self, stepper: Stepper) -> Padded:
+        if stepper.done:
+            features, mask, places = self._padded(self._question)
+            features[:], mask[..., 1:] = 0, False
+            return Padded(features, mask, places)
+        assert self._line.question
+        self._question = question_in(self._line.question)
+        padded = self._padded(self._question)
+        self._places = padded.places
+        return padded
+
+    @property
+    def summary(self) -> dict[str, Any] | None:
+        """Of the episode, once it is over. It lacks the wall time, which no seed repeats."""
+        if not (self._stepper and self._stepper.summary):
+            return None
+        return {key: value for key, value in self._stepper.summary.items() if key != "loop_wall_s"}
+
+    @property
+    def question(self) -> Any:
+        self.running()
+        return self._question
+
+    def padded(self, actions: ArrayLike) -> Ints:
+        """[agent, row] from one action for each row of `question`."""
+        padded, room = np.zeros(self.agents * self.rows, np.int64), self._places >= 0
+        if len(room):
+            padded[self._places[room]] = whole_numbers(actions, len(room), "row", self.actions)[
+                room
+            ]
+        return padded.reshape(self.agents, self.rows)
+
+    def running(self) -> Stepper:
+        if not self._stepper or self._stepper.done:
+            raise InputError("there is no episode under way; call reset()")
+        return self._stepper
+
+    def close(self) -> None:
+        if self._stepper:
+            self._stepper.close()
+        self._stepper = None
+
+
+class Trained:
+    """An environment's agents as a policy."""
+
+    def __init__(self, episodes: Episodes, predict: Callable[[Floats], ArrayLike]) -> None:
+        self._episodes, self._predict = episodes, predict
+
+    def act(self, question: Question) -> Ints:
+        return self._episodes.decide(question, self._predict)

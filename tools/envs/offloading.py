@@ -1,0 +1,46 @@
+"""Offloading as episodes. A step is a slot, and a row is a new task."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.special import pdtrik
+
+from vectwin.controllers.contract import Observation
+from vectwin.controllers.features import FEATURES, features_of
+from vectwin.tools.envs.episodes import Episodes
+from vectwin.tools.envs.padding import sum_by_owner
+from vectwin.tools.stepping import Stepper
+from vectwin.twin.arrays import Floats, Ints
+from vectwin.twin.layouts import ACTIONS
+from vectwin.twin.rules import Rules
+from vectwin.twin.settings import SLOT_S
+
+OVERFLOW_CHANCE = 1e-7
+"""That the whole fleet's tasks of one slot are more than the default number of rows."""
+
+
+class OffloadEpisodes(Episodes):
+    role, features, actions = "offload", FEATURES, ACTIONS
+    counters = ("masked", "overflow")
+
+    @cached_property
+    def _rules(self) -> Rules:
+        return Rules.of(self.settings)
+
+    def _enough_rows(self) -> int:
+        settings, surges = self.settings, self.settings.events.surges
+        # Surges that overlap multiply, and the most do so where one of them starts.
+        factors = (
+            np.prod([max(s.factor, 1) for s in surges if s.start_s <= first.start_s < s.end_s])
+            for first in surges
+        )
+        mean = settings.vehicles * settings.tasks.rate_per_s * SLOT_S * max(factors, default=1)
+        return int(np.ceil(pdtrik(1 - OVERFLOW_CHANCE, max(mean, 1))))
+
+    def _describe(self, question: Observation) -> tuple[Floats, Ints]:
+        return features_of(question.rows, self._rules), question.rows["agent"].copy()
+
+    def _advance(self, stepper: Stepper, chosen: Ints) -> Floats:
+        self._line.answer(chosen.tobytes())
+        ended = stepper.step()
+        return sum_by_owner(ended["reward"].copy(), ended["agent"].copy(), self.settings.rsus)
