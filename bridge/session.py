@@ -149,14 +149,14 @@ class Session:
         """Turn a full disk or the like into a `RunError`, and leave no claim to be complete."""
         try:
             yield
-        except OSError as error:
-            cause = f"the run stopped after {self.loop.twin.slot} slots: {error.strerror or error}"
+        except (OSError, RunError, InputError) as error:
+            cause = f"the run stopped after {self.loop.twin.slot} slots: {error}"
             if self._folder:
                 with suppress(OSError, InputError):  # or else the manifest stays at "running"
                     (self._folder / "summary.json").unlink(missing_ok=True)
                     failed = replace(run_folder.read_manifest(self._folder), status="failed")
                     run_folder.write_json(self._folder / "manifest.json", failed)
-                cause += f"; what it wrote to {self._folder} is incomplete"
+                cause += "; its results are incomplete"
             raise RunError(cause) from error
 
 

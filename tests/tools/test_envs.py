@@ -1,0 +1,172 @@
+import gymnasium
+import numpy as np
+import psutil
+import pytest
+from gymnasium.utils.env_checker import check_env
+from pettingzoo.test import parallel_api_test, parallel_seed_test
+
+from vectwin.tools import api
+from vectwin.tools.envs import DispatchParallelEnv, OffloadEnv, OffloadParallelEnv
+
+RUN = {"traffic.warm_up_s": 20, "sumo": "libsumo", "in_process": True}
+OFFLOAD = RUN | {"dispatch": "none", "duration": 3}
+DISPATCH = RUN | {"offload": "greedy", "duration": 60, "jobs.interval_s": 10}
+PARALLEL = [(OffloadParallelEnv, OFFLOAD), (DispatchParallelEnv, DISPATCH | {"duration": 25})]
+
+
+class Quickest:
+    def act(self, seen):
+        return np.where(seen.size_bits < 3e6, 0, 1 + seen.rate_bps.argmax(axis=1))
+
+
+class Eager:
+    """Leases along the first way that it can, or else takes the first detour."""
+
+    def act(self, bids):
+        return bids.within_offers(bids.mask[:, 1:].argmax(axis=1) + bids.mask[:, 1:].any(axis=1))
+
+
+def episode(env, seed, act):
+    """Each step's observations and rewards, and the summary."""
+    seen, _ = env.reset(seed=seed)
+    observations, rewards = [seen], []
+    while True:
+        seen, reward, terminated, truncated, info = env.step(act(env, seen))
+        observations.append(seen)
+        rewards.append(reward)
+        if "summary" in (info := info.get("rsu_0", info)):
+            return observations, rewards, info["summary"]
+
+
+def at_random(seed):
+    rng = np.random.default_rng(seed)
+
+    def act(env, seen):
+        if isinstance(seen, dict):
+            return {agent: rng.integers(env.action_space(agent).nvec) for agent in seen}
+        return rng.integers(env.action_space.nvec)
+
+    return act
+
+
+@pytest.mark.filterwarnings("error")
+def test_gymnasiums_own_check():
+    with gymnasium.make("vectwin/Offload-v0", base=OFFLOAD) as env:
+        check_env(env.unwrapped)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("kind", "settings"), PARALLEL)
+def test_pettingzoos_own_checks(kind, settings):
+    parallel_api_test(kind(settings))
+    parallel_seed_test(lambda: kind(settings))
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [*PARALLEL, (OffloadEnv, OFFLOAD), (OffloadEnv, OFFLOAD | {"traces": 2})],
+)
+def test_a_seed_repeats_a_whole_episode_and_the_next(kind, settings):
+    env = kind(**settings)
+    first, second, *again, other = (
+        episode(env, seed, at_random(0)) for seed in (3, None, 3, None, 4)
+    )
+    np.testing.assert_equal(again, [first, second])
+    assert len({run[2]["fingerprint"] for run in (first, second, other)}) == 3
+    for seen in first[0]:
+        if kind is OffloadEnv:
+            assert seen in env.observation_space
+        else:
+            assert all(seen[agent] in env.observation_space(agent) for agent in seen)
+
+
+@pytest.mark.parametrize("kind", [OffloadEnv, OffloadParallelEnv])
+def test_an_offloading_policy_scores_the_same_as_in_a_run(kind):
+    settings = OFFLOAD | {"imperfect": {"observation_age_s": 0.2}}
+    run = api.run(settings, offload=Quickest, seed=7)
+    _, rewards, summary = episode(
+        kind(settings), 7, lambda e, _: e.padded(Quickest().act(e.question))
+    )
+    assert summary["tasks"] == run.summary["tasks"]
+    assert summary["fingerprint"] == run.summary["fingerprint"]
+    if kind is OffloadEnv:
+        assert sum(rewards) == pytest.approx(run.tasks["reward"].sum())
+    else:
+        for rsu in range(8):
+            earnt = run.tasks.filter(agent=rsu)["reward"].sum()
+            assert sum(step[f"rsu_{rsu}"] for step in rewards) == pytest.approx(earnt)
+
+
+def test_a_dispatcher_scores_the_same_as_in_a_run():
+    run = api.run(DISPATCH, dispatch=Eager, seed=7).summary
+    env = DispatchParallelEnv(DISPATCH)
+    _, rewards, summary = episode(env, 7, lambda env, _: env.padded(Eager().act(env.question)))
+    assert (summary["fingerprint"], len(rewards)) == (run["fingerprint"], 5)
+    assert min(run["dispatch"]["completed"], run["dispatch"]["reroutes"]) > 0
+    profit = sum(sum(step.values()) for step in rewards)
+    assert profit == pytest.approx(run["dispatch"]["total_profit"])
+
+
+@pytest.mark.parametrize(("kind", "settings"), [*PARALLEL, (OffloadEnv, OFFLOAD)])
+def test_a_trained_function_is_a_policy_for_a_run(kind, settings):
+    def predict(seen):
+        if isinstance(seen, dict):
+            return {agent: predict(rows) for agent, rows in seen.items()}
+        return (997 * seen[:, :3].sum(axis=1)).astype(int) % 5
+
+    env = kind(settings)
+    summary = episode(env, 1, lambda _, seen: predict(seen))[2]
+    role = "dispatch" if kind is DispatchParallelEnv else "offload"
+    run = api.run(settings, **{role: env.as_policy(predict)})
+    assert run.summary["fingerprint"] == summary["fingerprint"]
+    assert sum(summary["decisions"].values()) > 0
+
+
+def test_masked_actions_and_tasks_without_a_row_run_locally_and_are_counted():
+    expected = {"masked": 0, "overflow": 0, "offloaded": 0}
+
+    def second_candidate(env, _):
+        allowed = env.question.mask[:, 2]
+        expected["offloaded"] += allowed[:10].sum()
+        expected["masked"] += (~allowed[:10]).sum()
+        expected["overflow"] += len(allowed[10:])
+        return np.full(10, 2)
+
+    summary = episode(OffloadEnv(OFFLOAD, rows=10), 1, second_candidate)[2]
+    assert min(expected.values()) > 0
+    assert (summary["decisions"] | summary["tasks"]).items() >= expected.items()
+
+
+@pytest.mark.parametrize("mode", ["sync", "async"])
+def test_vectorised_copies_match_a_lone_one_and_leave_no_process(mode):
+    before = set(psutil.Process().children())
+    alone = episode(OffloadEnv(OFFLOAD), 6, lambda env, _: np.ones(env.rows, int))
+    envs = gymnasium.make_vec("vectwin/Offload-v0", 2, mode, base=OFFLOAD)
+    envs.reset(seed=5)
+    steps = [envs.step(np.ones(envs.action_space.shape, int)) for _ in range(35)]
+    envs.close()
+    assert [step[1][1] for step in steps[:30]] == alone[1]
+    assert [bool(step[3].all()) for step in steps].index(True) == 29
+    assert set(psutil.Process().children()) <= before
+
+
+def test_misuse_is_named():
+    env = OffloadEnv(OFFLOAD, rows=4)
+    with pytest.raises(api.InputError, match="call reset"):
+        env.step([0] * 4)
+    env.reset(seed=1)
+    for action, named in [([0], "shape"), ([5] * 4, "0 to 4"), ([np.nan] * 4, "NaN")]:
+        with pytest.raises(api.BreachError, match=named):
+            env.step(action)
+    env.close()
+    for bad, named in [
+        ({"rows": 0}, "rows"),
+        ({"offload": "full"}, "leave"),
+        ({"rsus": 0}, "RSUs"),
+    ]:
+        with pytest.raises(api.InputError, match=named):
+            OffloadEnv(OFFLOAD, **bad)
+    with pytest.raises(api.InputError, match="traces need"):
+        OffloadEnv(traces=2)
+    with pytest.raises(api.InputError, match="before the first decision"):
+        DispatchParallelEnv(DISPATCH, duration=5).reset()
