@@ -31,7 +31,7 @@ def episode(env, seed, act):
     seen, _ = env.reset(seed=seed)
     observations, rewards = [seen], []
     while True:
-        seen, reward, terminated, truncated, info = env.step(act(env, seen))
+        seen, reward, _, _, info = env.step(act(env, seen))
         observations.append(seen)
         rewards.append(reward)
         if "summary" in (info := info.get("rsu_0", info)):
