@@ -121,6 +121,7 @@ def test_runs_at_once_in_threads_agree_and_leave_no_process(full):
     assert children() <= before
 
 
+@pytest.mark.usefixtures("full")  # which fills the caches while the disk has room
 def test_a_full_disk_is_named_and_nothing_is_marked_complete(command, tmp_path):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
