@@ -1,11 +1,13 @@
-"""The shapes of a run's map and the streets that each RSU covers, as tables in its folder."""
+"""A run's map, the streets that each RSU covers and those that close, as tables in its folder."""
 
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import shapely
 
+from vectwin.bridge.closures import closed_edges
 from vectwin.sumo_scenarios.caching import cached
 from vectwin.sumo_scenarios.maps import Map
 from vectwin.sumo_scenarios.stage import Stage
@@ -26,6 +28,7 @@ def write_scenery(folder: Path, stage: Stage) -> None:
     inputs = stage.map.digest, stage.sites.tobytes(), settings.radio, settings.vehicle, PIECE_M
     covered = cached("coverage", (*inputs, LEAST_ODDS), lambda: _covered(stage))
     pl.DataFrame(covered).write_parquet(folder / "coverage.parquet")
+    _closures(stage).write_parquet(folder / "closures.parquet")
 
 
 def _shapes(city: Map) -> pl.DataFrame:
@@ -58,3 +61,13 @@ def _covered(stage: Stage) -> Rows:
     heard = heard[heard["odds"] >= LEAST_ODDS]
     ends = pieces[heard["point"]].reshape(-1, 4).T
     return np.asarray(np.rec.fromarrays([heard["site"], *ends, heard["odds"]], dtype=_COVERED))
+
+
+def _closures(stage: Stage) -> pl.DataFrame:
+    roads = stage.map.roads
+    rows = [
+        (closure.start_s, closure.end_s, list(compress(roads.ids, closed_edges(closure, roads))))
+        for closure in stage.settings.events.closures
+    ]
+    schema = pl.Schema({"start_s": pl.Float64, "end_s": pl.Float64, "edges": pl.List(pl.String)})
+    return pl.DataFrame(rows, schema, orient="row")

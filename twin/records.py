@@ -30,6 +30,7 @@ RSU_SLOT = np.dtype([
     ("leased_share", "<f4"),
     ("received_bits", "<f4"),
     ("interference_w", "<f4"),
+    ("down", "?"),
 ])  # fmt: skip
 
 TRACK = np.dtype([
@@ -99,5 +100,5 @@ def note_slot(
         rsu, noted = rsus[number], rsu_slots[at, number]
         noted.slot, noted.rsu, noted.vehicles = slot.slot, number, rsu.vehicles
         noted.density, noted.queues, noted.task_share = rsu.density, rsu.history[0], rsu.busy_share
-        noted.leased_share = rsu.leased_hz / rsu.cpu_hz
+        noted.leased_share, noted.down = rsu.leased_hz / rsu.cpu_hz, rsu.down
         noted.received_bits, noted.interference_w = rsu.received_bits, rsu.interference_w

@@ -32,7 +32,10 @@ class Recording:
                 f"record them with 'vectwin run {folder / 'config.toml'}'"
             )
         self._ends: list[int] = []  # by part, the first slot that it does not hold
+        last = max((folder / "slots").glob("[0-9]" * 6 + ".parquet"), default=None)
         self.refresh()
+        if last and self.parts <= int(last.stem):
+            raise InputError(f"{self._path('slots', self.parts)} is missing")
 
     @cached_property
     def settings(self) -> Settings:

@@ -4,6 +4,7 @@ from pathlib import PurePath
 from typing import Any
 
 import polars as pl
+from msgspec.structs import asdict
 
 from vectwin.tools.viewer.pieces import PIECE_SLOTS
 from vectwin.tools.viewer.recording import Recording
@@ -26,6 +27,9 @@ def scene(run: Recording) -> dict[str, Any]:
         "deadline_s": settings.tasks.deadline_s,
         "track_slots": run.track_slots,
         "piece_slots": PIECE_SLOTS,
+        "outages": [asdict(outage) for outage in settings.events.outages],
+        "surges": [asdict(surge) for surge in settings.events.surges],
+        "closures": run.file("closures").to_dicts(),
         "sites": run.file("sites").to_dicts(),
         "streets": _lines(streets) | {"lanes": streets["lanes"], "edge": streets["edge"]},
         "buildings": _lines(shapes.filter(kind="building")),

@@ -3,12 +3,14 @@
 import { clamp } from "units.js";
 
 const MARGIN = 0.96;
+const [NARROW_PX, CAPTION_PX] = [600, 56]; // on a narrow map the caption needs a strip of its own
 const CLOSEST_PX_PER_M = 12;
 
 export class Camera {
   width = 1;
   height = 1;
   moves = 0;
+  #zoom = 1;
 
   constructor({ x, y }) {
     const extent = (values) => [Math.min, Math.max].map((f) => values.reduce((a, b) => f(a, b)));
@@ -41,7 +43,7 @@ export class Camera {
   }
 
   /** The place under the `pivot` pixel stays there. */
-  zoom(factor, pivot = [this.width / 2, this.height / 2]) {
+  zoom(factor, pivot = [this.width / 2, this.#middle]) {
     const place = this.toMap(pivot);
     this.#zoom = clamp(this.#zoom * factor, 0.7, Math.max(CLOSEST_PX_PER_M / this.#fitting, 1));
     const [left, top] = this.toScreen(place);
@@ -50,12 +52,12 @@ export class Camera {
 
   toScreen([x, y]) {
     const scale = this.scale;
-    return [this.width / 2 + (x - this.x) * scale, this.height / 2 - (y - this.y) * scale];
+    return [this.width / 2 + (x - this.x) * scale, this.#middle - (y - this.y) * scale];
   }
 
   toMap([left, top]) {
     const scale = this.scale;
-    return [this.x + (left - this.width / 2) / scale, this.y - (top - this.height / 2) / scale];
+    return [this.x + (left - this.width / 2) / scale, this.y - (top - this.#middle) / scale];
   }
 
   /** Make `context` take metres. */
@@ -63,10 +65,19 @@ export class Camera {
     context.transform(this.scale, 0, 0, -this.scale, ...this.toScreen([0, 0]));
   }
 
-  #zoom = 1;
+  get #inset() {
+    return this.width < NARROW_PX && this.height > 2 * CAPTION_PX ? CAPTION_PX : 0;
+  }
+
+  get #middle() {
+    return (this.height + this.#inset) / 2;
+  }
 
   get #fitting() {
     const [across, up] = [this.east - this.west, this.north - this.south];
-    return MARGIN * Math.min(this.width / Math.max(across, 50), this.height / Math.max(up, 50));
+    return (
+      MARGIN *
+      Math.min(this.width / Math.max(across, 50), (this.height - this.#inset) / Math.max(up, 50))
+    );
   }
 }

@@ -12,7 +12,7 @@ const MEASURES = {
   completion: ["Completion", "of tasks", units.percent, (sum) => sum("completed") / ended(sum)],
   delay: ["Delay", "mean", units.milliseconds, (sum) => sum("delay_s") / sum("completed")],
   energy: ["Energy", "per task", units.joules, (sum) => sum("energy_j") / ended(sum)],
-  density: ["Density", "vehicles per RSU", units.decimal, (sum) => sum("density") / sum("rsu_slots")],
+  density: ["Density", "per RSU", units.decimal, (sum) => sum("density") / sum("rsu_slots")],
   load: ["RSU load", "of CPU", units.percent, (sum) => sum("load") / sum("rsu_slots")],
 };
 
@@ -28,11 +28,15 @@ export class Charts {
       onChange();
     });
     this.#charts = Object.entries(MEASURES).map(([id, [title, meaning, format, measure]]) => {
-      const outputs = runs.map((run) => element("output", { ariaLive: "off", style: `--run: ${RUNS[run.number]}` }));
+      const outputs = runs.map((run) =>
+        element("output", { ariaLive: "off", style: `--run: ${RUNS[run.number]}` }),
+      );
       const canvas = element("canvas");
       const plot = element("div", { className: "plot" }, canvas, element("i"));
-      const name = element("span", {}, `${title} `, runs.length > 1 && id === "density" ? null : element("small", {}, meaning));
-      byId("charts").append(element("div", { id, className: "chart" }, element("h2", {}, name, ...outputs), plot));
+      const name = element("span", {}, `${title} `, element("small", {}, meaning));
+      byId("charts").append(
+        element("div", { id, className: "chart" }, element("h2", {}, name, ...outputs), plot),
+      );
       this.#listen(plot);
       resizes.observe(plot);
       return { outputs, canvas, format, measure };
@@ -42,7 +46,10 @@ export class Charts {
 
   /** Slots across a chart. A live run's charts have room for all that is planned. */
   get #length() {
-    return Math.max(1, ...this.runs.map((run) => (run.isLive ? run.scene.planned_slots : run.slots)));
+    return Math.max(
+      1,
+      ...this.runs.map((run) => (run.isLive ? run.scene.planned_slots : run.slots)),
+    );
   }
 
   /** Seconds that each value is taken over. */
@@ -61,7 +68,11 @@ export class Charts {
     if (drawnFor.every((part, i) => part === this.#drawnFor[i])) return;
     this.#drawnFor = drawnFor;
     this.#charts.forEach((chart) => this.#plot(chart));
-    const labels = ["0:00", `each value is over the last ${this.#span} s`, units.clockTime(this.#length)];
+    const labels = [
+      "0:00",
+      `each value is over the last ${this.#span} s`,
+      units.clockTime(this.#length),
+    ];
     this.#axis.forEach((node, i) => setText(node, labels[i]));
   }
 
@@ -79,7 +90,9 @@ export class Charts {
     const stride = Math.ceil(this.#length / SECOND / Math.max(width, 1));
     const curves = this.runs.map(({ series }) => {
       const points = [];
-      for (let second = series.seconds; second > 0; second -= stride) {
+      // The first seconds, in which no task has yet reached its deadline, would squash the rest.
+      const first = series.seconds > this.#span ? this.#span / 2 : 1;
+      for (let second = series.seconds; second >= first; second -= stride) {
         points.push([second * SECOND, measure(series.sums(second, this.#span))]);
       }
       return points.filter(([, value]) => Number.isFinite(value));
@@ -89,9 +102,18 @@ export class Charts {
     if (!values.length) return;
     const [low, high] = [Math.min(...values), Math.max(...values)];
     const margin = height > 40 ? 13 : 2; // for the labels of the lowest and highest values
-    const top = (value) => margin + (height - 2 * margin) * (high > low ? (high - value) / (high - low) : 0.5);
+    const top = (value) =>
+      margin + (height - 2 * margin) * (high > low ? (high - value) / (high - low) : 0.5);
     if (height > 40) {
-      stroke(context, [low, high].map((value) => [[0, top(value)], [width, top(value)]]), "#e1e4e8", 1);
+      stroke(
+        context,
+        [low, high].map((value) => [
+          [0, top(value)],
+          [width, top(value)],
+        ]),
+        "#e1e4e8",
+        1,
+      );
       context.font = `10px ${getComputedStyle(canvas).fontFamily}`;
       context.fillStyle = SOFT;
       context.fillText(format(high), 4, top(high) - 3);

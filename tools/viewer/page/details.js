@@ -10,12 +10,19 @@ const { NOBODY, SECOND } = units;
 const link = (name, target) => element("button", { className: "link", target }, name);
 const rsuLink = (scene, rsu) => link(scene.sites[rsu].name, { rsu });
 const vehicleLink = (vehicle) => link(vehicle, { vehicle });
-const joined = (lists) => lists.flatMap((nodes, i) => (i ? [", ", ...nodes] : nodes));
+const lines = (lists) => lists.map((nodes) => element("p", {}, ...nodes));
 
 /** Each fact is a text or a list of nodes. An empty one is left out. */
 function facts(known) {
   const rows = Object.entries(known).filter(([, value]) => value.length);
-  return element("dl", {}, ...rows.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, ...[value].flat())]));
+  return element(
+    "dl",
+    {},
+    ...rows.flatMap(([name, value]) => [
+      element("dt", {}, name),
+      element("dd", {}, ...[value].flat()),
+    ]),
+  );
 }
 
 export function describeVehicle(moment, name) {
@@ -27,7 +34,9 @@ export function describeVehicle(moment, name) {
   const isOwn = (event) => event.vehicle === name;
   const job = ({ leased, rsu, cycles, slot: arrival }) => [
     `${units.count(cycles / 1e9)} Gcycles `,
-    ...(leased ? ["leased at ", rsuLink(scene, rsu)] : [`waiting since ${units.clockTime(arrival)}`]),
+    ...(leased
+      ? ["leased at ", rsuLink(scene, rsu)]
+      : [`waiting since ${units.clockTime(arrival)}`]),
   ];
   const reroute = ({ slot: made, rsu, detour_s }) => [
     `at ${units.clockTime(made)} past `,
@@ -42,14 +51,15 @@ export function describeVehicle(moment, name) {
       Link: rsu === NOBODY ? "no RSU in range" : [rsuLink(scene, rsu), reach],
       "Compute queue": units.milliseconds(tracks.local_wait_s[row]),
       "Uplink queue": units.milliseconds(tracks.uplink_wait_s[row]),
-      Jobs: joined(piece.jobsAt(slot).filter(isOwn).map(job)),
+      Jobs: lines(piece.jobsAt(slot).filter(isOwn).map(job)),
       "Job upload": lessor === NOBODY ? "" : ["due at ", rsuLink(scene, lessor)],
-      Rerouted: joined(piece.reroutesAt(slot).filter(isOwn).map(reroute)),
+      Rerouted: lines(piece.reroutesAt(slot).filter(isOwn).map(reroute)),
     }),
     ...recentTasks(
       moment,
       (task) => tasks.vehicle[task] === vehicle,
-      (task) => (tasks.rsu[task] === NOBODY ? ["locally"] : ["to ", rsuLink(scene, tasks.rsu[task])]),
+      (task) =>
+        tasks.rsu[task] === NOBODY ? ["locally"] : ["to ", rsuLink(scene, tasks.rsu[task])],
     ),
   ];
 }
@@ -58,22 +68,34 @@ export function describeRsu(moment, rsu) {
   const { piece, slot, scene } = moment;
   const site = scene.sites[rsu];
   const { tracks, tasks } = piece;
-  const mean = (column) => piece.rsus[column]?.[piece.rsuRow(rsu, slot)];
+  const mean = (column) => piece.rsus[column][piece.rsuRow(rsu, slot)];
   const links = piece.vehicles
     .map((name, vehicle) => [name, piece.trackRow(vehicle, slot)])
     .filter(([, row]) => tracks.rsu[row] === rsu)
-    .map(([name, row]) => [vehicleLink(name), ` ${units.count(tracks.rate_bps[row] / 1e6)}`]);
+    .map(([name, row]) =>
+      element(
+        "span",
+        { className: "chip" },
+        vehicleLink(name),
+        ` ${units.count(tracks.rate_bps[row] / 1e6)}`,
+      ),
+    );
   const leases = piece.jobsAt(slot).filter((job) => job.leased && job.rsu === rsu);
   return [
     facts({
-      State: mean("down") >= 0.5 ? "down" : "",
+      State: moment.isDown(rsu) ? "down" : "",
       Equipment: `${+(site.cpu_hz / 1e9).toFixed(3)} GHz, range ${units.count(site.radius_m)} m`,
       CPU: `${units.percent(mean("task_share"))} tasks, ${units.percent(mean("leased_share"))} leased`,
       "Active queues": units.decimal(mean("queues")),
       Vehicles: `${units.decimal(mean("vehicles"))} in range, ${units.decimal(mean("density"))} estimated`,
       Receiving: units.rate(mean("received_bits") * SECOND),
-      "Links, Mbit/s": joined(links),
-      Leases: joined(leases.map((job) => [vehicleLink(job.vehicle), ` until ${units.clockTime(job.until_slot)}`])),
+      "Links, Mbit/s": links,
+      Leases: lines(
+        leases.map((job) => [
+          vehicleLink(job.vehicle),
+          ` until ${units.clockTime(job.until_slot)}`,
+        ]),
+      ),
     }),
     ...recentTasks(
       moment,

@@ -39,7 +39,12 @@ export class Ground {
     }
     this.#covered = sites.map(() => new Tiles());
     const { rsu, x1, y1, x2, y2 } = coverage;
-    rsu.forEach((site, i) => this.#covered[site].add([[x1[i], y1[i]], [x2[i], y2[i]]]));
+    rsu.forEach((site, i) =>
+      this.#covered[site].add([
+        [x1[i], y1[i]],
+        [x2[i], y2[i]],
+      ]),
+    );
   }
 
   /** `covering` are the RSUs whose streets are tinted, and `chosen` is one that stands out. */
@@ -58,7 +63,8 @@ export class Ground {
       if (pixel < 3) stroke(this.#buildings, colour.WALL, 0.7 * pixel);
     }
     const width = (lanes) => Math.max(lanes * LANE_M + 1, Math.min(3 * pixel, 12), pixel);
-    for (const [lanes, tiles] of this.#streets) stroke(tiles, colour.KERB, width(lanes) + 1.6 * pixel);
+    for (const [lanes, tiles] of this.#streets)
+      stroke(tiles, colour.KERB, width(lanes) + 1.6 * pixel);
     for (const [lanes, tiles] of this.#streets) stroke(tiles, colour.STREET, width(lanes));
     const tint = (rsu, style) => stroke(this.#covered[rsu], style, width(1.4));
     for (const rsu of covering) tint(rsu, colour.COVERED);

@@ -17,12 +17,18 @@ export class Inspector {
   constructor(panes) {
     this.panes = panes;
     const close = element("button", { ariaLabel: "Close", onclick: () => this.choose(null) }, "×");
-    byId("inspector").append(element("div", { className: "top" }, this.#title, this.#run, close), this.#body);
+    byId("inspector").append(
+      element("div", { className: "top" }, this.#title, this.#run, close),
+      this.#body,
+    );
     // On the press too, since a link may be drawn anew before it is released.
     this.#body.onpointerdown = this.#body.onclick = ({ target: pressed }) => {
       if (pressed.target) this.choose(pressed.target, this.pane);
     };
-    byId("find").onfocus = () => byId("names").replaceChildren(...[...this.#names().keys()].map((value) => element("option", { value })));
+    byId("find").onfocus = () =>
+      byId("names").replaceChildren(
+        ...[...this.#names().keys()].map((value) => element("option", { value })),
+      );
     byId("find").onchange = ({ target: box }) => this.#find(box);
   }
 
@@ -43,14 +49,17 @@ export class Inspector {
     const { chosen, pane } = this;
     byId("inspector").hidden = !chosen;
     document.body.classList.toggle("inspecting", Boolean(chosen));
-    if (!chosen || !pane.moment || (playing && performance.now() < this.#drawnAt + REDRAW_MS)) return;
+    if (!chosen || !pane.moment || (playing && performance.now() < this.#drawnAt + REDRAW_MS))
+      return;
     const drawnFor = [chosen, pane.moment.piece, pane.moment.slot];
     if (drawnFor.every((part, i) => part === this.#drawnFor[i])) return;
     [this.#drawnAt, this.#drawnFor] = [performance.now(), drawnFor];
     const { vehicle, rsu } = chosen;
     setText(this.#title, vehicle == null ? pane.run.scene.sites[rsu].name : `Vehicle ${vehicle}`);
     setText(this.#run, this.panes.length > 1 ? `in ${pane.run.scene.name}` : "");
-    this.#body.replaceChildren(...(vehicle == null ? describeRsu(pane.moment, rsu) : describeVehicle(pane.moment, vehicle)));
+    this.#body.replaceChildren(
+      ...(vehicle == null ? describeRsu(pane.moment, rsu) : describeVehicle(pane.moment, vehicle)),
+    );
   }
 
   /** What is on the maps now, and on which, by name. */
@@ -58,7 +67,9 @@ export class Inspector {
     const names = new Map();
     for (const pane of this.panes.toReversed()) {
       pane.run.scene.sites.forEach(({ name }, rsu) => names.set(name, [{ rsu }, pane]));
-      pane.moment?.piece.vehicles.forEach((vehicle, i) => pane.moment.vehicles[i] && names.set(vehicle, [{ vehicle }, pane]));
+      pane.moment?.piece.vehicles.forEach(
+        (vehicle, i) => pane.moment.vehicles[i] && names.set(vehicle, [{ vehicle }, pane]),
+      );
     }
     return names;
   }

@@ -28,7 +28,9 @@ export function listenForKeys({ clock, cameras, legend, inspector }) {
   };
   document.addEventListener("keydown", (event) => {
     const action = actions[event.key?.toLowerCase()];
-    const isTheControls = event.target.matches(event.key === " " ? "#find, button, [type=checkbox]" : "#find");
+    const isTheControls = event.target.matches(
+      event.key === " " ? "#find, button, [type=checkbox]" : "#find",
+    );
     if (!action || isTheControls || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     action(event.shiftKey ? 10 : 1);

@@ -7,7 +7,12 @@ import { count } from "units.js";
 
 const HEIGHT = 16;
 const MIDDLE = [8, 8];
-const ACROSS = [[[2, 8], [20, 8]]];
+const ACROSS = [
+  [
+    [2, 8],
+    [20, 8],
+  ],
+];
 
 function swatch(width, draw) {
   const canvas = element("canvas", { style: `width: ${width}px; height: ${HEIGHT}px` });
@@ -31,8 +36,12 @@ export class Legend {
   #boxes = {};
   #mostMisses = note("");
 
-  constructor() {
-    const rates = colour.RATE_STEPS_BPS.flatMap((bps, i) => [note(`${bps / 1e6}`), blocks([colour.RATES[i + 1]], 13, 5)]);
+  constructor(scenes) {
+    const ifAny = (events, ...nodes) => (scenes.some((scene) => scene[events].length) ? nodes : []);
+    const rates = colour.RATE_STEPS_BPS.flatMap((bps, i) => [
+      note(`${bps / 1e6}`),
+      blocks([colour.RATES[i + 1]], 13, 5),
+    ]);
     const entries = {
       vehicles: [
         swatch(16, (context) => marks.vehicle(context, MIDDLE, 4, true)),
@@ -47,28 +56,55 @@ export class Legend {
         note("tasks"),
         blocks([colour.LEASE], 7, 7),
         note("leased"),
+        ...ifAny(
+          "outages",
+          swatch(16, (context) => marks.rsu(context, MIDDLE, 6, { down: true })),
+          note("down"),
+        ),
       ],
       uplinks: [text("Uplink"), blocks([colour.RATES[0]], 13, 5), ...rates, note("Mbit/s")],
-      drops: [swatch(16, (context) => marks.cross(context, MIDDLE, 4)), text("Dropped task")],
-      leases: [swatch(22, (context) => marks.lease(context, ACROSS)), text("Lease")],
+      drops: [swatch(16, (context) => marks.drop(context, MIDDLE, 4)), text("Dropped task")],
+      leases: [swatch(22, (context) => marks.lease(context, [2, 10], [21, 10])), text("Lease")],
       reroutes: [
         swatch(22, (context) => marks.newRoute(context, ACROSS)),
         text("Reroute"),
         swatch(22, (context) => marks.oldRoute(context, ACROSS)),
         note("old route"),
       ],
+      events: [
+        ...ifAny(
+          "closures",
+          swatch(24, (context) =>
+            marks.closed(context, [
+              [
+                [4, 8],
+                [20, 8],
+              ],
+            ]),
+          ),
+          text("Closed road"),
+        ),
+        ...ifAny(
+          "surges",
+          swatch(16, (context) => marks.surge(context, MIDDLE, 7)),
+          text("Surge"),
+        ),
+      ],
       coverage: [blocks([colour.COVERED], 18, 6), text("Covered street")],
       buildings: [blocks([colour.WALL], 12, 12), text("Building")],
       misses: [text("Missed deadlines"), blocks(colour.HEAT, 9, 10), this.#mostMisses],
     };
     for (const [name, content] of Object.entries(entries)) {
+      if (!content.length) continue;
       this.#boxes[name] = element("input", { type: "checkbox", name, checked: name !== "misses" });
       byId("legend").append(element("label", {}, this.#boxes[name], ...content));
     }
   }
 
   get layers() {
-    return Object.fromEntries(Object.entries(this.#boxes).map(([name, box]) => [name, box.checked]));
+    return Object.fromEntries(
+      Object.entries(this.#boxes).map(([name, box]) => [name, box.checked]),
+    );
   }
 
   toggle(name) {

@@ -38,8 +38,11 @@ export function vehicle(context, at, radius, covered) {
   disc(context, at, covered ? radius : radius - 0.4, covered ? colour.INK : "#fff");
 }
 
-export function cross(context, [left, top], half, style = colour.DROP, width = 2) {
-  const arms = [half, -half].map((up) => [[left - half, top - up], [left + half, top + up]]);
+function cross(context, [left, top], half, style, width) {
+  const arms = [half, -half].map((up) => [
+    [left - half, top - up],
+    [left + half, top + up],
+  ]);
   stroke(context, arms, style, width);
 }
 
@@ -56,9 +59,43 @@ export function rsu(context, at, radius, { tasks, leased, down }) {
   context.lineCap = "round";
 }
 
-export const lease = (context, lines) => stroke(context, lines, colour.LEASE, 2.6, [0.1, 5]);
+/** Bowed, so that it does not hide the uplink between the same two. */
+export function lease(context, [left, top], [toLeft, toTop]) {
+  const [across, down] = [toLeft - left, toTop - top];
+  context.beginPath();
+  context.moveTo(left, top);
+  context.quadraticCurveTo(
+    left + across / 2 + down / 4,
+    top + down / 2 - across / 4,
+    toLeft,
+    toTop,
+  );
+  context.setLineDash([0.1, 5]);
+  Object.assign(context, { strokeStyle: colour.LEASE, lineWidth: 2.8 }).stroke();
+  context.setLineDash([]);
+}
+
+export function drop(context, at, half) {
+  cross(context, at, half, "#fff", 0.55 * half + 1.6);
+  cross(context, at, half, colour.DROP, 0.55 * half);
+}
+
+export function closed(context, lines) {
+  stroke(context, lines, colour.INK, 6);
+  context.lineCap = "butt";
+  stroke(context, lines, "#fff", 3.5, [4, 4]);
+  context.lineCap = "round";
+}
+
+export function surge(context, at, radius) {
+  disc(context, at, radius, `${colour.DROP}14`);
+  context.setLineDash([6, 5]);
+  ring(context, at, radius, colour.DROP, 1.2);
+  context.setLineDash([]);
+}
+
 export const newRoute = (context, lines) => stroke(context, lines, colour.REROUTE, 3.2);
-export const oldRoute = (context, lines) => stroke(context, lines, colour.REROUTE, 1.8, [4, 5]);
+export const oldRoute = (context, lines) => stroke(context, lines, colour.REROUTE, 2.2, [4, 6]);
 
 export function label(context, text, [left, top]) {
   context.font = `600 11px ${getComputedStyle(document.body).fontFamily}`;

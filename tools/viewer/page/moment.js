@@ -7,7 +7,15 @@ import { NOBODY, SECOND, clamp } from "units.js";
 const UPLINK_SLOTS = 1.2 * SECOND; // a link stays after its task, most of which are sent in a blink
 const DROP_SLOTS = 3 * SECOND;
 const TAIL_SLOTS = [0, 10, 20];
-const MOST_LABELS = 40;
+const LABEL_ROOM_PX2 = 130 ** 2; // of the map for each RSU in view, or none is named
+
+/** Two routes, from the last edge before they part to the first after they meet for good. */
+function whereTheyPart(a, b) {
+  const shared = (one, other) => Math.max(one.findIndex((edge, i) => edge !== other[i]) - 1, 0);
+  const [rest, otherRest] = [a, b].map((edges) => edges.slice(shared(a, b)));
+  const tail = shared(rest.toReversed(), otherRest.toReversed());
+  return [rest, otherRest].map((edges) => edges.slice(0, edges.length - tail));
+}
 
 export class Moment {
   constructor({ piece, slot, scene, camera, edges }) {
@@ -21,13 +29,13 @@ export class Moment {
 
   /** What is drawn nearest to a pixel, as {vehicle: name} or {rsu: number}, or null. */
   pick([left, top]) {
-    let [best, nearest_px] = [null, 16];
+    let [best, nearest_px] = [null, 18];
     const weigh = (at, found) => {
       const apart_px = at ? Math.hypot(at[0] - left, at[1] - top) : Infinity;
       if (apart_px < nearest_px) [best, nearest_px] = [found, apart_px];
     };
     this.rsus.forEach((at, rsu) => weigh(at, { rsu }));
-    if (nearest_px < this.rsu_px) return best; // it lies on top
+    if (best && nearest_px < this.rsu_px) return best; // it lies on top
     this.vehicles.forEach((at, vehicle) => weigh(at, { vehicle: this.piece.vehicles[vehicle] }));
     return best;
   }
@@ -37,7 +45,13 @@ export class Moment {
     return vehicle == null ? this.rsus[rsu] : this.vehicles[this.piece.vehicles.indexOf(vehicle)];
   }
 
+  /** For most of this second. */
+  isDown(rsu) {
+    return this.piece.rsus.down[this.piece.rsuRow(rsu, this.slot)] >= 0.5;
+  }
+
   draw(context, layers, chosen) {
+    if (layers.events) this.#drawEvents(context);
     if (layers.reroutes) this.#drawReroutes(context);
     if (layers.uplinks) this.#drawUplinks(context);
     if (layers.leases) this.#drawLeases(context);
@@ -52,13 +66,37 @@ export class Moment {
     return place && this.camera.toScreen(place);
   }
 
+  #route(edges) {
+    return edges
+      .flatMap((name) => this.edges.get(name) ?? [])
+      .map((at) => this.camera.toScreen(at));
+  }
+
+  #drawEvents(context) {
+    const { camera, slot } = this;
+    const holds = ({ start_s, end_s }) => start_s * SECOND <= slot && slot < end_s * SECOND;
+    for (const { x, y, radius_m, factor } of this.scene.surges.filter(holds)) {
+      const [left, top] = radius_m
+        ? camera.toScreen([x, y])
+        : [camera.width / 2, camera.height - 25];
+      if (radius_m) marks.surge(context, [left, top], radius_m * camera.scale);
+      const text = `tasks × ${factor}${radius_m ? "" : " everywhere"}`;
+      marks.label(context, text, [left, top - radius_m * camera.scale - 15]);
+    }
+    for (const { edges } of this.scene.closures.filter(holds)) {
+      marks.closed(
+        context,
+        edges.map((edge) => this.#route([edge])),
+      );
+    }
+  }
+
   #drawReroutes(context) {
-    const line = (names) =>
-      names.flatMap((name) => this.edges.get(name) ?? []).map((at) => this.camera.toScreen(at));
     for (const { slot, old_edges, new_edges } of this.piece.reroutesAt(this.slot)) {
       context.globalAlpha = Math.min(3 * (1 - (this.slot - slot) / this.piece.reroute_slots), 0.9);
-      marks.oldRoute(context, [line(old_edges)]);
-      marks.newRoute(context, [line(new_edges)]);
+      const [before, after] = whereTheyPart(old_edges, new_edges);
+      marks.oldRoute(context, [this.#route(before)]);
+      marks.newRoute(context, [this.#route(after)]);
     }
     context.globalAlpha = 1;
   }
@@ -91,12 +129,12 @@ export class Moment {
       const uploading = piece.tracks.job_rsu[piece.trackRow(vehicle, this.slot)];
       const rsu = uploading >= 0 ? uploading : lessors.get(vehicle);
       if (!at || rsu == null) return;
-      marks.lease(context, [[at, this.rsus[rsu]]]);
+      marks.lease(context, at, this.rsus[rsu]);
       marks.ring(context, at, this.vehicle_px + 2.8, colour.LEASE, 2);
     });
   }
 
-  /** Where the vehicle was, and at most one a second for each. */
+  /** Beside where the vehicle was, and at most one a second for each. */
   #drawDrops(context) {
     const { piece } = this;
     const drawn = new Set();
@@ -109,7 +147,9 @@ export class Moment {
       drawn.add(key);
       const at = this.#at(vehicle, end);
       context.globalAlpha = 1 - age ** 2;
-      if (at) marks.cross(context, at, this.vehicle_px * (1.55 - 0.8 * age), colour.DROP, this.vehicle_px / 2);
+      const aside = 1.6 * this.vehicle_px;
+      if (at)
+        marks.drop(context, [at[0] + aside, at[1] - aside], this.vehicle_px * (0.95 - 0.3 * age));
     }
     context.globalAlpha = 1;
   }
@@ -129,14 +169,15 @@ export class Moment {
   }
 
   #drawRsus(context) {
-    const { task_share, leased_share, down } = this.piece.rsus;
+    const { task_share, leased_share } = this.piece.rsus;
     const { width, height } = this.camera;
-    const isInView = ([left, top]) => left > -50 && top > -50 && left < width + 50 && top < height + 50;
-    const named = this.rsus.filter(isInView).length <= MOST_LABELS;
+    const isInView = ([left, top]) =>
+      left > -50 && top > -50 && left < width + 50 && top < height + 50;
+    const named = this.rsus.filter(isInView).length <= (width * height) / LABEL_ROOM_PX2;
     this.rsus.forEach((at, rsu) => {
       if (!isInView(at)) return;
       const row = this.piece.rsuRow(rsu, this.slot);
-      const load = { tasks: task_share[row], leased: leased_share[row], down: down?.[row] >= 0.5 };
+      const load = { tasks: task_share[row], leased: leased_share[row], down: this.isDown(rsu) };
       marks.rsu(context, at, this.rsu_px, load);
       if (named) marks.label(context, this.scene.sites[rsu].name, [at[0], at[1] + this.rsu_px + 4]);
     });

@@ -22,9 +22,10 @@ export const STAGES = { local: "#8793a0", uplink: "#56b4e9", rsu: LOAD };
 
 /** Steps of viridis, for rates that double from the first. */
 export const RATES = ["#440154", "#414487", "#2a788e", "#22a884", "#7ad151"];
-export const RATE_STEPS_BPS = [10e6, 20e6, 40e6, 80e6];
+export const RATE_STEPS_BPS = [20e6, 40e6, 80e6, 160e6];
 export const rateStep = (bps) => RATE_STEPS_BPS.filter((step) => bps >= step).length;
 
 export const HEAT = ["#fee8a0", "#fdc062", "#f98e3c", "#e8532b", "#bd1a2a", "#70002b"];
 /** On a scale of square roots, since a few places hold most of the misses. */
-export const heat = (share) => HEAT[clamp(Math.floor(Math.sqrt(share) * HEAT.length), 0, HEAT.length - 1)];
+export const heat = (share) =>
+  HEAT[clamp(Math.floor(Math.sqrt(share) * HEAT.length), 0, HEAT.length - 1)];

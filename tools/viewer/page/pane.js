@@ -23,7 +23,8 @@ export class Pane {
     Object.assign(this, { run, camera });
     this.#ground = new Ground(run.scene);
     const { offload, dispatch, name, credit } = run.scene;
-    const button = (sign, title, onclick) => element("button", { title, ariaLabel: title, onclick }, sign);
+    const button = (sign, title, onclick) =>
+      element("button", { title, ariaLabel: title, onclick }, sign);
     const policies = element("span", { className: "policies" }, `${offload} + ${dispatch}`);
     policies.append(element("small", {}, ` · ${name}`), this.#status);
     const zoom = [
@@ -66,7 +67,7 @@ export class Pane {
 
   #drawGround(layers, chosen, mostMisses) {
     const { run, camera, moment } = this;
-    const isUp = (rsu) => !(moment?.piece.rsus.down?.[moment.piece.rsuRow(rsu, moment.slot)] >= 0.5);
+    const isUp = (rsu) => !moment?.isDown(rsu);
     const covering = layers.coverage ? [...run.scene.sites.keys()].filter(isUp) : [];
     const misses = layers.misses ? run.misses : null;
     const rsu = covering.includes(chosen?.rsu) ? chosen.rsu : null;

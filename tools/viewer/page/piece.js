@@ -69,6 +69,8 @@ export class Piece {
   }
 
   reroutesAt(slot) {
-    return this.reroutes.filter((made) => made.slot <= slot && slot < made.slot + this.reroute_slots);
+    return this.reroutes.filter(
+      (made) => made.slot <= slot && slot < made.slot + this.reroute_slots,
+    );
   }
 }

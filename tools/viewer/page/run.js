@@ -40,7 +40,7 @@ export class Run extends EventTarget {
   }
 
   async #keepUp() {
-    for (let summed = 0; ; ) {
+    for (let summed = 0; ;) {
       if (this.slots > summed) {
         summed = this.slots;
         this.series = new Series(await this.#ask("seconds"));

@@ -4,7 +4,7 @@ import { element } from "dom.js";
 import { STAGES } from "palette.js";
 import { NOBODY, SECOND, exactTime, joules, megabits, milliseconds, words } from "units.js";
 
-const MOST_TASKS = 20;
+const [MOST_TASKS, MOST_DROPS] = [12, 12];
 
 /** A status that is not here is shown by its name. */
 const CAUSES = {
@@ -12,20 +12,41 @@ const CAUSES = {
   dropped_uplink: "the upload had not finished",
   dropped_rsu_queue: "the RSU had not finished it",
   dropped_coverage: "no RSU was in range to take the upload",
+  dropped_rsu_down: "its RSU was down",
   dropped_vehicle_left: "the vehicle left the map",
 };
 
 /** `route(row)` gives the nodes that say whose task it is, or where it went. */
 export function recentTasks({ piece, slot, scene }, isWanted, route) {
-  const items = [];
-  for (const row of piece.recentTasks(slot)) {
-    if (isWanted(row) && items.push(task(piece, row, slot, scene.deadline_s, route)) === MOST_TASKS) break;
-  }
-  const key = (stage, name) => element("span", {}, element("i", { style: `background: ${STAGES[stage]}` }), name);
+  const rows = [...piece.recentTasks(slot)].filter(isWanted);
+  const list = (some) =>
+    element("ul", {}, ...some.map((row) => task(piece, row, slot, scene.deadline_s, route)));
+  // At a busy RSU a task has left the first list long before its deadline.
+  const drops = rows
+    .slice(MOST_TASKS)
+    .filter((row) => piece.isDrop[piece.tasks.status[row]] && piece.endOf(row) <= slot);
+  const key = (stage, name) =>
+    element("span", {}, element("i", { style: `background: ${STAGES[stage]}` }), name);
   return [
-    element("h3", {}, "Recent tasks ", element("small", {}, `a full bar is the ${scene.deadline_s} s deadline`)),
-    element("small", { className: "stages" }, key("local", "in the vehicle"), key("uplink", "uplink"), key("rsu", "at the RSU")),
-    items.length ? element("ul", {}, ...items) : element("p", {}, "None in the last few seconds."),
+    element(
+      "h3",
+      {},
+      "Recent tasks ",
+      element("small", {}, `a full bar is the ${scene.deadline_s} s deadline`),
+    ),
+    element(
+      "small",
+      { className: "stages" },
+      key("local", "in the vehicle"),
+      key("uplink", "uplink"),
+      key("rsu", "at the RSU"),
+    ),
+    rows.length
+      ? list(rows.slice(0, MOST_TASKS))
+      : element("p", {}, "None in the last few seconds."),
+    ...(drops.length
+      ? [element("h3", {}, "Dropped before those"), list(drops.slice(0, MOST_DROPS))]
+      : []),
   ];
 }
 
@@ -34,7 +55,8 @@ function task(piece, row, slot, deadline_s, route) {
   const hasEnded = piece.endOf(row) <= slot + 1e-3;
   const age_s = hasEnded ? tasks.delay_s[row] : (slot - tasks.slot[row]) / SECOND;
   const uplink_s = Math.min(tasks.uplink_s[row] || age_s, age_s);
-  const stages = tasks.rsu[row] === NOBODY ? { local: age_s } : { uplink: uplink_s, rsu: age_s - uplink_s };
+  const stages =
+    tasks.rsu[row] === NOBODY ? { local: age_s } : { uplink: uplink_s, rsu: age_s - uplink_s };
   const bars = Object.entries(stages).map(([stage, span_s]) =>
     element("i", { style: `width: ${(100 * span_s) / deadline_s}%; background: ${STAGES[stage]}` }),
   );
@@ -48,7 +70,12 @@ function task(piece, row, slot, deadline_s, route) {
     element(
       "p",
       {},
-      element("span", {}, `${exactTime(tasks.slot[row])} · ${megabits(tasks.size_bits[row])} `, ...route(row)),
+      element(
+        "span",
+        {},
+        `${exactTime(tasks.slot[row])} · ${megabits(tasks.size_bits[row])} `,
+        ...route(row),
+      ),
       element("span", { className: "outcome" }, hasEnded ? outcome : "under way"),
     ),
     element("div", { className: "timeline" }, ...bars),

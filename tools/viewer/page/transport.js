@@ -8,7 +8,8 @@ export class Transport {
   constructor(clock) {
     this.clock = clock;
     byId("speed").append(...SPEEDS.map((value) => element("option", { value }, `${value}×`)));
-    byId("speed").oninput = ({ target }) => Object.assign(clock, { speed: +target.value, following: false });
+    byId("speed").oninput = ({ target }) =>
+      Object.assign(clock, { speed: +target.value, following: false });
     byId("scrub").oninput = ({ target }) => clock.seek(target.valueAsNumber);
     byId("play").onclick = () => clock.toggle();
     byId("follow").onclick = () => (clock.following ? clock.seek(clock.slot) : clock.follow());
@@ -16,7 +17,12 @@ export class Transport {
 
   draw() {
     const { slot, first, last, speed, playing, following, isLive } = this.clock;
-    Object.assign(byId("scrub"), { min: first, max: last, value: Math.floor(slot), ariaValueText: exactTime(slot) });
+    Object.assign(byId("scrub"), {
+      min: first,
+      max: last,
+      value: Math.floor(slot),
+      ariaValueText: exactTime(slot),
+    });
     Object.assign(byId("follow"), { hidden: !isLive, ariaPressed: following });
     byId("play").ariaLabel = playing ? "Pause" : "Play";
     if (+byId("speed").value !== speed) byId("speed").value = speed;

@@ -12,7 +12,16 @@ import { Transport } from "transport.js";
 import { SECOND } from "units.js";
 
 const LONGEST_FRAME_S = 0.25;
-const INPUTS = ["click", "dblclick", "pointerdown", "pointerup", "wheel", "keydown", "input", "change"];
+const INPUTS = [
+  "click",
+  "dblclick",
+  "pointerdown",
+  "pointerup",
+  "wheel",
+  "keydown",
+  "input",
+  "change",
+];
 
 export function showNotice(text) {
   byId("notice").hidden = !text;
@@ -34,13 +43,15 @@ export class Viewer {
       return new Pane(run, cameras.get(run.scene.map_digest), { onChoose, onChange });
     });
     byId("panes").append(...this.panes.map((pane) => pane.root));
-    this.legend = new Legend();
+    this.legend = new Legend(runs.map((run) => run.scene));
     this.charts = new Charts(runs, this.clock, onChange);
     this.transport = new Transport(this.clock);
     this.inspector = new Inspector(this.panes);
     listenForKeys(this);
 
-    const titles = new Set(runs.map(({ scene }) => `${scene.map} · ${scene.preset} · seed ${scene.seed}`));
+    const titles = new Set(
+      runs.map(({ scene }) => `${scene.map} · ${scene.preset} · seed ${scene.seed}`),
+    );
     setText(byId("title"), [...titles].join(" beside "));
     document.title = `${runs.map((run) => run.scene.name).join(" and ")} · vectwin`;
     document.body.classList.toggle("compared", runs.length > 1);
@@ -68,7 +79,8 @@ export class Viewer {
   #frame(now) {
     const { clock, runs, inspector, legend } = this;
     this.#requested = false;
-    if (clock.playing) clock.advance(Math.min((now - (this.#drawnAt || now)) / 1000, LONGEST_FRAME_S));
+    if (clock.playing)
+      clock.advance(Math.min((now - (this.#drawnAt || now)) / 1000, LONGEST_FRAME_S));
     this.#drawnAt = clock.playing ? now : 0;
 
     const { layers } = legend;
@@ -76,7 +88,8 @@ export class Viewer {
     const heated = runs.map((run) => run.misses).filter((misses) => misses && layers.misses);
     const mostMisses = Math.max(0, ...heated.map(({ cells }) => cells.misses.at(-1) ?? 0));
     legend.showMisses(mostMisses, heated[0]?.cell_m);
-    for (const pane of this.panes) pane.draw(clock, { layers, mostMisses, chosen: inspector.chosenIn(pane) });
+    for (const pane of this.panes)
+      pane.draw(clock, { layers, mostMisses, chosen: inspector.chosenIn(pane) });
     inspector.draw(clock.playing);
     this.charts.draw();
     this.transport.draw();
