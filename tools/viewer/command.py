@@ -1,6 +1,6 @@
 """The command `vectwin view`, and what `vectwin run --live` wraps a run in."""
 
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -48,7 +48,7 @@ def view(
     from vectwin.tools.viewer.announcing import announce
     from vectwin.tools.viewer.server import Server
 
-    with Server([feed.answer for feed in feeds], port) as server, suppress(KeyboardInterrupt):
+    with Server([feed.answer for feed in feeds], port) as server:
         announce(server.address, browser)
         display.log.print("Press Ctrl-C to end it.")
         server.serve_forever()

@@ -26,7 +26,8 @@ class Seconds:
     def __call__(self) -> pl.DataFrame:
         if new := [self._of(part) for part in range(self._parts, self._run.parts)]:
             sums = pl.concat([self._sums, *new], how="diagonal")
-            self._sums, self._parts = sums.group_by("second").sum().sort("second"), self._run.parts
+            self._sums = sums.group_by("second").sum().sort("second")
+            self._parts += len(new)
         return self._sums
 
     def _of(self, part: int) -> pl.DataFrame:
@@ -51,7 +52,7 @@ class Seconds:
                 rsu_slots=pl.len(),
             ),
         ]
-        return pl.concat(sums, how="diagonal")
+        return pl.concat(sums, how="diagonal").group_by("second").sum()
 
 
 class Misses:

@@ -25,15 +25,17 @@ def watching(folder: Path) -> Iterator[None]:
         arguments = map(str, (folder, address, visited))
         command = [sys.executable, "-P", "-m", "vectwin.tools.viewer.live", *arguments]
         server = children.start("the live view", command, os.environ | {"POLARS_MAX_THREADS": "1"})
-        over = Event()
-        herald = Thread(target=_announce_when_ready, args=[server, address, over])
+        abandoned = Event()
+        herald = Thread(target=_announce_when_ready, args=[server, address, abandoned], daemon=True)
         herald.start()
         try:
             yield
-        finally:
-            over.set()
+        except BaseException:
+            abandoned.set()
             herald.join()
+            raise
         with suppress(KeyboardInterrupt):
+            herald.join()
             if _is_attended() and read_manifest(folder).status != "interrupted":
                 display.log.print("\nThe view stays open. Press Ctrl-C to end it.")
                 server.process.wait()
@@ -41,12 +43,12 @@ def watching(folder: Path) -> Iterator[None]:
                 time.sleep(LAST_LOOK_S)
 
 
-def _announce_when_ready(server: Child, address: Path, over: Event) -> None:
+def _announce_when_ready(server: Child, address: Path, abandoned: Event) -> None:
     """Beside the run, which does not wait for the server to start."""
     try:
         while not address.exists():
             server.check()
-            if over.wait(0.02):
+            if abandoned.wait(0.02):
                 return
         announce(address.read_text())
     except RunError as error:

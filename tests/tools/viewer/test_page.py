@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from vectwin.bridge.run_folder import claim
 from vectwin.sumo_scenarios.stage import set_stage
 from vectwin.tools.run import run_stage
+from vectwin.twin.config import as_choices
 
 HOSTILE = "</script><b>"
 
@@ -219,3 +220,19 @@ def test_names_stay_text_and_the_run_outlives_its_map(helsinki, runs, command, v
     expect(page.locator("#inspector h2")).to_have_text(f"Vehicle {HOSTILE}")
     expect(fact(page, "Link")).to_contain_text(f"{HOSTILE}R")
     expect(page.locator("b")).to_have_text(["vectwin"])
+
+
+def test_bare_runs_of_unequal_length_open_side_by_side(helsinki, serve, visit, tmp_path):
+    empty = set_stage(as_choices(helsinki.settings) | {"rsus": 0, "vehicles": 0, "duration": 0.3})
+    sparse = helsinki.changed({"record.track_every_s": 60.0, "duration": 20.5})
+    for name, stage in (("empty", empty), ("sparse", sparse)):
+        run_stage(stage, claim(tmp_path / name, ""))
+    page = visit(serve(tmp_path / "empty", tmp_path / "sparse"))
+    page.keyboard.press("h")
+    page.keyboard.press("End")
+    expect(page.locator(".totals")).to_have_text(
+        ["0 completed, 0 dropped", final_totals(tmp_path / "sparse")]
+    )
+    expect(page.locator("mark")).to_have_text(["ended", ""])
+    expect(page.locator("#legend")).to_contain_text("25 m square")
+    expect(page.locator("#notice")).to_be_hidden()

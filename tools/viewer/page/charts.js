@@ -2,7 +2,7 @@
 
 import { byId, cleared, element, setText } from "dom.js";
 import { stroke } from "marks.js";
-import { RUNS, SOFT } from "palette.js";
+import { IDLE, RUNS } from "palette.js";
 import * as units from "units.js";
 
 const { SECOND } = units;
@@ -32,14 +32,15 @@ export class Charts {
         element("output", { ariaLive: "off", style: `--run: ${RUNS[run.number]}` }),
       );
       const canvas = element("canvas");
-      const plot = element("div", { className: "plot" }, canvas, element("i"));
+      const range = element("small");
+      const plot = element("div", { className: "plot" }, canvas, element("i"), range);
       const name = element("span", {}, `${title} `, element("small", {}, meaning));
       byId("charts").append(
         element("div", { id, className: "chart" }, element("h2", {}, name, ...outputs), plot),
       );
       this.#listen(plot);
       resizes.observe(plot);
-      return { outputs, canvas, format, measure };
+      return { outputs, canvas, range, format, measure };
     });
     byId("charts").append(element("small", { id: "axis" }, ...this.#axis));
   }
@@ -85,7 +86,7 @@ export class Charts {
     };
   }
 
-  #plot({ canvas, format, measure }) {
+  #plot({ canvas, range, format, measure }) {
     const { clientWidth: width, clientHeight: height } = canvas;
     const stride = Math.ceil(this.#length / SECOND / Math.max(width, 1));
     const curves = this.runs.map(({ series }) => {
@@ -101,24 +102,18 @@ export class Charts {
     const values = curves.flat().map(([, value]) => value);
     if (!values.length) return;
     const [low, high] = [Math.min(...values), Math.max(...values)];
-    const margin = height > 40 ? 13 : 2; // for the labels of the lowest and highest values
-    const top = (value) =>
-      margin + (height - 2 * margin) * (high > low ? (high - value) / (high - low) : 0.5);
-    if (height > 40) {
-      stroke(
-        context,
-        [low, high].map((value) => [
-          [0, top(value)],
-          [width, top(value)],
-        ]),
-        "#e1e4e8",
-        1,
-      );
-      context.font = `10px ${getComputedStyle(canvas).fontFamily}`;
-      context.fillStyle = SOFT;
-      context.fillText(format(high), 4, top(high) - 3);
-      if (high > low) context.fillText(format(low), 4, top(low) + 11);
-    }
+    const top = (value) => 1 + (height - 2) * (high > low ? (high - value) / (high - low) : 0.5);
+    const ends = [...new Set([high, low])];
+    stroke(
+      context,
+      ends.map((value) => [
+        [0, top(value)],
+        [width, top(value)],
+      ]),
+      IDLE,
+      1,
+    );
+    range.replaceChildren(...ends.map((value) => element("span", {}, format(value))));
     curves.forEach((curve, i) => {
       const line = curve.map(([slot, value]) => [(width * slot) / this.#length, top(value)]);
       stroke(context, [line], RUNS[i], 1.6);

@@ -4,6 +4,7 @@ import { SECOND, clamp } from "units.js";
 
 export const SPEEDS = [0.25, 0.5, 1, 2, 5, 10, 30, 60];
 const LAG_S = 3; // behind a live run, whose parts come two seconds apart
+const CATCH_UP_S = 600; // a live run that has got further is joined at its end
 
 export class Clock {
   slot = 0;
@@ -15,6 +16,7 @@ export class Clock {
     this.runs = runs;
     this.slot = this.first;
     this.following = this.playing = this.isLive;
+    if (this.last > CATCH_UP_S * SECOND) this.follow();
   }
 
   get isLive() {

@@ -32,16 +32,14 @@ export function describeVehicle(moment, name) {
   if (row === NOBODY) return [element("p", {}, "Not on the road at this time.")];
   const { tracks, tasks } = piece;
   const isOwn = (event) => event.vehicle === name;
-  const job = ({ leased, rsu, cycles, slot: arrival }) => [
+  const job = ({ leased, rsu, cycles }) => [
     `${units.count(cycles / 1e9)} Gcycles `,
-    ...(leased
-      ? ["leased at ", rsuLink(scene, rsu)]
-      : [`waiting since ${units.clockTime(arrival)}`]),
+    ...(leased ? ["at ", rsuLink(scene, rsu)] : ["waiting"]),
   ];
   const reroute = ({ slot: made, rsu, detour_s }) => [
-    `at ${units.clockTime(made)} past `,
+    `${units.clockTime(made)} via `,
     rsuLink(scene, rsu),
-    `, adding ${units.count(detour_s)} s`,
+    `, +${units.count(detour_s)} s`,
   ];
   const [rsu, lessor] = [tracks.rsu[row], tracks.job_rsu[row]];
   const reach = `, ${units.rate(tracks.rate_bps[row])}${tracks.covered[row] ? "" : ", not covered"}`;

@@ -49,26 +49,28 @@ export class Ground {
 
   /** `covering` are the RSUs whose streets are tinted, and `chosen` is one that stands out. */
   draw(context, camera, { buildings, covering, chosen, misses, mostMisses }) {
-    context.fillStyle = colour.GROUND;
-    context.fillRect(0, 0, camera.width, camera.height);
     camera.apply(context);
     const pixel = 1 / camera.scale;
     const stroke = (tiles, strokeStyle, lineWidth) => {
       Object.assign(context, { strokeStyle, lineWidth });
       for (const path of tiles.inView(camera)) context.stroke(path);
     };
+    const width = (lanes) => Math.max(lanes * LANE_M + 1, Math.min(2.5 * pixel, 8), pixel);
+    for (const [lanes, tiles] of this.#streets) stroke(tiles, colour.STREET, width(lanes));
+
+    context.globalCompositeOperation = "source-atop"; // so that the tint fills a street of any width
+    for (const rsu of covering) stroke(this.#covered[rsu], colour.COVERED, width(4));
+    if (chosen != null) stroke(this.#covered[chosen], colour.COVERED_BY_CHOSEN, width(4));
+
+    context.globalCompositeOperation = "destination-over"; // each beneath the last
+    for (const [lanes, tiles] of this.#streets)
+      stroke(tiles, colour.KERB, width(lanes) + 1.4 * pixel);
     if (buildings) {
+      if (pixel < 3) stroke(this.#buildings, colour.WALL, 0.7 * pixel);
       context.fillStyle = colour.BUILDING;
       for (const path of this.#buildings.inView(camera)) context.fill(path);
-      if (pixel < 3) stroke(this.#buildings, colour.WALL, 0.7 * pixel);
     }
-    const width = (lanes) => Math.max(lanes * LANE_M + 1, Math.min(3 * pixel, 12), pixel);
-    for (const [lanes, tiles] of this.#streets)
-      stroke(tiles, colour.KERB, width(lanes) + 1.6 * pixel);
-    for (const [lanes, tiles] of this.#streets) stroke(tiles, colour.STREET, width(lanes));
-    const tint = (rsu, style) => stroke(this.#covered[rsu], style, width(1.4));
-    for (const rsu of covering) tint(rsu, colour.COVERED);
-    if (chosen != null) tint(chosen, colour.COVERED_BY_CHOSEN);
+    context.globalCompositeOperation = "source-over";
     if (misses) drawMisses(context, misses, mostMisses);
   }
 }

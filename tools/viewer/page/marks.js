@@ -1,8 +1,11 @@
 // The symbols of the map and of its legend. Positions are [left, top] in pixels.
 
 import * as colour from "palette.js";
+import { stamp } from "stamps.js";
 
 const TURN = 2 * Math.PI;
+const ORIGIN = [0, 0];
+const FONT = `600 11px ${getComputedStyle(document.body).fontFamily}`;
 
 export function stroke(context, lines, strokeStyle, lineWidth, dashes = []) {
   context.setLineDash(dashes);
@@ -34,8 +37,11 @@ export function ring(context, at, radius, strokeStyle, lineWidth, from = 0, to =
 
 /** Hollow where it is not covered. */
 export function vehicle(context, at, radius, covered) {
-  disc(context, at, radius + 1.2, covered ? "#fff" : colour.INK);
-  disc(context, at, covered ? radius : radius - 0.4, covered ? colour.INK : "#fff");
+  const reach = Math.ceil(radius + 2);
+  stamp(context, at, `vehicle ${radius} ${covered}`, [reach, reach], (own) => {
+    disc(own, ORIGIN, radius + (covered ? 0.8 : 1), covered ? "#fff" : colour.INK);
+    disc(own, ORIGIN, covered ? radius : radius - 0.6, covered ? colour.INK : "#fff");
+  });
 }
 
 function cross(context, [left, top], half, style, width) {
@@ -76,8 +82,11 @@ export function lease(context, [left, top], [toLeft, toTop]) {
 }
 
 export function drop(context, at, half) {
-  cross(context, at, half, "#fff", 0.55 * half + 1.6);
-  cross(context, at, half, colour.DROP, 0.55 * half);
+  const reach = Math.ceil(1.3 * half + 1);
+  stamp(context, at, `drop ${half}`, [reach, reach], (own) => {
+    cross(own, ORIGIN, half, "#fff", 0.85 * half);
+    cross(own, ORIGIN, half, colour.DROP, 0.55 * half);
+  });
 }
 
 export function closed(context, lines) {
@@ -98,10 +107,12 @@ export const newRoute = (context, lines) => stroke(context, lines, colour.REROUT
 export const oldRoute = (context, lines) => stroke(context, lines, colour.REROUTE, 2.2, [4, 6]);
 
 export function label(context, text, [left, top]) {
-  context.font = `600 11px ${getComputedStyle(document.body).fontFamily}`;
-  Object.assign(context, { textAlign: "center", textBaseline: "top", lineWidth: 3.5 });
-  Object.assign(context, { strokeStyle: "#ffffffe0", fillStyle: colour.INK });
   const shown = text.length > 28 ? `${text.slice(0, 27)}…` : text;
-  context.strokeText(shown, left, top);
-  context.fillText(shown, left, top);
+  const at = [Math.round(left), Math.round(top) + 6];
+  stamp(context, at, `label ${shown}`, [6 * shown.length + 3, 9], (own) => {
+    Object.assign(own, { font: FONT, textAlign: "center", textBaseline: "middle", lineWidth: 3.5 });
+    Object.assign(own, { strokeStyle: "#ffffffe0", fillStyle: colour.INK });
+    own.strokeText(shown, 0, 0);
+    own.fillText(shown, 0, 0);
+  });
 }

@@ -23,7 +23,7 @@ export class Moment {
     this.vehicles = piece.vehicles.map((_, vehicle) => this.#at(vehicle, slot));
     this.rsus = scene.sites.map(({ x, y }) => camera.toScreen([x, y]));
     const crowding = (150 / Math.max(piece.vehicles.length, 150)) ** 0.3;
-    this.vehicle_px = clamp(4.6 * camera.scale ** 0.35 * crowding, 2, 7);
+    this.vehicle_px = Math.round(4 * clamp(4.6 * camera.scale ** 0.35 * crowding, 2, 7)) / 4;
     this.rsu_px = clamp(15 * camera.scale ** 0.3, 7, 17);
   }
 
@@ -134,10 +134,15 @@ export class Moment {
     });
   }
 
-  /** Beside where the vehicle was, and at most one a second for each. */
+  /** Beside where the vehicle was, at most one a second for each, and none on top of another. */
   #drawDrops(context) {
     const { piece } = this;
-    const drawn = new Set();
+    const [drawn, taken] = [new Set(), new Set()];
+    const isFree = ([left, top]) => {
+      const spot =
+        Math.round(left / this.vehicle_px / 2) * 2 ** 20 + Math.round(top / this.vehicle_px / 2);
+      return taken.size < taken.add(spot).size;
+    };
     for (const row of piece.recentTasks(this.slot)) {
       if (!piece.isDrop[piece.tasks.status[row]]) continue;
       const [vehicle, end] = [piece.tasks.vehicle[row], piece.endOf(row)];
@@ -146,10 +151,10 @@ export class Moment {
       if (age < 0 || age >= 1 || drawn.has(key)) continue;
       drawn.add(key);
       const at = this.#at(vehicle, end);
+      if (!at || !isFree(at)) continue;
       context.globalAlpha = 1 - age ** 2;
       const aside = 1.6 * this.vehicle_px;
-      if (at)
-        marks.drop(context, [at[0] + aside, at[1] - aside], this.vehicle_px * (0.95 - 0.3 * age));
+      marks.drop(context, [at[0] + aside, at[1] - aside], 0.9 * this.vehicle_px);
     }
     context.globalAlpha = 1;
   }

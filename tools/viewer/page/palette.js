@@ -5,12 +5,11 @@ import { clamp } from "units.js";
 
 export const INK = "#1c2733";
 export const SOFT = "#5c6773";
-export const GROUND = "#f6f4ef";
 export const BUILDING = "#e6e1d7";
 export const WALL = "#d8d2c6";
 export const KERB = "#c3bfb6";
 export const STREET = "#ffffff";
-export const COVERED = "#b3d9ee";
+export const COVERED = "#c2e2f5";
 export const COVERED_BY_CHOSEN = "#56b4e9";
 export const LOAD = "#0b5c99";
 export const IDLE = "#dde3e9";

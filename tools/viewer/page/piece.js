@@ -40,7 +40,8 @@ export class Piece {
 
   /** The row of an RSU's means over the second that holds `slot`. */
   rsuRow(rsu, slot) {
-    const second = Math.floor((Math.min(slot, this.recorded - 1) - this.first) / SECOND);
+    const last = this.rsus.rsu.length / this.sites - 1;
+    const second = Math.min(Math.floor((slot - this.first) / SECOND), last);
     return second * this.sites + rsu;
   }
 

@@ -3,10 +3,11 @@
 export const SECOND = 10;
 export const NOBODY = -1;
 
-const number = (value, digits) =>
-  value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
-const unit = (factor, digits, suffix) => (value) =>
-  Number.isFinite(value) ? number(value * factor, digits) + suffix : "–";
+function unit(factor, digits, suffix) {
+  const places = { minimumFractionDigits: digits, maximumFractionDigits: digits };
+  const { format } = new Intl.NumberFormat("en", places);
+  return (value) => (Number.isFinite(value) ? format(value * factor) + suffix : "–");
+}
 
 export const count = unit(1, 0, "");
 export const decimal = unit(1, 1, "");
