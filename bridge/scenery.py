@@ -69,5 +69,5 @@ def _closures(stage: Stage) -> pl.DataFrame:
         (closure.start_s, closure.end_s, list(compress(roads.ids, closed_edges(closure, roads))))
         for closure in stage.settings.events.closures
     ]
-    schema = pl.Schema({"start_s": pl.Float64, "end_s": pl.Float64, "edges": pl.List(pl.String)})
+    schema = {"start_s": pl.Float64(), "end_s": pl.Float64(), "edges": pl.List(pl.String)}
     return pl.DataFrame(rows, schema, orient="row")
