@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +52,11 @@ def damaged(content, edits):
     return content
 
 
+def may_refuse(edits):
+    """Each test also has an example without edits, which must be read."""
+    return suppress(InputError) if edits else nullcontext()
+
+
 def assert_finite(rows, *fields):
     assert all(np.isfinite(rows[field]).all() for field in fields or rows.dtype.names)
 
@@ -69,22 +74,25 @@ def fresh(tmp_path_factory):
 
 
 @settings(max_examples=300)
+@example(("sites.csv", CSV), [])
+@example(("sites.geojson", GEOJSON), [])
 @given(st.sampled_from([("sites.csv", CSV), ("sites.geojson", GEOJSON)]), EDITS)
 def test_site_files(fresh, file, edits):
     path = fresh() / file[0]
     path.write_bytes(damaged(file[1], edits))
-    with suppress(InputError):
+    with may_refuse(edits):
         sites, names = read_sites(path, open_map("helsinki"), Rsu())
         assert_finite(sites)
         assert len(sites) == len(names) > 0
 
 
 @settings(max_examples=200)
+@example("map.json", [])
 @given(st.sampled_from(["map.json", "network.net.xml", "buildings.poly.xml"]), EDITS)
 def test_map_folders(fresh, name, edits):
     folder = shutil.copytree(MAP, fresh() / "map")
     (folder / name).write_bytes(damaged((MAP / name).read_bytes(), edits))
-    with suppress(InputError):
+    with may_refuse(edits):
         assert_drivable(open_map(str(folder)))
 
 
@@ -112,25 +120,28 @@ def imported(source, target):
 
 
 @settings(max_examples=25)
+@example([])
 @given(EDITS)
 def test_openstreetmap_files(fresh, edits):
     path = fresh() / "town.osm"
     path.write_bytes(damaged((HERE / "samples" / "town.osm").read_bytes(), edits))
-    with suppress(InputError):
+    with may_refuse(edits):
         assert_drivable(imported(path, path.with_name("map")))
 
 
 @settings(max_examples=25)
+@example("grid.net.xml", [])
 @given(st.sampled_from(["crossing.sumocfg", "extras.add.xml", "grid.net.xml"]), EDITS)
 def test_scenarios(fresh, name, edits):
     folder = shutil.copytree(HERE / "samples" / "crossing", fresh() / "crossing")
     shutil.copy(MAP / "network.net.xml", folder / "grid.net.xml")
     (folder / name).write_bytes(damaged((folder / name).read_bytes(), edits))
-    with suppress(InputError):
+    with may_refuse(edits):
         assert_drivable(imported(folder / "crossing.sumocfg", folder / "map"))
 
 
 @settings(max_examples=200)
+@example([])
 @given(EDITS)
 def test_floating_car_data(fresh, helsinki, edits):
     def step(time):
@@ -140,13 +151,14 @@ def test_floating_car_data(fresh, helsinki, edits):
 
     path = fresh() / "fcd.xml"
     path.write_bytes(damaged(f"<fcd-export>{step(0)}{step(30)}</fcd-export>".encode(), edits))
-    with suppress(InputError):
+    with may_refuse(edits):
         for sample in FloatingCarTrace(path, helsinki).samples():
             assert_finite(sample.seats, "x", "y", "speed_mps")
             assert (sample.seats["speed_mps"] >= 0).all()
 
 
 @settings(max_examples=100)
+@example("tracks", "spare", 0)
 @example("tracks", "seat", 2**31 - 1)
 @given(
     st.sampled_from(["tracks", "slots"]),
@@ -160,18 +172,19 @@ def test_recorded_tracks(fresh, helsinki, table, column, value):
     (rows.drop(column) if value == "dropped" else rows).write_parquet(part)
     if value == "cut":
         part.write_bytes(part.read_bytes()[:-20])
-    with suppress(InputError):
+    with may_refuse(column != "spare"):
         for sample in RunTrace(folder, helsinki).samples():
             assert_finite(sample.seats, "x", "y", "speed_mps", "height_m")
 
 
 @settings(max_examples=200)
+@example([])
 @given(EDITS)
 def test_checkpoints(fresh, edits):
     path = fresh() / "weights.safetensors"
     path.write_bytes(damaged((SHIPPED / "marddpg-paper.safetensors").read_bytes(), edits))
     for read in (lambda: read_weights(path), lambda: from_bytes(path.read_bytes(), path)):
-        with suppress(InputError):
+        with may_refuse(edits):
             assert np.isfinite(read().array("embed.weight", None, None)).all()
 
 
