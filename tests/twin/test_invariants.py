@@ -14,6 +14,7 @@ from vectwin.twin.layouts import SEAT, Status
 SLOTS, SIDE_M = 30, 700
 WALLS = [(300, 300, 400, 300), (400, 300, 400, 400), (400, 400, 300, 400), (300, 400, 300, 300)]
 ROUNDING = 1 + 1e-9
+OUTAGES = [{"rsu": 0, "start_s": 0.6, "end_s": 1.5}, {"rsu": 1, "start_s": 1.4, "end_s": 2}]
 
 CHOICES = st.fixed_dictionaries(
     {
@@ -40,8 +41,13 @@ CHOICES = st.fixed_dictionaries(
         "model.whole_slots": st.booleans(),
         "model.density_speedup": st.booleans(),
         "model.split_rsu_power": st.booleans(),
+        "imperfect.observation_age_s": st.sampled_from([0.1, 1]),
+        "imperfect.observation_noise": st.floats(0, 10),
+        "imperfect.decision_delay_s": st.sampled_from([0.1, 0.2]),
+        "imperfect.decision_loss": st.floats(0, 1),
+        "events.outages": st.just(OUTAGES),
     },
-)
+).filter(lambda chosen: chosen.get("imperfect.decision_delay_s", 0) < chosen["tasks.deadline_s"])
 
 
 class Case(NamedTuple):
@@ -135,7 +141,8 @@ def test_every_task_is_in_flight_or_has_ended_once(run, case):
 def test_no_task_outlives_its_deadline(run, case):
     deadline_s = case.choices["tasks.deadline_s"]
     for twin, _, _, ended in run(case):
-        overdue = ~np.isin(ended["status"], [Status.COMPLETED, Status.DROPPED_VEHICLE_LEFT])
+        sooner = [Status.COMPLETED, Status.DROPPED_VEHICLE_LEFT, Status.DROPPED_RSU_DOWN]
+        overdue = ~np.isin(ended["status"], sooner)
         assert ((twin.slot - twin.tasks["slot"]) * 0.1 < deadline_s).all()
         assert (ended["delay_s"] > 0).all()
         assert (ended["delay_s"] <= deadline_s * ROUNDING).all()
@@ -147,7 +154,8 @@ def test_no_task_outlives_its_deadline(run, case):
 def test_every_number_is_finite(run, case):
     for twin, observation, _, ended in run(case):
         for rows in (observation, ended, twin.tasks, twin.vehicles, twin.links, twin.rsus):
-            assert [name for name in rows.dtype.names if not np.isfinite(rows[name]).all()] == []
+            names = set(rows.dtype.names) - {"ready_s"}  # infinite while a decision is awaited
+            assert [name for name in names if not np.isfinite(rows[name]).all()] == []
         assert (ended["energy_j"] >= 0).all()
 
 
@@ -232,6 +240,7 @@ def test_a_vehicles_draws_depend_on_neither_the_others_nor_its_seat(run, case, v
 def test_the_random_traffic_reaches_every_ending(run):
     """The properties above would be hollow if it did not."""
     choices = {"preset": "rush", "rsu.cpu_ghz": 10, "radio.band_mhz": 40, "jobs.interval_s": 5}
+    choices["events.outages"] = OUTAGES
     slots = list(run(Case(choices, rsus=3, seats=30, built_up=True, seed=0)))
     ended = np.concatenate([slot.ended for slot in slots])
 
