@@ -24,21 +24,21 @@ class Seconds:
         self._sums = pl.DataFrame()
 
     def __call__(self) -> pl.DataFrame:
-        if new := [self._of(part) for part in range(self._parts, self._run.parts)]:
-            sums = pl.concat([self._sums, *new], how="diagonal")
+        if batches := list(self._run.batches(self._parts)):
+            sums = pl.concat([self._sums, *map(self._of, batches)], how="diagonal")
             self._sums = sums.group_by("second").sum().sort("second")
-            self._parts += len(new)
+            self._parts = batches[-1].stop
         return self._sums
 
-    def _of(self, part: int) -> pl.DataFrame:
-        slots = self._run.part("slots", part, ["slot", "completed", "dropped"])
+    def _of(self, parts: range) -> pl.DataFrame:
+        slots = self._run.read("slots", parts, ["slot", "completed", "dropped"])
         # Tasks are in the order in which they ended, and those still under way come last.
         ended_in = np.repeat(slots["slot"], slots["completed"] + slots["dropped"])
-        tasks = self._run.part("tasks", part, ["status", "delay_s", "energy_j"])
+        tasks = self._run.read("tasks", parts, ["status", "delay_s", "energy_j"])
         if len(tasks) < len(ended_in):
-            raise pl.exceptions.NoDataError(f"part {part} of the tasks is incomplete")
+            raise pl.exceptions.NoDataError("some of the tasks are missing")
         tasks = tasks.head(len(ended_in)).with_columns(slot=ended_in)
-        rsus = self._run.part("rsus", part, ["slot", "density", "task_share", "leased_share"])
+        rsus = self._run.read("rsus", parts, ["slot", "density", "task_share", "leased_share"])
         sums = [
             slots.group_by(_SECOND).agg(pl.col("completed", "dropped").sum()),
             tasks.group_by(_SECOND).agg(
@@ -63,14 +63,14 @@ class Misses:
         self._cells = pl.DataFrame(schema=dict.fromkeys(("column", "row", "misses"), pl.Int64))
 
     def __call__(self) -> dict[str, Any]:
-        for part in range(self._parts, self._run.parts):
-            cells = pl.concat([self._cells, self._of(part)])
-            self._cells, self._parts = cells.group_by("column", "row").sum(), part + 1
+        for parts in self._run.batches(self._parts):
+            cells = pl.concat([self._cells, self._of(parts)])
+            self._cells, self._parts = cells.group_by("column", "row").sum(), parts.stop
         return {"cell_m": CELL_M, "cells": self._cells.sort("misses", "column", "row")}
 
-    def _of(self, part: int) -> pl.DataFrame:
-        run, (first, end) = self._run, self._run.span(part)
-        tasks = run.part("tasks", part, ["slot", "vehicle", "status"])
+    def _of(self, parts: range) -> pl.DataFrame:
+        run, (first, end) = self._run, self._run.span(parts)
+        tasks = run.read("tasks", parts, ["slot", "vehicle", "status"])
         dropped = tasks.filter(pl.col("status").cast(pl.String).str.starts_with("dropped"))
         tracks = run.between("tracks", first - run.deadline_slots - run.track_slots, end)
         placed = dropped.sort("slot").join_asof(

@@ -7,7 +7,8 @@ import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import accumulate, count, takewhile
 from pathlib import Path
 
 import msgspec
@@ -20,6 +21,9 @@ from vectwin.twin.settings import SLOT_S, Settings
 
 QUIET_S = 20.0
 """A run that has written nothing for this long was probably killed."""
+BATCH_SLOTS = 1000
+
+_parquet = partial(pl.scan_parquet, glob=False, hive_partitioning=False)
 
 
 class Recording:
@@ -28,8 +32,8 @@ class Recording:
         self.manifest = read_manifest(folder)
         if not (folder / "map.parquet").exists():
             raise InputError(
-                f"{folder} has a summary but no tables to view; "
-                f"record them with 'vectwin run {folder / 'config.toml'}'"
+                f"{folder} has no tables to view; record them with "
+                f"'vectwin run {folder / 'config.toml'}', or give its sweep --tables"
             )
         self._ends: list[int] = []  # by part, the first slot that it does not hold
         last = max((folder / "slots").glob("[0-9]" * 6 + ".parquet"), default=None)
@@ -71,18 +75,30 @@ class Recording:
     def refresh(self) -> None:
         """Take in the parts that have appeared."""
         self.manifest = read_manifest(self.folder)  # first, so that `complete` means every part
-        while self._path("slots", self.parts).exists():
-            self._ends.append(self.slots + len(self.part("slots", self.parts, ["slot"])))
+        paths = (self._path("slots", part) for part in count(self.parts))
+        if new := list(takewhile(Path.exists, paths)):
+            files = _parquet(new, include_file_paths="path").group_by("path").len().collect()
+            lengths = {Path(path).name: slots for path, slots in files.iter_rows()}
+            ends = accumulate(lengths.get(path.name, 0) for path in new)
+            self._ends += [self.slots + end for end in ends]
 
-    def span(self, part: int) -> tuple[int, int]:
-        """A part's first slot, and the slot after its last."""
-        return self._ends[part - 1] if part else 0, self._ends[part]
+    def span(self, parts: range) -> tuple[int, int]:
+        """Their first slot, and the slot after their last."""
+        return self._ends[parts.start - 1] if parts.start else 0, self._ends[parts.stop - 1]
+
+    def batches(self, first: int) -> Iterator[range]:
+        """The parts from `first` on, with short ones together. A paced run has thousands."""
+        while first < self.parts:
+            start, _ = self.span(range(first, first + 1))
+            end = max(bisect_right(self._ends, start + BATCH_SLOTS), first + 1)
+            yield range(first, end)
+            first = end
 
     def file(self, name: str) -> pl.DataFrame:
-        return pl.read_parquet(self.folder / f"{name}.parquet", glob=False)
+        return _parquet(self.folder / f"{name}.parquet").collect()
 
-    def part(self, table: str, number: int, columns: list[str]) -> pl.DataFrame:
-        return self._scan(table, range(number, number + 1)).select(columns).collect()
+    def read(self, table: str, parts: range, columns: list[str]) -> pl.DataFrame:
+        return self._scan(table, parts).select(columns).collect()
 
     def between(self, table: str, first: int, end: int, late: int = 0) -> pl.LazyFrame:
         """The rows whose slot is in [first, end), if they were written at most `late` slots on."""
@@ -93,7 +109,7 @@ class Recording:
     def _scan(self, table: str, parts: range) -> pl.LazyFrame:
         # A table has a part only where it has rows, but always the first.
         paths = [path for part in parts if (path := self._path(table, part)).exists()]
-        rows = pl.scan_parquet(paths or self._path(table, 0), glob=False, hive_partitioning=False)
+        rows = _parquet(paths or [self._path(table, 0)])
         return rows if paths else rows.head(0)
 
     def _path(self, table: str, part: int) -> Path:
