@@ -28,7 +28,7 @@ COMPLETION = "tasks.completion_rate"
 def plot_delays(
     axes: Axes, table: pl.DataFrame, percentiles: Sequence[Measure], number: int
 ) -> Line2D:
-    """One curve through the mean percentiles, which ends at the completion rate."""
+    """A curve through the mean percentiles, up to the completion rate. Returns a legend entry."""
     rows = {metric: values for metric, *values in table["metric", "mean", "margin"].rows()}
     delay_s, margin_s = np.array([rows[measure.key] for measure in percentiles], float).T
     completed = rows[COMPLETION][0] or 0
@@ -38,7 +38,8 @@ def plot_delays(
         percent, delay_s - margin_s, delay_s + margin_s, color=style["color"], alpha=0.18, lw=0
     )
     face = "white" if "partial" in table.columns and table["partial"].any() else style["color"]
-    return axes.plot(delay_s, percent, markevery=(number % 2, 2), mfc=face, **style)[0]
+    axes.plot(delay_s, percent, markevery=(number % 2, 2), mfc=face, **style)
+    return Line2D([], [], **style)
 
 
 def plot_drops(

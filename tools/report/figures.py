@@ -17,6 +17,8 @@ from matplotlib.patches import Patch
 COLUMN_IN, PAGE_IN, HEIGHT_IN = 3.5, 7.16, 2.4
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#000000", "#e69f00", "#cc79a7", "#56b4e9", "#777777")
 """Okabe and Ito's, with grey for their yellow."""
+FILLS = ("#56b4e9", "#e69f00", "#f0e442", "#009e73", "#ffffff", "#cc79a7", "#bbbbbb", "#d55e00")
+"""The lighter of theirs, on which a hatch shows in greyscale."""
 MARKERS = "os^DvP<X>p*h"
 DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (8, 2)), (0, (3, 1, 1, 1, 1, 1)))
 HATCHES = ("", "/////", ".....", "\\\\\\\\\\", "xxxxx", "|||||", "-----", "+++++")
@@ -73,9 +75,8 @@ def line_style(number: int) -> dict[str, Any]:
 
 
 def fill_style(number: int) -> dict[str, Any]:
-    colours = [colour for colour in COLOURS if colour != "#000000"]  # which would hide a hatch
     return {
-        "facecolor": colours[number % len(colours)],
+        "facecolor": FILLS[number % len(FILLS)],
         "hatch": HATCHES[number % len(HATCHES)],
         "edgecolor": "black",
         "linewidth": 0.4,

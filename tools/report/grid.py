@@ -65,6 +65,8 @@ def selected(runs: pl.DataFrame, axes: Sequence[str], where: Sequence[str]) -> p
         wanted.setdefault(axis, []).append(_value(runs[axis], text))
     for axis, values in wanted.items():
         runs = runs.filter(pl.col(axis).is_in(values))
+    if where and runs.is_empty():
+        raise InputError(f"no run of this sweep has {' and '.join(where)}")
     return runs
 
 

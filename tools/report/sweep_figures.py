@@ -1,5 +1,6 @@
 """A sweep's figures: one of each kind for each of its views."""
 
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -46,7 +47,7 @@ class SweepFigures:
                 )
 
     def _measure(self, table: pl.DataFrame, measure: Measure, paired: bool) -> None:
-        series, title = self._grid.series, measure.title(paired)
+        series, title = self._grid.series, textwrap.fill(measure.title(paired), 32)
         name = measure.key.replace(".", "-").replace("_", "-") + "-difference" * paired
         caption = f"{measure.name}{', paired difference' * paired}."
         if paired:
@@ -55,7 +56,7 @@ class SweepFigures:
             height_in = figures.HEIGHT_IN
             if view.x and not view.numeric:
                 row_in = 0.12 + 0.09 * (rows[series].n_unique() if series else 1)
-                height_in = 0.6 + 0.15 * paired + row_in * rows[view.x].n_unique()
+                height_in = 0.6 + 0.15 * paired + max(row_in * rows[view.x].n_unique(), 1)
             with self._page.figure(name + ending, caption + text, height_in=height_in) as drawn:
                 axes, order = drawn.subplots(), self._order(view, series)
                 if not view.x:
@@ -66,7 +67,7 @@ class SweepFigures:
                     axes.set(xlabel=axis_title(view.x), ylabel=title)
                 else:
                     entries = figures.plot_categories(axes, rows, view.x, series, order)
-                    axes.set(xlabel=title)
+                    axes.set(xlabel=title, ylabel=axis_title(view.x))
                 if paired:
                     (axes.axhline if view.numeric else axes.axvline)(0, c="0.4", lw=0.6, zorder=1)
                 if series:
@@ -94,7 +95,10 @@ class SweepFigures:
         for view, ending, text, rows in self._each_view(table, intervals, "A bar with †"):
             panels, lines = self._panels(view, rows)
             values = spread(view.shown[lines], MAX_SERIES) if lines else []
-            caption, height_in = charts.DROPS_CAPTION + text, 0.9 + 0.24 * max(len(values), 1)
+            caption, height_in = (
+                charts.DROPS_CAPTION + text,
+                0.9 + 0.24 * (max(len(values), 4) if lines else 1),
+            )
             with self._page.figure(
                 f"drops{ending}", caption, _width_in(panels), height_in
             ) as drawn:
@@ -102,8 +106,7 @@ class SweepFigures:
                 for axes, (title, panel) in zip(row, panels.items(), strict=True):
                     entries = charts.plot_drops(axes, _split(panel, lines, values), causes)
                     axes.set(title=title, xlabel=charts.DROPS_LABEL)
-                numbered = lines and rows[lines].dtype.is_numeric()
-                row[0].set(xlim=(0, None), ylabel=axis_title(lines) if lines and numbered else "")
+                row[0].set(xlim=(0, None), ylabel=axis_title(lines) if lines else "")
                 add_legend(drawn, entries)
 
     def _each_view(

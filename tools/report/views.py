@@ -11,7 +11,7 @@ from vectwin.tools.report.grid import Grid
 
 Value = TypeVar("Value")
 
-MAX_VIEWS, MAX_ROWS = 8, 40
+MAX_VIEWS, MAX_ROWS = 6, 40
 """Sets of figures in a report, and marks down the side of one figure."""
 
 

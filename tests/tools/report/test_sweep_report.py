@@ -110,7 +110,7 @@ def test_dispatch_is_shown_where_it_ran(make_sweep, grid, dispatch, shown):
         ({"rsus": range(30), "tasks.skew": np.arange(13) / 20}, 390, 4, "12 of the 13 values"),
         ({"map": [f"map {n}" for n in range(100)]}, 100, 4, "40 of the 100 values of map"),
         ({"traffic.profile": ["[1]", "[0, 1]"], "learn": ["true", "false"]}, 4, 4, "Too few"),
-        ({key: [1, 2] for key in "abcdef"}, 64, 32, "8 of the 16 combinations"),
+        ({key: [1, 2] for key in "abcdef"}, 64, 24, "6 of the 16 combinations"),
     ],
 )
 def test_a_grid_of_any_shape(make_sweep, read_table, drawn, grid, rows, figures, warning):
