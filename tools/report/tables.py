@@ -37,6 +37,8 @@ def interval_text(mean: float | None, margin: float | None, signed: bool = False
         return "n/a"
     size, digits = (margin, 2) if margin and margin > 1e-9 * abs(mean) else (abs(mean), 4)
     decimals = min(max(digits - 1 - math.floor(math.log10(size)), 0), 6) if size else 0
+    if not margin and mean == round(mean):
+        decimals = 0
     text = f"{mean:{'+' * (signed and mean != 0)}z,.{decimals}f}".replace("-", "\N{MINUS SIGN}")
     return text if margin is None else f"{text} ± {margin:,.{decimals}f}"
 
