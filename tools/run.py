@@ -112,7 +112,8 @@ def _hashes(settings: Settings, roles: list[Role]) -> dict[str, str]:
 
 def raise_failure(summary: dict[str, Any], folder: Path | None) -> None:
     if summary["status"] == "failed":
-        kept = f"\nThe first {summary['slots']} slots are in {folder}" if folder else ""
+        slots = summary["slots"]
+        kept = f"\nThe first {slots} slots are in {folder}" if folder and slots else ""
         raise RunError(summary["cause"] + kept)
 
 

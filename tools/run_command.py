@@ -55,10 +55,9 @@ def run(
             summary = run_stage(stage, folder, lambda done: shown(completed=done))
         if as_json:
             display.print_json(summary | {"out": str(folder)})
-        else:
+        elif summary["slots"]:
             display.out.print(f"{title}: {settings.offload} and {settings.dispatch}\n")
-            if summary["slots"]:
-                display.print_summary(summary)
+            display.print_summary(summary)
             display.out.print(f"\nResults are in {folder}")
             display.out.print(f"Watch it with: vectwin view {shlex.quote(str(folder))}")
         for warning in summary["warnings"]:
