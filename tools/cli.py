@@ -3,14 +3,12 @@
 import os
 import signal
 import sys
-from typing import Annotated
 
 import typer
 
 from vectwin.tools import (
     check_command,
     doctor,
-    flags,
     host_commands,
     map_commands,
     map_show,
@@ -18,6 +16,7 @@ from vectwin.tools import (
     run_command,
     train_commands,
 )
+from vectwin.tools.bench.command import bench
 from vectwin.tools.report.command import report
 from vectwin.tools.reproduce.command import reproduce
 from vectwin.tools.sweep.command import sweep
@@ -45,31 +44,7 @@ app.command()(train_commands.train)
 app.command()(paper_grid.paper_grid)
 
 
-@app.command()
-def bench(
-    cases: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[CASE]...", help="Only these, such as libsumo-50."),
-    ] = None,
-    map: flags.Map = None,
-    pairs: Annotated[int, typer.Option(min=1, metavar="N", help="Timings of each side.")] = 3,
-    as_json: flags.Json = False,
-) -> None:
-    """Time vectwin beside a plain TraCI loop and beside textbook PyTorch."""
-    from vectwin.tools import display
-    from vectwin.tools.bench.cases import chosen, measure
-
-    results = []
-    with display.progress_bar() as bar:
-        for case in bar.track(chosen(cases), description="Timing"):
-            results.append(measure(case, map or "helsinki", pairs))
-    if as_json:
-        display.print_json(results)
-        return
-    headings = ("case", "slots/s", "yardstick", "ratio", "range", "peak MB", "m/s, both sides")
-    display.print_table(headings, (result.row() for result in results))
-
-
+app.command()(bench)
 app.command()(host_commands.host)
 app.command()(host_commands.key)
 app.command()(check_command.check)

@@ -1,126 +1,198 @@
-"""Each case runs the real command and its yardstick in turn, each in a fresh process."""
+"""What is timed, and beside what."""
 
-import json
-import os
 import shutil
-import subprocess
-import sys
-import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from statistics import median
-from typing import Any, NamedTuple
 
-import msgspec
+import polars as pl
 
 from vectwin.sumo_scenarios.catalog import open_map
-from vectwin.twin.errors import RunError, unknown
-from vectwin.twin.settings import SLOT_S
+from vectwin.sumo_scenarios.programs import environment, program
+from vectwin.tools.bench import inputs
+from vectwin.tools.bench.timing import Figures, Pair, call, python, speed, vectwin
+from vectwin.tools.sweep.store import load_sweep
+from vectwin.twin.errors import unknown
+from vectwin.twin.settings import SLOT_S, slots_in
+
+SECONDS = {50: 300, 500: 60}
+"""A city slowly jams with 500 vehicles, so only their first minute is timed."""
+_HEURISTICS = ("--offload", "greedy", "--dispatch", "none")
+_PROBES = "vectwin.tools.bench.probes"
 
 
-class Case(NamedTuple):
-    name: str
-    command: str
-    vehicles: int = 50
-    seconds: int = 300
-    agents: int = 0  # for a training
+class Bench:
+    """A case is a method that prepares its inputs in `scratch`."""
 
+    def __init__(self, map_name: str, scratch: Path) -> None:
+        self._map, self._scratch = map_name, scratch
 
-_REPLAY = "run --offload greedy --dispatch none --in-process"
-_MATCH, _MATCH_RSUS = "match", 125
-# A city slowly jams with 500 vehicles, so only their first minute is timed.
-CASES = (
-    Case("libsumo-50", "run --sumo libsumo"),
-    Case("traci-50", "run --sumo traci"),
-    Case("trace-50", _REPLAY),
-    Case("libsumo-500", "run --sumo libsumo", 500, 60),
-    Case("traci-500", "run --sumo traci", 500, 60),
-    Case("trace-500", _REPLAY, 500, 60),
-    Case("train-8", "train offload --episodes 50", agents=8),
-    Case("train-64", "train offload --episodes 10", agents=64),
-    Case("match-2000", _MATCH, 2000),
-)
+    def _fresh(self, *arguments: object, out: str = "out") -> Figures:
+        shutil.rmtree(self._scratch / out, ignore_errors=True)
+        return vectwin(*arguments, "--out", self._scratch / out, "--json")
 
+    def _run(self, vehicles: int, *flags: object, out: str = "out") -> Figures:
+        size = ("--map", self._map, "--vehicles", vehicles, "--duration", SECONDS[vehicles])
+        return speed(self._fresh("run", *size, *flags, out=out))
 
-class Result(msgspec.Struct, frozen=True):
-    """Medians over the pairs."""
+    def _traffic(self, vehicles: int, slots: int, *flags: str, map_name: str = "") -> Figures:
+        net = open_map(map_name or self._map, vehicles).net
+        return _yardstick("traffic", net, "--vehicles", vehicles, "--slots", slots, *flags)
 
-    case: str
-    slots_per_s: float
-    yardstick_slots_per_s: float
-    ratio: float
-    ratios: list[float]
-    peak_mb: float  # of our largest process
-    mean_speeds_mps: list[float]  # of our vehicles and of the yardstick's
+    def run(self, vehicles: int, *flags: object) -> Pair:
+        empty_loop = partial(self._traffic, vehicles, slots_in(SECONDS[vehicles]))
+        return Pair(partial(self._run, vehicles, *flags), empty_loop, "empty TraCI loop", "slots/s")
 
-    def row(self) -> tuple[str, ...]:
-        return (
-            self.case,
-            f"{self.slots_per_s:,.0f}",
-            f"{self.yardstick_slots_per_s:,.0f}",
-            f"{self.ratio:.2f}",
-            f"{min(self.ratios):.2f}-{max(self.ratios):.2f}",
-            f"{self.peak_mb:,.0f}",
-            ", ".join(f"{speed:.1f}" for speed in self.mean_speeds_mps),
+    def replay(self, vehicles: int, *flags: str) -> Pair:
+        self._run(vehicles, *_HEURISTICS, "--set", f"record.track_every_s={SLOT_S}", out="trace")
+        trace = ("--set", f"traffic.trace={self._scratch / 'trace'}")
+        return self.run(vehicles, *_HEURISTICS, *trace, *flags)
+
+    def train(self, agents: int, episodes: int) -> Pair:
+        size = ("--map", self._map, "--vehicles", 50, "--rsus", agents, "--episodes", episodes)
+        return Pair(
+            lambda: speed(self._fresh("train", "offload", *size)),
+            partial(_yardstick, "learner", "--agents", agents, "--slots", 4000 // agents),
+            "textbook PyTorch",
+            "slots/s",
         )
 
+    def environment(self, kind: str, vehicles: int) -> Pair:
+        size = (self._map, vehicles, SECONDS[vehicles])
+        same = ("--sumo", "libsumo", "--in-process", "--offload", "full", "--dispatch", "none")
+        return Pair(
+            lambda: speed(python("-m", _PROBES, kind, *size)),
+            partial(self._run, vehicles, *same),
+            "in-process run",
+            "slots/s",
+        )
 
-def chosen(names: list[str] | None) -> list[Case]:
-    cases = {case.name: case for case in CASES}
+    def _sweep(self, seeds: int, seconds: int, workers: int) -> Figures:
+        file = inputs.sweep_file(self._scratch, self._map, seeds, seconds)
+        return self._fresh("sweep", file, "--workers", workers)
+
+    def two_workers(self) -> Pair:
+        self._sweep(1, 10, 1)
+        two, one = (partial(self._sweep, 40, 300, workers) for workers in (2, 1))
+        return Pair(two, one, "one worker")
+
+    def short_runs(self) -> Pair:
+        def simulated() -> Figures:
+            seconds = pl.col("loop_wall_s") + pl.col("warm_up_wall_s")
+            return {"value": load_sweep(self._scratch / "out").select(seconds.sum()).item()}
+
+        self._sweep(1, 10, 1)
+        return Pair(partial(self._sweep, 200, 10, 1), simulated, "its loops and warm-ups")
+
+    def import_map(self, blocks: int) -> Pair:
+        town = inputs.town(self._scratch, blocks)
+        plain = [program("netconvert"), "--osm-files", str(town), "-o", f"{town}.net.xml"]
+        ours = partial(self._fresh, "map", "import", town)
+        return Pair(ours, partial(call, plain, environment()), "plain netconvert")
+
+    def report(self, runs: int) -> Pair:
+        self._sweep(4, 10, 1)
+        sweep = inputs.large_sweep(self._scratch / "out", self._scratch / "large", runs)
+        load = "import sys, vectwin.tools.sweep.store as s; s.load_sweep(sys.argv[1])"
+        baseline = partial(python, "-c", load, sweep)
+        return Pair(partial(vectwin, "report", sweep), baseline, "loading the sweep")
+
+    def export(self, vehicles: int) -> Pair:
+        self._run(vehicles, out="run")
+        run, page = self._scratch / "run", self._scratch / "page.html"
+
+        def ours() -> Figures:
+            page.unlink(missing_ok=True)
+            return vectwin("view", run, "--export", page)
+
+        load = "import sys, polars; [polars.read_parquet(table) for table in sys.argv[1:]]"
+        tables = (run / table for table in ("tasks", "tracks", "slots", "rsus"))
+        return Pair(ours, partial(python, "-c", load, *tables), "loading the tables")
+
+    def help(self) -> Pair:
+        return Pair(
+            partial(vectwin, "--help"), partial(python, "-c", "import typer"), "import typer"
+        )
+
+    def start(self, libraries: str, *flags: str) -> Pair:
+        ours = partial(self._fresh, "run", "--map", self._map, "--duration", 1, *flags)
+        ours()
+        return Pair(ours, partial(python, "-c", f"import {libraries}"), "importing its libraries")
+
+    def match(self) -> Pair:
+        """Rounds a second, against bare SUMO's steps a second."""
+        step = partial(self._traffic, 2000, 200, "--libsumo", map_name="grid")
+        return Pair(
+            lambda: speed(python("-m", _PROBES, "matching", "grid", 2000, 125)),
+            step,
+            "a bare libsumo step",
+            "slots/s",
+        )
+
+    def city(self) -> Pair:
+        size = ("--map", "grid", "--vehicles", 5000, "--rsus", 200, "--duration", 60)
+        real_time = {"value": 1 / SLOT_S}
+        return Pair(
+            lambda: speed(self._fresh("run", *size)), real_time.copy, "real time", "slots/s"
+        )
+
+    def scale(self) -> Pair:
+        """Per vehicle-slot outside SUMO."""
+        large, small = (
+            partial(python, "-m", _PROBES, "outside_sumo", "grid", n, n // 25) for n in (5000, 500)
+        )
+        return Pair(large, small, "500 vehicles", "µs")
+
+    def day(self) -> Pair:
+        def peak(hours: int) -> Figures:
+            figures = self._fresh("run", "--map", self._map, "--duration", 3600 * hours)
+            return figures | {"value": figures["peak_mb"]}
+
+        return Pair(partial(peak, 24), partial(peak, 1), "one hour", "MB")
+
+
+def _yardstick(*arguments: object) -> Figures:
+    return speed(python("-m", "vectwin.tools.bench.yardstick", *arguments))
+
+
+def _case(method: Callable[..., Pair], *arguments: object) -> Callable[[Bench], Pair]:
+    return lambda bench: method(bench, *arguments)
+
+
+CASES = {
+    **{f"{s}-{n}": _case(Bench.run, n, "--sumo", s) for n in SECONDS for s in ("libsumo", "traci")},
+    **{
+        f"{s}-{n}-direct": _case(Bench.run, n, "--sumo", s, "--in-process")
+        for n in SECONDS
+        for s in ("libsumo", "traci")
+    },
+    **{f"trace-{n}": _case(Bench.replay, n, "--in-process") for n in SECONDS},
+    **{f"trace-{n}-zmq": _case(Bench.replay, n) for n in SECONDS},
+    "train-8": _case(Bench.train, 8, 50),
+    "train-64": _case(Bench.train, 64, 10),
+    **{
+        f"{kind}-{n}": _case(Bench.environment, kind, n)
+        for kind in ("gymnasium", "pettingzoo")
+        for n in SECONDS
+    },
+    "sweep-workers": Bench.two_workers,
+    "sweep-short": Bench.short_runs,
+    "import-small": _case(Bench.import_map, 10),
+    "import-large": _case(Bench.import_map, 50),
+    **{f"report-{runs}": _case(Bench.report, runs) for runs in (100, 10_000)},
+    **{f"export-{n}": _case(Bench.export, n) for n in SECONDS},
+    "help": Bench.help,
+    "start-heuristics": _case(Bench.start, "numba, polars, scipy.sparse", *_HEURISTICS),
+    "start-learners": _case(Bench.start, "numba, polars, scipy.sparse, torch"),
+    "match-2000": Bench.match,
+}
+SLOW_CASES = {"city-5000": Bench.city, "scale-5000": Bench.scale, "day": Bench.day}
+"""Only when they are named."""
+
+
+def chosen(names: list[str] | None) -> dict[str, Callable[[Bench], Pair]]:
+    cases = CASES | SLOW_CASES
     for name in names or ():
         if name not in cases:
             raise unknown("case", name, cases)
-    return [cases[name] for name in names or cases]
-
-
-def _arguments(case: Case, map_name: str, scratch: Path) -> tuple[list[str], list[str]]:
-    """Ours and the yardstick's."""
-    if case.command == _MATCH:  # rounds a second, against bare SUMO's steps a second
-        net, fleet = str(open_map("grid", case.vehicles).net), str(case.vehicles)
-        ours = ["vectwin.tools.bench.matching", "grid", fleet, str(_MATCH_RSUS)]
-        return ours, ["traffic", net, "--vehicles", fleet, "--slots", "200", "--libsumo"]
-    ours = ["vectwin.tools", *case.command.split(), "--map", map_name, "--json"]
-    ours += ["--vehicles", str(case.vehicles)]
-    if case.agents:
-        ours += ["--rsus", str(case.agents)]
-        theirs = ["learner", "--agents", str(case.agents), "--slots", str(4000 // case.agents)]
-    else:
-        ours += ["--duration", str(case.seconds)]
-        theirs = ["traffic", str(open_map(map_name, case.vehicles).net)]
-        theirs += ["--vehicles", str(case.vehicles), "--slots", str(round(case.seconds / SLOT_S))]
-    if case.command == _REPLAY:
-        _call([*ours, "--set", f"record.track_every_s={SLOT_S}", "--out", str(scratch / "trace")])
-        ours += ["--set", f"traffic.trace={scratch / 'trace'}"]
-    return [*ours, "--out", str(scratch / "out")], theirs
-
-
-def measure(case: Case, map_name: str, pairs: int) -> Result:
-    ours, theirs = [], []
-    with tempfile.TemporaryDirectory() as scratch:
-        command, yardstick = _arguments(case, map_name, Path(scratch))
-        for _ in range(pairs):
-            ours.append(_call(command))
-            theirs.append(_call(["vectwin.tools.bench.yardstick", *yardstick]))
-            shutil.rmtree(Path(scratch, "out"), ignore_errors=True)
-    speeds = [run["slots"] / run["loop_wall_s"] for run in ours]
-    baselines = [run["slots_per_s"] for run in theirs]
-    ratios = [speed / baseline for speed, baseline in zip(speeds, baselines, strict=True)]
-    traffic = [side[0]["mean_speed_mps"] for side in (ours, theirs) if "mean_speed_mps" in ours[0]]
-    peak_mb = max(run["peak_mb"] for run in ours)
-    return Result(
-        case.name, median(speeds), median(baselines), median(ratios), ratios, peak_mb, traffic
-    )
-
-
-def _call(arguments: list[str]) -> dict[str, Any]:
-    """The JSON object that a module prints, with its peak memory."""
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        command = [sys.executable, "-P", "-m", *arguments]
-        process = subprocess.Popen(command, stdout=output, stderr=errors)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        output.seek(0)
-        errors.seek(0)
-        if process.returncode:
-            raise RunError(f"'{' '.join(arguments)}' failed: {errors.read().strip()}")
-        printed = output.read()
-    result: dict[str, Any] = json.loads(printed[printed.index("{") :])
-    return result | {"peak_mb": usage.ru_maxrss / 1024}
+    return {name: cases[name] for name in names or CASES}

@@ -1,0 +1,96 @@
+"""Timings that no command gives: `python -m ... PROBE MAP VEHICLES N` prints one as JSON."""
+
+import json
+import sys
+import time
+from contextlib import closing
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+from vectwin.bridge.children import Children
+from vectwin.bridge.lines import Controllers
+from vectwin.bridge.run_folder import claim
+from vectwin.bridge.session import open_loop
+from vectwin.bridge.sumo_link import LibraryLink
+from vectwin.bridge.transport import DirectLine
+from vectwin.controllers.offloading import OffloadingHost
+from vectwin.controllers.station import BaseStation
+from vectwin.sumo_scenarios.stage import set_stage
+from vectwin.tools import envs
+from vectwin.tools.run import run_stage
+from vectwin.twin.arrays import Rows
+from vectwin.twin.rounds import Round
+from vectwin.twin.settings import EPOCH_SLOTS, slots_in
+from vectwin.twin.storage import scratch
+
+REPEATS = 100
+
+
+class _TimedStation(BaseStation):
+    def decide(self, state: Round) -> Rows:
+        started = time.perf_counter()
+        for _ in range(REPEATS):
+            orders = super().decide(state)
+        figures = {"slots": REPEATS, "loop_wall_s": time.perf_counter() - started}
+        sizes = {"bids": len(orders), "offers": int(np.sum(state.offers["slices"]))}
+        print(json.dumps(figures | sizes | {"matched": int(orders["lease"].sum())}))
+        return orders
+
+
+def matching(map_name: str, vehicles: int, rsus: int) -> None:
+    """Of one real round, in which every vehicle waits and every RSU offers 4 slices."""
+    choices = {"map": map_name, "vehicles": vehicles, "rsus": rsus, "sumo": "libsumo"}
+    choices |= {"offload": "local", "dispatch": "advantage", "jobs.interval_s": 1.0}
+    stage = set_stage(choices)
+    lines = Controllers(DirectLine("offload", OffloadingHost()), DirectLine("it", _TimedStation()))
+    lines.start(stage)
+    with Children() as children, open_loop(stage, lines, children) as loop:
+        loop.run(EPOCH_SLOTS + 1)
+
+
+def outside_sumo(map_name: str, vehicles: int, rsus: int) -> None:
+    """Microseconds a vehicle-slot of all but SUMO's steps, with both controllers in-process."""
+    choices = {"map": map_name, "vehicles": vehicles, "rsus": rsus, "duration": 60.0}
+    stage, spans_s = set_stage(choices | {"sumo": "libsumo", "in_process": True}), []
+
+    def timed(link: LibraryLink, step: Any = LibraryLink.end_step) -> Any:
+        started, changes = time.perf_counter(), step(link)
+        spans_s.append(time.perf_counter() - started)
+        return changes
+
+    with scratch() as folder, patch.object(LibraryLink, "end_step", timed):
+        summary = run_stage(stage, claim(folder, "run"))
+    outside_s = summary["loop_wall_s"] - sum(spans_s[-summary["slots"] :])
+    print(json.dumps({"value": 1e6 * outside_s / summary["slots"] / summary["mean_vehicles"]}))
+
+
+def gymnasium(map_name: str, vehicles: int, seconds: int) -> None:
+    """An episode in which every task goes to its strongest RSU."""
+    env = envs.OffloadEnv(map=map_name, vehicles=vehicles, duration=seconds, dispatch="none")
+    _play(env, np.ones_like(env.action_space.sample()), seconds)
+
+
+def pettingzoo(map_name: str, vehicles: int, seconds: int) -> None:
+    env = envs.OffloadParallelEnv(
+        map=map_name, vehicles=vehicles, duration=seconds, dispatch="none"
+    )
+    ones = {agent: np.ones_like(env.action_space(agent).sample()) for agent in env.possible_agents}
+    _play(env, ones, seconds)
+
+
+def _play(env: Any, actions: Any, seconds: int) -> None:
+    with closing(env):
+        env.reset(seed=1)
+        started = time.perf_counter()
+        for _ in range(slots_in(seconds)):
+            env.step(actions)
+        print(
+            json.dumps({"slots": slots_in(seconds), "loop_wall_s": time.perf_counter() - started})
+        )
+
+
+if __name__ == "__main__":
+    probes = {probe.__name__: probe for probe in (matching, outside_sumo, gymnasium, pettingzoo)}
+    probes[sys.argv[1]](sys.argv[2], *map(int, sys.argv[3:]))
