@@ -1,5 +1,7 @@
 """The slot loop: traffic, the twin and the controllers in lock-step."""
 
+import time
+
 import numpy as np
 
 from vectwin.bridge.dispatching import OpenRound
@@ -24,8 +26,9 @@ class Loop:
     ) -> None:
         """Warms the traffic up, and waits for the controllers that `Controllers.start` began."""
         self.twin = Twin(stage.settings, stage.sites, stage.map.walls)
-        self._frames = frames(mobility)
+        self._frames, started = frames(mobility), time.perf_counter()
         self._frame = next(self._frames, None)
+        self.warm_up_wall_s = time.perf_counter() - started
         self.recorder = recorder
         self._settings = stage.settings
         live = mobility if isinstance(mobility, LiveTraffic) else None

@@ -1,5 +1,6 @@
 """A run's folder: its settings, its manifest and its summary, beside the tables."""
 
+import io
 import platform
 from datetime import datetime
 from importlib.metadata import version
@@ -63,18 +64,26 @@ def write_json(path: Path, value: Any) -> None:
         unfinished.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
 
 
+def write_parquet(frame: pl.DataFrame, path: Path) -> None:
+    content = io.BytesIO()  # polars would not tell why a write to the disk failed
+    frame.write_parquet(content, compression="lz4")
+    path.write_bytes(content.getbuffer())
+
+
 def begin(folder: Path, stage: "Stage", weights: dict[str, str], tables: bool = True) -> None:
     """A run with `tables` also keeps its map's shapes, so that it can be viewed anywhere."""
-    from vectwin.bridge.scenery import write_scenery
+    from vectwin.bridge.scenery import scenery
 
-    (folder / "config.toml").write_text(to_toml(stage.settings), encoding="utf-8")
+    with staged(folder / "config.toml") as unfinished:
+        unfinished.write_text(to_toml(stage.settings), encoding="utf-8")
     sites = pl.DataFrame(
         {field: stage.sites[field].copy() for field in stage.sites.dtype.names or ()}
     )
     sites = sites.insert_column(0, pl.Series("name", stage.names, pl.String)).with_row_index("rsu")
-    sites.cast({"rsu": pl.Int32}).write_parquet(folder / "sites.parquet")
-    if tables:
-        write_scenery(folder, stage)
+    frames = {"sites": sites.cast({"rsu": pl.Int32})} | (scenery(stage) if tables else {})
+    for name, frame in frames.items():
+        with staged(folder / f"{name}.parquet") as unfinished:
+            write_parquet(frame, unfinished)
     versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
     digest, info = stage.map.digest, stage.map.info
     manifest = Manifest(FORMAT, "running", digest, info.attribution, weights, versions, info.name)

@@ -1,7 +1,6 @@
 """A run's map, the streets that each RSU covers and those that close, as tables in its folder."""
 
 from itertools import compress
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -22,13 +21,15 @@ LEAST_ODDS = 0.5
 _COVERED = np.dtype([("rsu", "<i4"), *((name, "<f4") for name in ("x1", "y1", "x2", "y2", "odds"))])
 
 
-def write_scenery(folder: Path, stage: Stage) -> None:
-    _shapes(stage.map).write_parquet(folder / "map.parquet")
+def scenery(stage: Stage) -> dict[str, pl.DataFrame]:
     settings = stage.settings
     inputs = stage.map.digest, stage.sites.tobytes(), settings.radio, settings.vehicle, PIECE_M
     covered = cached("coverage", (*inputs, LEAST_ODDS), lambda: _covered(stage))
-    pl.DataFrame(covered).write_parquet(folder / "coverage.parquet")
-    _closures(stage).write_parquet(folder / "closures.parquet")
+    return {
+        "map": _shapes(stage.map),
+        "coverage": pl.DataFrame(covered),
+        "closures": _closures(stage),
+    }
 
 
 def _shapes(city: Map) -> pl.DataFrame:

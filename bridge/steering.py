@@ -68,20 +68,26 @@ class Steering:
             self._streets = streets._replace(
                 forward_s=open_s[streets.forward.onto], backward_s=open_s[streets.backward.onto]
             )
+        present, edges, seats = [], [], []
         with traffic.link.explained():
             for bid in bids:
                 name = traffic.names[bid["vehicle"]]
                 # SUMO, which can be ahead, may have seen it arrive, park or teleport.
-                if name in seated and traffic.latest[seated[name]]["key"]:
-                    self._describe(bid, name, traffic.latest[seated[name]], slot)
+                if name in seated and traffic.latest["key"][seated[name]]:
+                    route, at = self._plan(name).edges, self._vehicle.getRouteIndex(name)
+                    if at < len(route):
+                        present.append((bid, name, at))
+                        edges.append(route[at])
+                        seats.append(seated[name])
+        places = shapely.points(traffic.latest["x"][seats], traffic.latest["y"][seats])
+        shares = shapely.line_locate_point(self._roads.lines[edges], places, normalized=True)
+        for (bid, name, at), done in zip(present, shares.tolist(), strict=True):
+            self._describe(bid, name, at, done, slot)
 
-    def _describe(self, bid: Row, name: str, seat: Row, slot: int) -> None:
-        plan, at = self._plan(name), self._vehicle.getRouteIndex(name)
+    def _describe(self, bid: Row, name: str, at: int, done: float, slot: int) -> None:
+        """The vehicle is `done` of the way along edge number `at` of its route."""
+        plan = self._plans[name]
         route = plan.edges[at:]
-        if not len(route):
-            return
-        here = shapely.points(seat["x"], seat["y"])
-        done = float(shapely.line_locate_point(self._roads.lines[route[0]], here, normalized=True))
         destinations = len(route) - 1 - plan.destinations
         bid["budget_s"] = plan.budget_s
         rested = plan.steerable and slot >= plan.rerouted_slot + REST_SLOTS

@@ -156,8 +156,9 @@ class LibraryLink:
         pass
 
     def read(self, vehicles: Sequence[str]) -> tuple[Floats, Floats]:
-        positions = chain.from_iterable(map(self.api.vehicle.getPosition, vehicles))
-        speeds = map(self.api.vehicle.getSpeed, vehicles)
+        getters = self.api._libsumo  # without their wrappers, which take a quarter of the time
+        positions = chain.from_iterable(map(getters.vehicle_getPosition, vehicles))
+        speeds = map(getters.vehicle_getSpeed, vehicles)
         return np.fromiter(positions, float), np.fromiter(speeds, float)
 
     @contextmanager

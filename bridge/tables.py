@@ -1,6 +1,5 @@
 """A run's Parquet tables. Each is a folder of parts, and a part appears whole or not at all."""
 
-import io
 import shutil
 import time
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from vectwin.bridge.mobility import Trip
+from vectwin.bridge.run_folder import write_parquet
 from vectwin.bridge.steering import Reroute
 from vectwin.twin.arrays import Rows
 from vectwin.twin.errors import RunError
@@ -71,9 +71,7 @@ class Tables:
         try:
             for table, part in parts.items():
                 (self._folder / table).mkdir(exist_ok=True)
-                content = io.BytesIO()  # polars would not tell why a write to the disk failed
-                part.write_parquet(content, compression="lz4")
-                (aside / table).write_bytes(content.getbuffer())
+                write_parquet(part, aside / table)
             for table in parts:
                 (aside / table).rename(self._folder / table / f"{self._parts:06}.parquet")
         finally:

@@ -11,7 +11,7 @@ import numpy as np
 from vectwin.controllers.features import FEATURES
 from vectwin.twin.arrays import Floats, Ints, Rows
 from vectwin.twin.draws import Purpose, uniform
-from vectwin.twin.kernel import kernel
+from vectwin.twin.kernel import kernel, lean_kernel
 from vectwin.twin.layouts import ACTIONS, NOBODY
 
 _DECISION = np.dtype([
@@ -90,7 +90,7 @@ class Replay:
         _sample(self.memory, self.batch, keys, update)
 
 
-@kernel
+@lean_kernel
 def _decided(
     memory: Memory,
     ring: Rows,
@@ -116,7 +116,7 @@ def _decided(
             _store_if_whole(memory, ring, ring_states, earlier % len(ring))
 
 
-@kernel
+@lean_kernel
 def _rewarded(
     memory: Memory, ring: Rows, ring_states: Floats, outcomes: Rows, rewards: Floats
 ) -> None:
@@ -127,7 +127,7 @@ def _rewarded(
             _store_if_whole(memory, ring, ring_states, place)
 
 
-@kernel
+@lean_kernel
 def _store_if_whole(memory: Memory, ring: Rows, ring_states: Floats, place: int) -> None:
     decision = ring[place]
     if not decision.rewarded or decision.next_task == NOBODY:
@@ -141,7 +141,7 @@ def _store_if_whole(memory: Memory, ring: Rows, ring_states: Floats, place: int)
         memory.choices[agent, at, step] = ring[source].choices
 
 
-@kernel
+@lean_kernel
 def _sample(memory: Memory, batch: Batch, keys: Ints, update: int) -> None:
     size = batch.taken.shape[1]
     for agent in range(len(keys)):
@@ -169,7 +169,7 @@ def gumbel_noise(keys: Ints, update: int, size: int) -> Floats:
     return noise.reshape(len(keys), size, ACTIONS)
 
 
-@kernel
+@lean_kernel
 def _copy(source: Floats, target: Floats) -> None:
     # Several times quicker than a slice assignment, which first checks for overlap.
     for i in range(len(source)):

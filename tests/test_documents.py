@@ -74,3 +74,17 @@ def test_an_example_runs(script, tmp_path):
     commands = re.findall(r"^(.+)# short$", usage.replace("\\\n", " "), re.MULTILINE)
     assert script.name in "".join(commands), "its docstring needs a command that ends in '# short'"
     execute(commands, tmp_path)
+
+
+def test_the_settings_reference_is_what_the_code_prints(command):
+    assert command("settings", "--markdown").stdout == (ROOT / "docs/settings.md").read_text()
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / (file or page.name)
+            assert target.exists(), f"{page.name}: {file}"
+            headings = re.findall(r"(?m)^#+ (.+)", target.read_text()) if anchor else [""]
+            slugs = [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+            assert anchor in slugs, f"{page.name}: {file}#{anchor}"

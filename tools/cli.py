@@ -1,5 +1,7 @@
 """The `vectwin` command. Each subcommand loads what it needs, so that `--help` is instant."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -14,6 +16,7 @@ from vectwin.tools import (
     map_show,
     paper_grid,
     run_command,
+    settings_command,
     train_commands,
 )
 from vectwin.tools.bench.command import bench
@@ -33,31 +36,22 @@ app = typer.Typer(
 )
 map_commands.app.command()(map_show.show)
 app.add_typer(map_commands.app, name="map")
-
-
-app.command()(run_command.run)
-app.command()(view)
-app.command()(sweep)
-app.command()(report)
-app.command()(reproduce)
-app.command()(train_commands.train)
-app.command()(paper_grid.paper_grid)
-
-
-app.command()(bench)
-app.command()(host_commands.host)
-app.command()(host_commands.key)
-app.command()(check_command.check)
-app.command()(doctor.doctor)
-
-
-@app.command()
-def settings() -> None:
-    """List every setting with its default and its range, as a config file."""
-    from vectwin.twin.config import FIELDS, allowed, meaning, written
-
-    for name, field in FIELDS.items():
-        print(f"{name} = {written(field.default)}".ljust(38), f"# {meaning(name)}: {allowed(name)}")
+for command in (
+    run_command.run,
+    view,
+    sweep,
+    report,
+    reproduce,
+    train_commands.train,
+    paper_grid.paper_grid,
+    bench,
+    host_commands.host,
+    host_commands.key,
+    check_command.check,
+    doctor.doctor,
+    settings_command.settings,
+):
+    app.command()(command)
 
 
 def main() -> None:
@@ -65,6 +59,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Threads that spin for small products would take the cores from SUMO and the controllers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The libraries make half a million objects, which each full collection would walk through.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app([argument for argument in sys.argv[1:] if argument != "--debug"], "vectwin")
     except Exception as error:

@@ -9,7 +9,7 @@ import msgspec
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
-from rich.table import Table
+from rich.table import Column, Table
 
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 log = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
@@ -42,9 +42,12 @@ def progress_bar() -> Progress:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(*headings, box=box.SIMPLE_HEAD)
+    columns = (Column(heading, overflow="fold") for heading in headings)
+    table = Table(*columns, box=box.SIMPLE_HEAD)
     for row in rows:
         table.add_row(*row)
+    if not out.is_terminal:
+        out.width = 200  # a file or a pipe has no edge to fold at
     out.print(table, soft_wrap=False)
 
 

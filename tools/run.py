@@ -24,14 +24,6 @@ from vectwin.twin.errors import InputError, RunError
 from vectwin.twin.settings import Settings
 from vectwin.twin.storage import staged
 
-__all__ = [
-    "open_controllers",
-    "open_run",
-    "output_folder",
-    "raise_failure",
-    "run_stage",
-    "with_policies",
-]
 ROLES: tuple[Role, ...] = ("offload", "dispatch")
 
 

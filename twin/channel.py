@@ -8,7 +8,7 @@ import numpy as np
 from vectwin.twin import pathloss
 from vectwin.twin.arrays import Floats, Ints, Row, Rows
 from vectwin.twin.draws import Purpose, coarse_normal, normal_pair, uniform
-from vectwin.twin.kernel import kernel
+from vectwin.twin.kernel import kernel, lean_kernel
 from vectwin.twin.layouts import NOBODY
 from vectwin.twin.rates import efficiency, fading_gain
 from vectwin.twin.rules import Air
@@ -67,7 +67,7 @@ def assign_channels(sites: Rows, reuse: int) -> Ints:
     return channels
 
 
-@kernel
+@lean_kernel
 def median_gain(
     air: Air,
     hits: Floats,
@@ -88,7 +88,7 @@ def median_gain(
     return state, air.antenna_gain_db - loss_db
 
 
-@kernel
+@lean_kernel
 def rate_bps(
     air: Air, table: Floats, state: int, gain: float, senders: int, interference_w: float
 ) -> float:
@@ -98,7 +98,7 @@ def rate_bps(
     return air.band_hz / shares * efficiency(table, state, sinr)
 
 
-@kernel
+@lean_kernel
 def find_link(links: Rows, seat: int, count: int, rsu: int) -> int:
     for index in range(count):
         if links[seat, index].rsu == rsu:
@@ -106,7 +106,7 @@ def find_link(links: Rows, seat: int, count: int, rsu: int) -> int:
     return NOBODY
 
 
-@kernel
+@lean_kernel
 def link_for(links: Rows, seat: int, vehicle: Row, rsu: int) -> int:
     """The link that carries a task to `rsu`: its own, or else the best, whose RSU forwards it."""
     index = find_link(links, seat, vehicle.links, rsu)
@@ -140,7 +140,7 @@ def relink(vehicle: Row, links: Rows, around: Surroundings, slot: int) -> None:
         vehicle.links += 1
 
 
-@kernel
+@lean_kernel
 def update_gains(
     vehicle: Row, links: Rows, rsus: Rows, hits: Floats, air: Air, moved_m: float, slot: int
 ) -> None:
@@ -169,7 +169,7 @@ def update_gains(
         link.gain = link.mean_gain = math.exp(gain_db * math.log(10) / 10) if heard else 0.0
 
 
-@kernel
+@lean_kernel
 def choose_best(vehicle: Row, links: Rows, air: Air, table: Floats) -> None:
     """Find the strongest RSU in range, which serves the vehicle, and whether it covers it."""
     vehicle.best, vehicle.covered = NOBODY, False
@@ -185,7 +185,7 @@ def choose_best(vehicle: Row, links: Rows, air: Air, table: Floats) -> None:
         vehicle.covered = rate >= COVERED_BPS
 
 
-@kernel
+@lean_kernel
 def fade(vehicle: Row, links: Rows, air: Air, slot: int) -> None:
     for index in range(vehicle.links):
         link = links[index]

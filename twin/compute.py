@@ -4,7 +4,7 @@ import numpy as np
 
 from vectwin.twin.arrays import Ints, Row, Rows
 from vectwin.twin.fleet import task_hz
-from vectwin.twin.kernel import kernel
+from vectwin.twin.kernel import kernel, lean_kernel
 from vectwin.twin.layouts import HISTORY, NOBODY, Status
 from vectwin.twin.rules import Rules
 from vectwin.twin.settings import SLOT_S
@@ -12,7 +12,7 @@ from vectwin.twin.settings import SLOT_S
 _LAST_S = 1e-12  # what rounding can leave of a task that is complete
 
 
-@kernel
+@lean_kernel
 def _run(task: Row, start_s: float, until_s: float, hz: float, rules: Rules) -> float:
     """Work on a task until it is done, it is due, or `until_s`. Returns the seconds spent."""
     needed_s = float(task.cycles_left / hz)
@@ -48,7 +48,7 @@ def compute_at_rsus(tasks: Rows, seats: int, rsus: Rows, rules: Rules) -> None:
         _serve(tasks, first[number], rsus[number], heads, seen, rules)
 
 
-@kernel
+@lean_kernel
 def _serve(tasks: Rows, first: int, rsu: Row, heads: Ints, seen: Rows, rules: Rules) -> None:
     """Share one RSU's CPU equally among its active queues (eqs. 11 and 12), event by event."""
     hz, unleased = task_hz(rsu, rules), 1 - rsu.leased_hz / rsu.cpu_hz
@@ -75,7 +75,7 @@ def _serve(tasks: Rows, first: int, rsu: Row, heads: Ints, seen: Rows, rules: Ru
         now_s = until_s
 
 
-@kernel
+@lean_kernel
 def _find_heads(
     tasks: Rows, index: int, now_s: float, heads: Ints, seen: Rows
 ) -> tuple[int, float]:

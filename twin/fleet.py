@@ -5,14 +5,14 @@ import math
 from vectwin.twin.arrays import Floats, Row, Rows
 from vectwin.twin.channel import Surroundings, choose_best, fade, relink, update_gains
 from vectwin.twin.draws import Purpose, between, uniform
-from vectwin.twin.kernel import kernel
+from vectwin.twin.kernel import kernel, lean_kernel
 from vectwin.twin.layouts import NOBODY
 from vectwin.twin.rules import Air, Rules
 
 BATTERY_LEVELS = (0.2, 0.5, 0.8)
 
 
-@kernel
+@lean_kernel
 def follow(
     frame: Rows,
     vehicles: Rows,
@@ -54,7 +54,7 @@ def _take_seat(seen: Row, vehicle: Row, rules: Rules) -> None:
     vehicle.links, vehicle.covered = 0, False
 
 
-@kernel
+@lean_kernel
 def estimate_density(vehicles: Rows, links: Rows, rsus: Rows, rules: Rules) -> None:
     """n(t) = n_max (1 - s(t) / s_lim) from the mean speed in range (eq. 6), and 0 when empty."""
     for rsu in rsus:

@@ -1,4 +1,4 @@
-"""The decorator that compiles a slot's loops, once for each version of the source."""
+"""The decorators that compile a slot's loops, once for each version of the source."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -13,12 +13,20 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile on first call. Dividing by zero gives infinity, as in numpy."""
+    return _compiled(function, allocates=True)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no array, and so is spared numba's atomic counting of references."""
+    return _compiled(function, allocates=False)
+
+
+def _compiled(function: Function, allocates: bool) -> Function:
     users_own = numba.config.CACHE_DIR
     # numba notices an edit to a kernel's own file only, not to the kernels and layouts it uses.
     numba.config.CACHE_DIR = str(code_cache("kernels", Path(function.__code__.co_filename).parent))
     try:
-        return cast(
-            Function, numba.njit(cache=True, forceinline=True, error_model="numpy")(function)
-        )
+        jit = numba.njit(cache=True, forceinline=True, error_model="numpy", _nrt=allocates)
+        return cast(Function, jit(function))
     finally:
         numba.config.CACHE_DIR = users_own

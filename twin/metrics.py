@@ -198,8 +198,8 @@ class Tally:
         }
 
 
-def _anonymous(rows: Rows) -> bytes:
+def _anonymous(rows: Rows) -> bytearray:
     """Without the vehicles' numbers, which differ between a live run and its replay."""
-    copy = np.frombuffer(bytearray(rows.tobytes()), rows.dtype)
-    copy["vehicle"] = 0
-    return copy.tobytes()
+    copy = bytearray(rows.view(np.uint8))
+    np.frombuffer(copy, rows.dtype)["vehicle"] = 0
+    return copy

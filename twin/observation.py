@@ -5,13 +5,13 @@ import numpy as np
 from vectwin.twin.arrays import Floats, Ints, Row, Rows
 from vectwin.twin.channel import find_link, link_for, rate_bps
 from vectwin.twin.fleet import task_hz
-from vectwin.twin.kernel import kernel
+from vectwin.twin.kernel import kernel, lean_kernel
 from vectwin.twin.layouts import CANDIDATES, HISTORY, NOBODY, OBSERVATION, Status
 from vectwin.twin.rules import Air, Rules
 from vectwin.twin.settings import SLOT_S
 
 
-@kernel
+@lean_kernel
 def count_backlogs(
     tasks: Rows, vehicles: Rows, links: Rows, rsus: Rows, table: Floats, air: Air
 ) -> None:
@@ -47,7 +47,7 @@ def count_backlogs(
         vehicle.uplink_wait_s = min(vehicle.uplink_wait_s + send_s, due_s)
 
 
-@kernel
+@lean_kernel
 def expected_bps(vehicle: Row, link: Row, rsu: Row, table: Floats, air: Air) -> float:
     """Beside the senders and the interference that the RSU had at the end of the last slot."""
     senders = rsu.senders + (vehicle.cell != link.rsu)
@@ -88,7 +88,7 @@ def measure_vehicle(row: Row, vehicle: Row) -> None:
     row.local_wait_s, row.uplink_wait_s = vehicle.local_wait_s, vehicle.uplink_wait_s
 
 
-@kernel
+@lean_kernel
 def measure_link(
     row: Row, k: int, vehicle: Row, link: Row, rsu: Row, table: Floats, air: Air
 ) -> None:
@@ -106,7 +106,7 @@ def measure_rsu(row: Row, k: int, rsu: Row, rules: Rules) -> None:
         row.history[k, age] = rsu.history[age]
 
 
-@kernel
+@lean_kernel
 def _strongest_left(links: Rows, count: int, taken: Ints) -> int:
     best = NOBODY
     for index in range(count):
@@ -117,7 +117,7 @@ def _strongest_left(links: Rows, count: int, taken: Ints) -> int:
     return best
 
 
-@kernel
+@lean_kernel
 def first_masked(observation: Rows, actions: Ints) -> int:
     """The first row whose action is not allowed, or the number of rows."""
     for row in range(len(actions)):

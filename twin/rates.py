@@ -6,7 +6,7 @@ import numpy as np
 
 from vectwin.twin.arrays import Floats
 from vectwin.twin.draws import Purpose, normal_pair
-from vectwin.twin.kernel import kernel
+from vectwin.twin.kernel import kernel, lean_kernel
 from vectwin.twin.pathloss import lg
 from vectwin.twin.settings import Radio
 
@@ -36,7 +36,7 @@ def efficiency_table(radio: Radio, rician_k: Floats) -> Floats:
     return np.asarray(mass / mass.sum(axis=1, keepdims=True) @ bound(np.outer(gain, sinr), radio))
 
 
-@kernel
+@lean_kernel
 def efficiency(table: Floats, state: int, sinr: float) -> float:
     """Bit/s/Hz at a linear `sinr`."""
     place = (10 * lg(max(sinr, 1e-30)) - LOWEST_DB) / STEP_DB

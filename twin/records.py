@@ -4,7 +4,7 @@ import numpy as np
 
 from vectwin.twin.arrays import Floats, Rows
 from vectwin.twin.channel import find_link
-from vectwin.twin.kernel import kernel
+from vectwin.twin.kernel import kernel, lean_kernel
 from vectwin.twin.layouts import NOBODY, Status
 from vectwin.twin.observation import expected_bps
 from vectwin.twin.rules import Air
@@ -73,7 +73,7 @@ def track(slot: int, vehicles: Rows, links: Rows, rsus: Rows, table: Floats, air
     return rows[:count]
 
 
-@kernel
+@lean_kernel
 def note_slot(
     slots: Rows,
     rsu_slots: Rows,

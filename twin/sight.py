@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from vectwin.twin.arrays import Floats
-from vectwin.twin.kernel import kernel
+from vectwin.twin.kernel import kernel, lean_kernel
 
 RAYS = 4096
 """Neighbouring rays are at most 0.6 m apart at 300 m."""
@@ -70,7 +70,7 @@ def look_around(x: float, y: float, walls: Floats, reach_m: float, depth: int) -
     return hits[:, skipped:].copy()
 
 
-@kernel
+@lean_kernel
 def through_walls_db(hits: Floats, ground_m: float) -> float:
     """The loss in the buildings between an RSU and a vehicle, from the `hits` along one ray."""
     loss = 0.0

@@ -7,7 +7,7 @@ import numpy as np
 from vectwin.twin.arrays import Ints, Row, Rows
 from vectwin.twin.draws import Purpose, poisson, uniform
 from vectwin.twin.fleet import speedup
-from vectwin.twin.kernel import kernel
+from vectwin.twin.kernel import kernel, lean_kernel
 from vectwin.twin.layouts import LIVE_TASK, NOBODY, TASK, Status
 from vectwin.twin.rules import Rules
 from vectwin.twin.settings import SLOT_S
@@ -49,7 +49,7 @@ def arrive(
     return pool
 
 
-@kernel
+@lean_kernel
 def _load(vehicle: Row, surges: Rows) -> float:
     factor = 1.0
     for surge in surges:
@@ -58,7 +58,7 @@ def _load(vehicle: Row, surges: Rows) -> float:
     return factor
 
 
-@kernel
+@lean_kernel
 def place(new: Rows, observation: Rows, actions: Ints, rsus: Rows, rules: Rules) -> None:
     """Put each observed task of the `new` ones in the queue that its action names."""
     for i in range(len(observation)):
@@ -69,7 +69,7 @@ def place(new: Rows, observation: Rows, actions: Ints, rsus: Rows, rules: Rules)
             rsus[task.rsu].demand_cycles += task.cycles / speedup(rsus[task.rsu], rules)
 
 
-@kernel
+@lean_kernel
 def start_slot(tasks: Rows, vehicles: Rows, rules: Rules, slot: int) -> None:
     """Set each deadline on this slot's clock, and drop the tasks of vehicles that have left."""
     for task in tasks:

@@ -10,7 +10,7 @@ import numpy as np
 
 from vectwin.twin.arrays import Floats, Rows
 from vectwin.twin.channel import link_for, rate_bps
-from vectwin.twin.kernel import kernel
+from vectwin.twin.kernel import kernel, lean_kernel
 from vectwin.twin.layouts import NOBODY, Status
 from vectwin.twin.rules import Air, Rules
 from vectwin.twin.settings import SLOT_S
@@ -46,7 +46,12 @@ def transmit(
     tasks: Rows, vehicles: Rows, links: Rows, rsus: Rows, table: Floats, air: Air, rules: Rules
 ) -> None:
     senders, cells = np.empty(len(vehicles), _SENDER), np.empty(len(rsus), _CELL)
-    up = _Uplink(tasks, vehicles, links, rsus, senders, cells)
+    _play(_Uplink(tasks, vehicles, links, rsus, senders, cells), table, air, rules)
+
+
+@lean_kernel
+def _play(up: _Uplink, table: Floats, air: Air, rules: Rules) -> None:
+    tasks, vehicles, _, rsus, senders, cells = up
     for seat in range(len(senders)):
         senders[seat].task = vehicles[seat].cell = NOBODY
     for index in range(len(tasks) - 1, -1, -1):
@@ -84,7 +89,7 @@ def transmit(
         _deliver(up, cell, SLOT_S, rules)
 
 
-@kernel
+@lean_kernel
 def _join(up: _Uplink, seat: int, now_s: float, rules: Rules) -> int:
     """Start on the head of a vehicle's queue. Returns the cell, or NOBODY if it cannot send."""
     sender, vehicle = up.senders[seat], up.vehicles[seat]
@@ -105,7 +110,7 @@ def _join(up: _Uplink, seat: int, now_s: float, rules: Rules) -> int:
     return cell
 
 
-@kernel
+@lean_kernel
 def _leave(up: _Uplink, seat: int, cell: int, now_s: float, rules: Rules) -> None:
     """End a vehicle's upload, which is either complete or overdue."""
     _deliver(up, cell, now_s, rules)
@@ -129,7 +134,7 @@ def _leave(up: _Uplink, seat: int, cell: int, now_s: float, rules: Rules) -> Non
         task.uplink_s = rules.deadline_s - task.due_s + task.ready_s
 
 
-@kernel
+@lean_kernel
 def _deliver(up: _Uplink, cell: int, now_s: float, rules: Rules) -> None:
     """Move a cell's bits up to `now_s`, at the rates that have held since its last event."""
     span_s, seat = now_s - up.cells[cell].clock_s, up.cells[cell].first
@@ -150,7 +155,7 @@ def _deliver(up: _Uplink, cell: int, now_s: float, rules: Rules) -> None:
         seat = sender.next
 
 
-@kernel
+@lean_kernel
 def _share(up: _Uplink, cell: int, table: Floats, air: Air) -> None:
     """Split a cell's band among its senders, and find its next event."""
     state, rsu = up.cells[cell], up.rsus[cell]
@@ -168,7 +173,7 @@ def _share(up: _Uplink, cell: int, table: Floats, air: Air) -> None:
         sender.rate_bps, seat = rate, sender.next
 
 
-@kernel
+@lean_kernel
 def _interfere(up: _Uplink, seat: int, cell: int, air: Air) -> None:
     for index in range(up.vehicles[seat].links):
         link = up.links[seat, index]
@@ -176,7 +181,7 @@ def _interfere(up: _Uplink, seat: int, cell: int, air: Air) -> None:
             up.rsus[link.rsu].interference_w += air.power_w * link.gain
 
 
-@kernel
+@lean_kernel
 def _weigh_interference(up: _Uplink, seat: int, air: Air) -> None:
     cell, disturbs = up.vehicles[seat].cell, 0.0
     for index in range(up.vehicles[seat].links if air.interference and cell != NOBODY else 0):

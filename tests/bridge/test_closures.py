@@ -12,7 +12,8 @@ from vectwin.bridge.closures import closed_edges
 from vectwin.bridge.session import open_loop
 from vectwin.sumo_scenarios.catalog import open_map
 from vectwin.sumo_scenarios.stage import set_stage
-from vectwin.tools.run import open_controllers, run_stage
+from vectwin.tools.run import run_stage
+from vectwin.tools.run_controllers import open_controllers
 from vectwin.twin.config import checked
 from vectwin.twin.errors import InputError
 

@@ -20,7 +20,7 @@ def test_one_seed_gives_one_fingerprint_on_every_source_and_transport(helsinki, 
     assert summaries[0]["dispatch"]["reroutes"] > 0
     assert summaries[0]["tasks"]["offloaded"] > 0
     for summary in summaries:
-        del summary["loop_wall_s"]
+        del summary["loop_wall_s"], summary["warm_up_wall_s"]
         assert summary == summaries[0]
 
 
@@ -64,7 +64,8 @@ def test_a_trace_replays_to_the_live_result(helsinki, tmp_path, monkeypatch):
     recording = stage.changed({"offload": "local", "record.track_every_s": 0.1})
     run_stage(recording, claim(tmp_path, ""))
     live, replayed = run_stage(stage), run_stage(stage.changed({"traffic.trace": str(tmp_path)}))
-    del live["loop_wall_s"], replayed["loop_wall_s"]
+    for summary in (live, replayed):
+        del summary["loop_wall_s"], summary["warm_up_wall_s"]
     assert replayed == live
 
 

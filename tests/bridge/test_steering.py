@@ -9,7 +9,8 @@ from vectwin.bridge.session import open_loop
 from vectwin.bridge.steering import REST_SLOTS
 from vectwin.controllers.station import BaseStation
 from vectwin.sumo_scenarios.demand import Fleet
-from vectwin.tools.run import open_controllers, run_stage
+from vectwin.tools.run import run_stage
+from vectwin.tools.run_controllers import open_controllers
 from vectwin.twin.rounds import ORDER
 
 

@@ -7,7 +7,7 @@ from vectwin.bridge.protocol import Checkpoint, Save, Start, Update
 from vectwin.bridge.session import open_loop
 from vectwin.controllers.checkpoints import from_bytes
 from vectwin.controllers.station import BaseStation
-from vectwin.tools.run import open_controllers
+from vectwin.tools.run_controllers import open_controllers
 from vectwin.twin.errors import RunError
 
 

@@ -89,6 +89,6 @@ def test_bad_input_is_named(command, arguments, named):
 
 def test_bench_times_the_command_beside_its_yardstick(command):
     (result,) = json.loads(command("bench", "libsumo-50", "--pairs", 1, "--json").stdout)
-    assert result["ratio"] == pytest.approx(result["slots_per_s"] / result["yardstick_slots_per_s"])
+    assert result["ratio"] == pytest.approx(result["ours"] / result["baseline"])
     ours, theirs = result["mean_speeds_mps"]
     assert ours == pytest.approx(theirs, rel=0.3)

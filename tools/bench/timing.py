@@ -82,7 +82,7 @@ def speed(figures: Figures) -> Figures:
 
 
 def call(command: list[str], environment: dict[str, str] | None = None) -> Figures:
-    """The JSON object that a command prints, if any, with its memory, and its seconds as `value`."""
+    """The JSON object that a command prints, if any, with its memory and its time as `value`."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         started, ended, sizes = time.perf_counter(), threading.Event(), [0]
         process = psutil.Popen(

@@ -142,7 +142,7 @@ class Episodes(ABC):
         """Of the episode, once it is over. It lacks the wall time, which no seed repeats."""
         if not (self._stepper and self._stepper.summary):
             return None
-        return {key: value for key, value in self._stepper.summary.items() if key != "loop_wall_s"}
+        return {k: v for k, v in self._stepper.summary.items() if not k.endswith("_wall_s")}
 
     @property
     def question(self) -> Any:

@@ -22,7 +22,8 @@ from vectwin.controllers.catalog import LEARNERS, is_foreign
 from vectwin.sumo_scenarios.stage import Stage, set_stage
 from vectwin.tools import paper_grid
 from vectwin.tools.cached_traces import record_trace
-from vectwin.tools.run import open_controllers, run_stage, with_policies
+from vectwin.tools.run import run_stage, with_policies
+from vectwin.tools.run_controllers import open_controllers
 from vectwin.tools.sweep.orders import Order, Report
 from vectwin.tools.sweep.parcels import product_digest
 from vectwin.tools.sweep.store import SUMMARY

@@ -11,7 +11,7 @@ from vectwin.bridge.children import Children
 from vectwin.bridge.protocol import Checkpoint, Done, Save
 from vectwin.controllers.checkpoints import Role
 from vectwin.sumo_scenarios.stage import Stage, set_stage
-from vectwin.tools.run import open_controllers
+from vectwin.tools.run_controllers import open_controllers
 from vectwin.twin.config import Choices
 from vectwin.twin.draws import key_of
 from vectwin.twin.errors import InputError, RunError
