@@ -42,12 +42,13 @@ def open_controllers(
             line = ZmqLine(f"{name} at {address}", address, settings, children, None)
             return stack.enter_context(closing(line))
 
-        def line_to(role: Role, name: str, vital: bool = True) -> Line:
+        def line_to(role: Role, name: str, vital: bool = True, direct: bool = True) -> Line:
             if role in given:
                 return given[role]
             if is_address(policy := getattr(settings, role)):
                 return remote(name, policy)
-            return stack.enter_context(closing(_local(role, name, settings, children, vital)))
+            placed = replace(settings, in_process=settings.in_process and direct)
+            return stack.enter_context(closing(_local(role, name, placed, children, vital)))
 
         hosts = [remote("the offloading host", at) for at in settings.federation.addresses]
         if max(settings.hosts, len(hosts)) > max(settings.rsus, 1):
@@ -58,7 +59,9 @@ def open_controllers(
             hosts = hosts or [line_to("offload", "the offloading controller")]
         vital = not settings.federation.patience_s
         for number in range(len(hosts), settings.hosts):
-            hosts.append(line_to("offload", f"offloading host {number}", vital))
+            # Only the last may be called directly, by when the others have their questions.
+            last = number == settings.hosts - 1
+            hosts.append(line_to("offload", f"offloading host {number}", vital, direct=last))
         offloading = HostGroup(hosts, settings) if len(hosts) > 1 else hosts[0]
         yield Controllers(offloading, line_to("dispatch", "the base station"))
 

@@ -61,8 +61,9 @@ def new_log(role: Role, choices: Choices, episodes: int | None, command: str) ->
         raise unknown("--algo", algorithm, LEARNERS[role])
     if role == "offload" and choices["dispatch"] != "none":
         raise InputError("offloading is trained under random leases, with dispatch = 'none'")
-    if role == "offload" and not choices.get("in_process"):
-        choices.setdefault("hosts", min(2, choices.get("rsus", 2)) or 1)  # to learn on two cores
+    if role == "offload" and choices.keys().isdisjoint(("in_process", "hosts")):
+        # This process and one more: on two cores a third would wait its turn in every slot.
+        choices |= {"in_process": True, "hosts": min(2, choices.get("rsus", 2)) or 1}
     choices = LEARNING_DEFAULTS.get(algorithm, {}) | choices
     return Log(FORMAT, role, command, episodes or course.default_episodes, choices, [])
 
