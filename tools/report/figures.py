@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 
 COLUMN_IN, PAGE_IN, HEIGHT_IN = 3.5, 7.16, 2.4
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#000000", "#e69f00", "#cc79a7", "#56b4e9", "#777777")
@@ -26,6 +27,7 @@ MAX_SERIES = len(MARKERS)
 MAX_MARKED = 15
 """A line of more points has a band for its interval, and markers on only some."""
 LABEL_LENGTH = 26
+_TICK_IN = 0.24
 
 _STYLE: dict[str, Any] = {
     "font.size": 8,
@@ -155,8 +157,9 @@ def _fit_ticks(axes: Axes, values: Any) -> None:
         axes.minorticks_off()
         places = np.log(values)
     elif values.dtype.kind == "i":
-        axes.locator_params("x", integer=True)
-    if np.all(np.diff(places) >= np.ptp(places) / 10):
+        axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+    width_in = axes.bbox.width / axes.figure.dpi
+    if np.all(np.diff(places) * width_in >= np.ptp(places) * _TICK_IN):
         axes.set_xticks(values, [f"{value:g}" for value in values])
 
 

@@ -123,6 +123,7 @@ def _draw_line(runs: pl.DataFrame, label: str, stem: Path) -> None:
                 rows = where(table, {"preset": preset, "metric": metric})
                 entries = plot_means(axes, rows, "x", "offload", POLICIES)
                 axes.set_ylabel(metrics[metric])
+            row[0].set_ylim(-3, 103)  # which an interval over few seeds can pass
             row[0].set_title(f"{preset} on {MAPS[preset]}", loc="left", fontweight="bold")
         drawn.supxlabel(label)
         add_legend(drawn, entries)
