@@ -6,7 +6,8 @@ PACKAGES := bridge controllers sumo_scenarios tools twin
 
 demo: install
 	$(BIN)/vectwin run
-	@echo "To watch it in sumo-gui: $(BIN)/vectwin run --gui"
+	@echo "To watch one in the browser: $(BIN)/vectwin run --live --realtime"
+	@echo "Or in sumo-gui: $(BIN)/vectwin run --gui"
 
 test: lint $(if $(shell command -v npm),examples/javascript/node_modules)
 	$(BIN)/pytest -n 2
