@@ -16,6 +16,7 @@ from vectwin.sumo_scenarios.stage import Stage
 from vectwin.twin.arrays import Ints, Rows
 from vectwin.twin.errors import RunError
 from vectwin.twin.observation import first_masked
+from vectwin.twin.records import track
 from vectwin.twin.settings import EPOCH_SLOTS
 from vectwin.twin.world import Twin
 
@@ -126,4 +127,5 @@ def _rehearse(stage: Stage, mobility: Mobility, frame: Rows) -> None:
     observation, actions = twin.observe(frame), np.frombuffer(b"", np.uint8)
     first_masked(observation, actions)
     Recorder(stage.settings, 0, mobility, None).add_slot(twin, twin.advance(actions))
+    track(0, twin.vehicles, twin.links, twin.rsus, twin.table, twin.air)
     twin.book.open_round(twin.vehicles, twin.rsus, 0)

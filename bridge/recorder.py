@@ -11,7 +11,7 @@ from vectwin.twin.arrays import Rows
 from vectwin.twin.layouts import TASK
 from vectwin.twin.metrics import Tally
 from vectwin.twin.records import RSU_SLOT, SLOT, note_slot, track
-from vectwin.twin.settings import SLOT_S, Settings
+from vectwin.twin.settings import Settings, slots_in
 from vectwin.twin.tasks import recorded
 from vectwin.twin.world import Twin
 
@@ -25,7 +25,7 @@ class Recorder:
     ) -> None:
         self.tally = Tally(settings)
         self._mobility, self._tables = mobility, tables
-        self._track_slots = round(settings.record.track_every_s / SLOT_S)
+        self._track_slots = slots_in(settings.record.track_every_s)
         self._slots: Rows = np.zeros(BATCH_SLOTS, SLOT)
         self._rsu_slots: Rows = np.zeros((BATCH_SLOTS, rsus), RSU_SLOT)
         self._tasks, self._filled = bytearray(), 0
@@ -42,10 +42,9 @@ class Recorder:
         self._filled += 1
         if self._filled == BATCH_SLOTS:
             self._end_batch()
-        if slot % self._track_slots == 0:
+        if self._tables and slot % self._track_slots == 0:
             tracks = track(slot, twin.vehicles, twin.links, twin.rsus, twin.table, twin.air)
-            if self._tables:
-                self._tables.add("tracks", tracks)
+            self._tables.add("tracks", tracks)
         if self._tables and self._tables.is_due():
             self._pass_on()
             self._tables.write(self._mobility.names)

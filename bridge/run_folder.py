@@ -12,8 +12,9 @@ import msgspec
 import polars as pl
 from msgspec.structs import replace
 
-from vectwin.twin.config import to_toml
+from vectwin.twin.config import read_toml, to_toml
 from vectwin.twin.errors import InputError
+from vectwin.twin.settings import Settings
 from vectwin.twin.storage import read_versioned, staged
 
 if TYPE_CHECKING:  # reading a run loads neither the model nor the maps
@@ -32,7 +33,7 @@ class Manifest(msgspec.Struct, frozen=True):
     map_attribution: str
     weights: dict[str, str]  # a hash for each learner
     versions: dict[str, str]
-    map_name: str = ""
+    map_name: str
 
 
 def claim(out: Path | None, label: str) -> Path:
@@ -64,6 +65,19 @@ def write_json(path: Path, value: Any) -> None:
         unfinished.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
 
 
+def write_settings(folder: Path, settings: Settings) -> None:
+    with staged(folder / "config.toml") as unfinished:
+        unfinished.write_text(to_toml(settings), encoding="utf-8")
+
+
+def read_settings(folder: Path) -> Settings:
+    path = folder / "config.toml"
+    try:
+        return msgspec.convert(read_toml(path), Settings)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+
+
 def write_parquet(frame: pl.DataFrame, path: Path) -> None:
     content = io.BytesIO()  # polars would not tell why a write to the disk failed
     frame.write_parquet(content, compression="lz4")
@@ -74,8 +88,7 @@ def begin(folder: Path, stage: "Stage", weights: dict[str, str], tables: bool = 
     """A run with `tables` also keeps its map's shapes, so that it can be viewed anywhere."""
     from vectwin.bridge.scenery import scenery
 
-    with staged(folder / "config.toml") as unfinished:
-        unfinished.write_text(to_toml(stage.settings), encoding="utf-8")
+    write_settings(folder, stage.settings)
     sites = pl.DataFrame(
         {field: stage.sites[field].copy() for field in stage.sites.dtype.names or ()}
     )

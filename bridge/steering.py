@@ -12,9 +12,9 @@ from vectwin.sumo_scenarios.stage import Stage
 from vectwin.sumo_scenarios.ways import find_ways, survey_streets
 from vectwin.twin.arrays import Ints, Row, Rows
 from vectwin.twin.rounds import BID
-from vectwin.twin.settings import SLOT_S
+from vectwin.twin.settings import slots_in
 
-REST_SLOTS = round(30 / SLOT_S)
+REST_SLOTS = slots_in(30)
 """A vehicle is rerouted at most once in this many."""
 
 

@@ -11,17 +11,16 @@ import polars as pl
 import shapely
 
 from vectwin.bridge.mobility import SLOT_MS, Sample, Seating, Trip
-from vectwin.bridge.run_folder import read_manifest
+from vectwin.bridge.run_folder import read_manifest, read_settings
 from vectwin.sumo_scenarios.sizes import FARTHEST_M, MAX_VEHICLES
 from vectwin.sumo_scenarios.stage import Stage
 from vectwin.sumo_scenarios.vehicle_kinds import is_motor_vehicle, is_tall
 from vectwin.sumo_scenarios.xml_stream import children, root_of
 from vectwin.twin.arrays import Floats, Ints, Rows
-from vectwin.twin.config import checked_in, read_toml, resolve
 from vectwin.twin.draws import key_of
 from vectwin.twin.errors import InputError
 from vectwin.twin.layouts import SEAT
-from vectwin.twin.settings import SLOT_S
+from vectwin.twin.settings import slots_in
 
 _BLOCK = 200  # samples that are unpacked at once
 MAX_SEATS = 2 * MAX_VEHICLES  # a run keeps some spare
@@ -43,9 +42,7 @@ class RunTrace:
         self.teleports = 0
         self.trips: list[Trip] = []
         self._folder, self._seed = folder, stage.settings.seed
-        config = folder / "config.toml"
-        recorded = resolve(checked_in(config, {"record": read_toml(config).get("record", {})}))
-        self._every = round(recorded.record.track_every_s / SLOT_S)
+        self._every = slots_in(read_settings(folder).record.track_every_s)
         self._numbers: dict[str, int] = {}
         self._seats = 0
 

@@ -7,14 +7,13 @@ from filelock import FileLock
 
 from vectwin.bridge import run_folder
 from vectwin.sumo_scenarios.stage import Stage
-from vectwin.tools.run import run_stage
+from vectwin.tools.run import completed, run_stage
 from vectwin.tools.run_cache import cache_path
-from vectwin.tools.training.course import QUIET, completed
-from vectwin.twin.settings import SLOT_S, UNDISTURBED
+from vectwin.twin.settings import ALONE, SLOT_S, UNDISTURBED
 from vectwin.twin.storage import staged
 
 _TRAFFIC_ALONE = (
-    QUIET
+    ALONE
     | UNDISTURBED
     | {
         "rsus": 0,

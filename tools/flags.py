@@ -5,15 +5,12 @@ from typing import Annotated, Any, TypeAlias
 
 from typer import Argument, Option
 
+from vectwin.tools.config_files import overridden, read_config
 from vectwin.twin.config import (
     Choices,
-    anchored,
     checked,
-    checked_in,
     read_assignment,
-    read_toml,
 )
-from vectwin.twin.errors import InputError
 
 
 def _option(name: str, metavar: str, text: str) -> Any:
@@ -69,10 +66,6 @@ Out: TypeAlias = Annotated[Path | None, _option("--out", "DIR", "A new folder (o
 Json: TypeAlias = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
 
 
-_SPELT_OUT = {"map", "preset", "offload", "radio.pathloss", "rsu.height_m", "learner.buffer"}
-"""Keys by which to know a config.toml that vectwin wrote."""
-
-
 def gather(config: Path | None, assignments: list[str] | None, **flags: Any) -> Choices:
     """The config file's choices, overridden by those of the flags that were given."""
     given: Choices = {}
@@ -80,31 +73,3 @@ def gather(config: Path | None, assignments: list[str] | None, **flags: Any) -> 
         given |= read_assignment(assignment)
     given |= checked({k: v for k, v in flags.items() if v is not None and v is not False})
     return overridden(read_config(config) if config else {}, given)
-
-
-def read_config(config: Path) -> Choices:
-    return checked_in(config, _parts(config)[0])
-
-
-def overridden(file: Choices, given: Choices) -> Choices:
-    if given and file.keys() >= _SPELT_OUT:
-        from vectwin.tools.saved_settings import essential
-
-        file = essential(file)
-    return file | anchored(given, Path.cwd())
-
-
-def outputs(config: Path | None, out: Path | None, as_json: bool) -> tuple[Path | None, bool]:
-    """`--out` and `--json`, which a config file can give too, though they change no result."""
-    file = _parts(config)[1] if config else {}
-    if not isinstance(file.get("out", ""), str) or not isinstance(file.get("json", True), bool):
-        raise InputError(f"{config}: out must be text, and json true or false")
-    if config and not out and file.get("out"):
-        out = config.parent / Path(file["out"]).expanduser()
-    return out, as_json or file.get("json", False)
-
-
-def _parts(config: Path) -> tuple[dict[str, Any], dict[str, Any]]:
-    table = read_toml(config)
-    where = {key.lower(): table.pop(key) for key in list(table) if key.lower() in ("out", "json")}
-    return table, where

@@ -4,15 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-_QUANTILE = 0.975
+from vectwin.twin.arrays import Floats
+
+
+def student_factor(counts: ArrayLike) -> Floats:
+    """Standard errors to each side of a mean of so many values."""
+    return np.asarray(stdtrit(np.maximum(counts, 2) - 1, 0.975))
 
 
 def mean_and_margin(values: Sequence[float]) -> tuple[float, float]:
     """The mean of two or more independent values, and the half-width of its 95% interval."""
     error = np.std(values, ddof=1) / np.sqrt(len(values))
-    return float(np.mean(values)), float(stdtrit(len(values) - 1, _QUANTILE) * error)
+    return float(np.mean(values)), float(student_factor(len(values)) * error)
 
 
 def means(runs: pl.DataFrame, by: Sequence[str], metrics: Sequence[str]) -> pl.DataFrame:
@@ -29,7 +35,7 @@ def means(runs: pl.DataFrame, by: Sequence[str], metrics: Sequence[str]) -> pl.D
         .agg(n=value.count(), mean=value.mean(), margin=value.std() / value.count().sqrt())
     )
     counts, which = np.unique(groups["n"].to_numpy(), return_inverse=True)
-    factors = stdtrit(np.maximum(counts, 2) - 1, _QUANTILE)[which]
+    factors = student_factor(counts)[which]
     return groups.with_columns(pl.col("margin") * pl.Series(factors))
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vectwin.tools.flags import Json
 from vectwin.twin.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,7 +30,6 @@ Out = Annotated[Path, typer.Option(help="A new or empty folder for the map.", me
 Bbox = Annotated[str | None, typer.Option(help="The area, in degrees.", metavar="W,S,E,N")]
 DriveOn = Annotated[Side | None, typer.Option(help="Override the side that the location implies.")]
 Name = Annotated[str | None, typer.Option(help="What to call the map.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
 
 @app.command("list")

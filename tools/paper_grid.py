@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from vectwin.tools import flags
+from vectwin.twin.errors import InputError
 
 NAME = "paper-grid"
 FLEETS = (25, 50, 75)
@@ -63,17 +64,22 @@ def paper_grid(
     )
 
 
+def check(policy: str, vehicles: int) -> None:
+    if policy == "none":
+        raise InputError("nothing happens on the paper's grid without dispatch")
+    if vehicles > MAX_VEHICLES:
+        raise InputError(f"the paper's grid takes at most {MAX_VEHICLES} vehicles")
+
+
 def scores(policy: str, vehicles: int, seeds: range, matcher: str = "exact") -> dict[str, Any]:
     """Each metric's value under each seed."""
     from vectwin.controllers.catalog import find_policy
     from vectwin.controllers.dispatchers import Dispatcher, make_guide
     from vectwin.controllers.grid_market import LAYOUT, grid_tables, play
-    from vectwin.twin.errors import InputError
     from vectwin.twin.grid_world import Score
 
     algorithm, weights = find_policy("dispatch", policy, shipped_for=f"{NAME}.")
-    if algorithm == "none":
-        raise InputError("nothing happens on the grid without dispatch")
+    check(algorithm, vehicles)
     tables, played = grid_tables(vehicles), []
     for seed in seeds:
         guide = make_guide(algorithm, weights, LAYOUT, seed)

@@ -102,11 +102,15 @@ def _hashes(settings: Settings, roles: list[Role]) -> dict[str, str]:
     return {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
 
 
-def raise_failure(summary: dict[str, Any], folder: Path | None) -> None:
+def completed(summary: dict[str, Any], folder: Path | None = None) -> dict[str, Any]:
+    """The summary of a complete run. Of any other, raise what stopped it."""
+    if summary["status"] == "interrupted":
+        raise KeyboardInterrupt
     if summary["status"] == "failed":
         slots = summary["slots"]
         kept = f"\nThe first {slots} slots are in {folder}" if folder and slots else ""
         raise RunError(summary["cause"] + kept)
+    return summary
 
 
 @contextmanager

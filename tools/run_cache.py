@@ -5,10 +5,10 @@ from pathlib import Path
 
 import msgspec
 
-from vectwin import bridge, controllers, sumo_scenarios
+from vectwin import bridge, controllers, sumo_scenarios, tools
 from vectwin.twin.storage import code_cache
 
 
 def cache_path(kind: str, inputs: object) -> Path:
-    packages = (Path(package.__path__[0]) for package in (bridge, controllers, sumo_scenarios))
+    packages = (Path(p.__path__[0]) for p in (bridge, controllers, sumo_scenarios, tools))
     return code_cache(kind, *packages) / hashlib.sha256(msgspec.json.encode(inputs)).hexdigest()

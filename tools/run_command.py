@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from vectwin.tools import flags
+from vectwin.tools.config_files import outputs
 from vectwin.tools.viewer.command import watched
 
 
@@ -37,10 +38,10 @@ def run(
         duration=duration, seed=seed, offload=offload, dispatch=dispatch, sumo=sumo,
         in_process=in_process, hosts=hosts, gui=gui, learn=learn, realtime=realtime,
     )  # fmt: skip
-    out, as_json = flags.outputs(config, out, as_json)
+    out, as_json = outputs(config, out, as_json)
     from vectwin.sumo_scenarios.stage import set_stage
     from vectwin.tools import display
-    from vectwin.tools.run import output_folder, raise_failure, run_stage, with_policies
+    from vectwin.tools.run import completed, output_folder, run_stage, with_policies
 
     if as_json:
         display.reserve_stdout()
@@ -62,6 +63,4 @@ def run(
             display.out.print(f"Watch it with: vectwin view {shlex.quote(str(folder))}")
         for warning in summary["warnings"]:
             display.log.print(f"warning: {warning}")
-    raise_failure(summary, folder)
-    if summary["status"] == "interrupted":
-        raise typer.Exit(130)
+        completed(summary, folder)

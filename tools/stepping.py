@@ -11,15 +11,13 @@ from vectwin.bridge.transport import Line
 from vectwin.controllers.checkpoints import Role
 from vectwin.controllers.host import make_controller
 from vectwin.sumo_scenarios.stage import Stage
-from vectwin.tools.run import open_run, raise_failure
+from vectwin.tools.run import completed, open_run
 from vectwin.tools.run_controllers import Given
 from vectwin.twin.arrays import Rows
-from vectwin.twin.config import Choices
 from vectwin.twin.errors import InputError
 
 CALLER = "caller:step"
 """What the settings name as the policy that the caller stands in for."""
-QUICKEST: Choices = {"sumo": "libsumo", "in_process": True}
 
 
 class CallerLine(Line):
@@ -102,7 +100,7 @@ class Stepper:
                 self.summary = self._session.finish()
             finally:
                 self._release()
-            raise_failure(self.summary, None)
+            completed(self.summary)
 
     def _abort(self, error: BaseException) -> None:
         try:

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from vectwin.tools import flags, paper_grid
+from vectwin.tools.config_files import outputs
 from vectwin.twin.config import Choices
 from vectwin.twin.errors import InputError
 
@@ -56,11 +57,13 @@ def train(
         config, assignments, preset=preset, vehicles=vehicles, rsus=rsus,
         duration=duration, seed=seed, sumo=sumo, in_process=in_process, hosts=hosts, **named,
     )  # fmt: skip
-    out, as_json = flags.outputs(config, out, as_json)
+    out, as_json = outputs(config, out, as_json)
     from vectwin.tools import display
     from vectwin.tools.run import output_folder
     from vectwin.tools.training import curves, trainer
 
+    if as_json:
+        display.reserve_stdout()
     if not resume:
         log = trainer.new_log(role, choices, episodes, _command())
     elif out:

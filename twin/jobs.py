@@ -8,7 +8,7 @@ from vectwin.twin.arrays import Floats, Ints, Rows
 from vectwin.twin.draws import Purpose, between, poisson, uniform
 from vectwin.twin.kernel import kernel
 from vectwin.twin.layouts import NOBODY
-from vectwin.twin.settings import EPOCH_S, SLOT_S, Jobs
+from vectwin.twin.settings import EPOCH_S, SLOT_S, Jobs, slots_in
 
 
 class JobStatus(IntEnum):
@@ -59,7 +59,7 @@ class JobBook:
             slot,
         )
         new["job"] = self._count + np.arange(len(new))
-        new["until_slot"] = slot + round(terms.patience_s / SLOT_S)
+        new["until_slot"] = slot + slots_in(terms.patience_s)
         self.jobs, self._count = np.concatenate([self.jobs, new]), self._count + len(new)
 
         latest_hz = rsus["demand_cycles"] / EPOCH_S
@@ -82,7 +82,7 @@ class JobBook:
         jobs = self.jobs
         jobs["status"][chosen], jobs["rsu"][chosen] = JobStatus.UPLOADING, lessors
         jobs["matched_slot"][chosen] = slot
-        jobs["until_slot"][chosen] = slot + round(self.settings.upload_timeout_s / SLOT_S)
+        jobs["until_slot"][chosen] = slot + slots_in(self.settings.upload_timeout_s)
         seats = jobs["seat"][chosen]
         vehicles["job_rsu"][seats], vehicles["job_bits"][seats] = lessors, jobs["size_bits"][chosen]
         apart_m = [vehicles[axis][seats] - rsus[axis][lessors] for axis in "xy"]

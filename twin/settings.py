@@ -276,6 +276,9 @@ UNDISTURBED: dict[str, Any] = {
     **{f"events.{name}": () for name in Events.__struct_fields__},
 }
 """For the runs that only prepare another, such as a survey."""
+ALONE: dict[str, Any] = {"in_process": True, "learn": False, "hosts": 1, "federation.addresses": ()}
+"""For the runs that a training makes on the side, without its hosts."""
+QUICKEST: dict[str, Any] = {"sumo": "libsumo", "in_process": True}
 
 
 PRESETS: dict[str, dict[str, Any]] = {

@@ -143,6 +143,8 @@ def unharmed(name):
 
 def _strike(command, fault, rng, disk):
     """Returns whom it hit."""
+    if command.process.poll() is not None:
+        return "nobody"
     if fault == "full disk" and disk:
         with suppress(OSError), (disk / "filler").open("wb", buffering=0) as filler:
             while True:
@@ -164,8 +166,8 @@ def _strike(command, fault, rng, disk):
     return "nobody"
 
 
-def trial(seed, disk=None):
-    """Returns what was done, and a list of what went wrong."""
+def trial(seed, disk=None, haste=1):
+    """Returns what was done, and a list of what went wrong. One that came too late is repeated."""
     rng, kinds = random.Random(seed), list(product(JOBS, FAULTS, PHASES))
     random.Random(0).shuffle(kinds)
     name, fault, phase = kinds[seed % len(kinds)]
@@ -174,10 +176,10 @@ def trial(seed, disk=None):
         out = Path(folder, "out")
         command = Command(job, out)
         if phase == "start-up":
-            time.sleep(rng.uniform(0, start_up_s))
+            time.sleep(rng.uniform(0, start_up_s) / haste)
         elif phase == "mid-run":
             command.wait_for(job.begun)
-            time.sleep(rng.uniform(0, work_s))
+            time.sleep(rng.uniform(0, work_s) / haste)
         else:
             command.wait_for(job.ending, job.ending_count)
         victim = _strike(command, fault, rng, disk)
@@ -190,6 +192,8 @@ def trial(seed, disk=None):
             if again.finish() or results(out) != expected:
                 wrong.append(f"cannot go on: {again.errors}")
         shutil.rmtree(out, ignore_errors=True)
+    if victim == "nobody" and haste < 8 and not wrong:
+        return trial(seed, disk, 2 * haste)
     return (name, fault, phase, victim, command.process.returncode), wrong
 
 

@@ -48,6 +48,11 @@ def keys(work):
         ("[train.mine]\nepisodes = 5", "unknown algo 'mine'"),
         ("[train.ddpg]\nepisods = 5", "did you mean 'episodes'"),
         ("[train.ddpg]\nepisodes = 5", "no run uses"),
+        (
+            "base = {offload = 'ddpg', dispatch = 'marddpg'}\ntrain = {ddpg = {}, marddpg = {}}",
+            "cannot run beside",
+        ),
+        ("base = {map = 'paper-grid', dispatch = 'none'}", "without dispatch"),
         ("[base]\ndispatch = 'ddpg'\n[train.ddpg]", "no dispatch policy"),
         ("files = ['lost.npy']", "is not a file"),
     ],
@@ -102,6 +107,16 @@ def test_several_grids_are_joined_and_a_training_serves_many_runs(planned):
     points = [[seed, *rest] for seed in (1, 2) for rest in ([6, 50], [8, 20], [8, 50])]
     assert sorted(entry.point for entry in work.plan.runs) == points
     assert [(t.values["seed"], t.values["rsus"]) for t in work.trainings] == [(1, 8), (2, 8)]
+
+
+def test_an_ablation_back_to_the_plain_default_is_a_training_of_its_own(planned):
+    work = planned("""
+        grid.offload = ["whole", "less"]
+        train.whole = {algo = "fl-mad3qn-plus"}
+        train.less = {algo = "fl-mad3qn-plus", learner.completion_bonus = 0}
+    """)
+    assert [t.values["learner.completion_bonus"] for t in work.trainings] == [8, 0]
+    assert len(work.runs) == 2
 
 
 def test_a_workers_files_stay_inside_their_folder(tmp_path):

@@ -87,6 +87,14 @@ def test_bad_input_is_named(command, arguments, named):
     assert named in done.stderr
 
 
+def test_a_lone_rsu_trains_among_closed_roads(command, tmp_path):
+    (tmp_path / "sites.csv").write_text("x,y\n300,300\n")
+    scene = ("--map", "grid:4x4", "--set", "rsu.sites=sites.csv")
+    closure = "events.closures={x = 150, y = 150, radius_m = 30}"
+    done = command("train", "offload", "--episodes", 2, *SHORT, *scene, "--set", closure, "--json")
+    assert json.loads(done.stdout)["updates"] == 200, done.stderr
+
+
 def test_bench_times_the_command_beside_its_yardstick(command):
     (result,) = json.loads(command("bench", "libsumo-50", "--pairs", 1, "--json").stdout)
     assert result["ratio"] == pytest.approx(result["ours"] / result["baseline"])

@@ -7,7 +7,7 @@ import msgspec
 
 from vectwin.controllers.checkpoints import Role
 from vectwin.tools.api.choices import Base, Plan
-from vectwin.tools.run import ROLES, run_stage
+from vectwin.tools.run import ROLES, completed, run_stage
 from vectwin.twin.config import Choices
 from vectwin.twin.errors import RunError, unknown
 
@@ -20,7 +20,7 @@ _CASES: dict[str, Choices] = {
     "ordinary load": {},
     "overload": {"tasks.rate_per_s": 10.0, "jobs.interval_s": 2.0},
     "one vehicle": {"vehicles": 1, "jobs.interval_s": 2.0},
-    "one RSU": {"rsus": 1},
+    "one RSU": {"rsus": 1, "rsu.sites": "", "rsu.coverage": 0.0},
     "an outage": {"events.outages": [{"rsu": 0, "start_s": 2.0}]},
 }
 
@@ -56,12 +56,9 @@ def trials(policy: object, role: Role, base: Base) -> Iterator[Trial]:
 
 def _attempt(plan: Plan) -> dict[str, Any]:
     try:
-        summary = run_stage(plan.stage, given=plan.lines())
+        return completed(run_stage(plan.stage, given=plan.lines()))
     except RunError as error:
         return {"status": "failed", "cause": str(error)}
-    if summary["status"] == "interrupted":
-        raise KeyboardInterrupt
-    return summary
 
 
 def _score(summary: dict[str, Any], role: Role) -> str:

@@ -12,14 +12,14 @@ from vectwin.bridge.transport import Line
 from vectwin.controllers.checkpoints import Role
 from vectwin.controllers.own import name_of
 from vectwin.sumo_scenarios.stage import Stage, set_stage
-from vectwin.tools.flags import overridden, read_config
+from vectwin.tools.config_files import overridden, read_config
 from vectwin.tools.run import ROLES, with_policies
 from vectwin.tools.run_controllers import own_line
 from vectwin.tools.saved_settings import essential
-from vectwin.tools.stepping import CALLER, QUICKEST
+from vectwin.tools.stepping import CALLER
 from vectwin.twin.config import Choices, anchored, as_choices, checked
 from vectwin.twin.errors import InputError, unknown
-from vectwin.twin.settings import Settings
+from vectwin.twin.settings import QUICKEST, Settings
 
 Base: TypeAlias = Settings | Mapping[str, Any] | str | os.PathLike[str] | None
 """Settings to start from: made before, in a dictionary with dotted keys, or in a config file."""

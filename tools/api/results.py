@@ -12,10 +12,8 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from vectwin.bridge.run_folder import read_manifest
-from vectwin.tools.flags import read_config
+from vectwin.bridge.run_folder import read_manifest, read_settings
 from vectwin.tools.run import output_folder
-from vectwin.twin.config import resolve
 from vectwin.twin.errors import InputError
 from vectwin.twin.settings import Settings
 from vectwin.twin.storage import scratch
@@ -59,7 +57,7 @@ class Result:
 
     @cached_property
     def settings(self) -> Settings:
-        return resolve(read_config(self.folder / "config.toml"))
+        return read_settings(self.folder)
 
     def __repr__(self) -> str:
         return f"<Result of {self.settings.offload} and {self.settings.dispatch} in {self.folder}>"

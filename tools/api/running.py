@@ -13,7 +13,7 @@ from vectwin.controllers.contract import Outcomes
 from vectwin.controllers.own import question_in
 from vectwin.tools.api.choices import Base, Plan
 from vectwin.tools.api.results import Result, new_result
-from vectwin.tools.run import raise_failure, run_stage
+from vectwin.tools.run import completed, run_stage
 from vectwin.tools.stepping import CallerLine, Stepper
 from vectwin.twin.arrays import Rows
 from vectwin.twin.errors import InputError
@@ -32,9 +32,7 @@ def run(
     plan = Plan(base, choices)
     with new_result(out) as result:
         summary = run_stage(plan.stage, result.folder, given=plan.lines())
-    raise_failure(summary, None if out is None else Path(out))
-    if summary["status"] == "interrupted":
-        raise KeyboardInterrupt
+    completed(summary, None if out is None else Path(out))
     for warning in summary["warnings"]:
         warnings.warn(warning, stacklevel=2)
     return result

@@ -1,8 +1,8 @@
 """What a reader must know before trusting a sweep's means."""
 
 import polars as pl
-from scipy.special import stdtrit
 
+from vectwin.tools.intervals import student_factor
 from vectwin.tools.report.document import Document
 
 ENOUGH_SEEDS = 5
@@ -53,7 +53,7 @@ def note_few_seeds(page: Document, complete: pl.DataFrame, axes: list[str]) -> N
     effect = "One seed gives no interval, and cannot tell a difference from chance."
     if least > 1:
         effect = (
-            f"With {least}, an interval reaches {stdtrit(least - 1, 0.975):.1f} standard errors to "
+            f"With {least}, an interval reaches {student_factor(least):.1f} standard errors to "
             "each side where many seeds give 2, and its width is itself uncertain."
         )
     page.warnings.append(

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from matplotlib.patches import Patch
 
+from vectwin.bridge.run_folder import read_settings
 from vectwin.tools.intervals import means
 from vectwin.tools.report import charts
 from vectwin.tools.report.document import Document
@@ -19,7 +20,6 @@ from vectwin.tools.report.figures import (
     name_rows,
 )
 from vectwin.tools.report.measures import delay_percentiles, in_words
-from vectwin.twin.config import read_toml
 from vectwin.twin.settings import SLOT_S
 
 BINS, WINDOWS = 200, 60
@@ -152,7 +152,7 @@ def _dispatch(page: Document, folder: Path) -> None:
     counts = {in_words(status): count for status, count in outcomes}
     bars(page, "jobs", "How jobs ended, or where they were at the end.", counts, "Jobs")
 
-    cost_per_s = read_toml(folder / "config.toml")["jobs"]["detour_cost_per_s"]
+    cost_per_s = read_settings(folder).jobs.detour_cost_per_s
     earned = jobs.filter(pl.col("revenue") > 0).select(slot="until_slot", cents="revenue")
     taken = _scan(folder, "reroutes").filter("accepted")
     spent = taken.select("slot", cents=cost_per_s * pl.col("detour_s"))

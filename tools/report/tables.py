@@ -33,7 +33,7 @@ _LATEX = str.maketrans(
 
 def interval_text(mean: float | None, margin: float | None, signed: bool = False) -> str:
     """Such as 0.412 ± 0.013: to the margin's second digit, or to four digits without one."""
-    if mean is None:
+    if mean is None or not math.isfinite(mean):
         return "n/a"
     size, digits = (margin, 2) if margin and margin > 1e-9 * abs(mean) else (abs(mean), 4)
     decimals = min(max(digits - 1 - math.floor(math.log10(size)), 0), 6) if size else 0

@@ -57,6 +57,7 @@ def sweep(quick: bool) -> dict[str, Any]:
 
 
 def claims(runs: pl.DataFrame) -> Iterator[Claim]:
+    runs = _with_delays(runs)
     learners = [learner for learner in (OURS, LITERAL) if learner in runs["offload"]]
     for preset in MAPS:
         for learner in learners:
@@ -65,6 +66,11 @@ def claims(runs: pl.DataFrame) -> Iterator[Claim]:
                     at = CENTRE | point | {"preset": preset, "offload": rival}
                     gains = change(runs, metric, at, {"offload": learner})
                     yield judge(f"{preset}, {learner}", f"{text}, against {rival}", paper, gains)
+
+
+def _with_delays(runs: pl.DataFrame) -> pl.DataFrame:
+    """A mean delay over no completed task is no figure."""
+    return runs.with_columns(pl.when(pl.col("tasks.completed") > 0).then("tasks.mean_delay_s"))
 
 
 def _claimed() -> Iterator[tuple[str, str, dict[str, Any], dict[str, float | None]]]:
@@ -87,7 +93,7 @@ def _claimed() -> Iterator[tuple[str, str, dict[str, Any], dict[str, float | Non
 
 
 def draw(runs: pl.DataFrame, sweep_folder: Path, folder: Path) -> None:
-    runs = runs.with_columns(
+    runs = _with_delays(runs).with_columns(
         completed=100 * pl.col("tasks.completion_rate"),
         energy=pl.col("tasks.energy_j") / 1000,
         fleet_rate=pl.col(RATE) * pl.col("vehicles"),
@@ -114,8 +120,6 @@ def _draw_line(runs: pl.DataFrame, label: str, stem: Path) -> None:
         "energy": "Total energy (kJ)",
         "tasks.mean_reward": "Mean reward",
     }
-    # A mean delay over no completed task is no figure.
-    runs = runs.with_columns(pl.when(pl.col("tasks.completed") > 0).then("tasks.mean_delay_s"))
     table = means(runs, ["preset", "offload", "x"], list(metrics))
     with figure(stem, PAGE_IN, 3.8) as drawn:
         for preset, row in zip(MAPS, drawn.subplots(2, 4, sharex=True), strict=True):

@@ -33,7 +33,8 @@ def sweep(
     from vectwin.tools import display
     from vectwin.tools.sweep.sweeping import run_sweep
 
-    display.reserve_stdout()
+    if as_json:
+        display.reserve_stdout()
     counts = run_sweep(file, out, workers, scheduler, tables, dry_run)
     head = "{total:,} runs: {skipped:,} were done, ".format(**counts)
     if as_json:

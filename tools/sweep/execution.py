@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import msgspec
 from distributed import Future
 
-from vectwin.bridge.run_folder import write_json
 from vectwin.controllers.catalog import BEST
 from vectwin.tools.sweep import store
 from vectwin.tools.sweep.cluster import Cluster
@@ -140,7 +139,3 @@ def _store(task: Task, outcome: Outcome, out: Path) -> str:
         shutil.rmtree(folder)
     results.unpack(folder)
     return cause
-
-
-def write_plan(work: Work, out: Path) -> None:
-    write_json(out / store.PLAN, work.plan)

@@ -28,7 +28,7 @@ from vectwin.tools.sweep.orders import Order, Report
 from vectwin.tools.sweep.parcels import product_digest
 from vectwin.tools.sweep.store import SUMMARY
 from vectwin.tools.training import trainer
-from vectwin.twin.config import Choices, as_choices, checked, resolve, to_toml
+from vectwin.twin.config import Choices, as_choices, checked, resolve
 from vectwin.twin.errors import InputError, RunError
 from vectwin.twin.storage import cache_folder
 
@@ -59,11 +59,6 @@ def _stage(order: Order) -> Stage:
 def check(order: Order, out: Path, tick: Tick) -> None:
     """Set everything up and take it down again, which is where impossible values show."""
     if order.choices.get("map") == paper_grid.NAME:
-        run = resolve(_choices(order))
-        if run.vehicles > paper_grid.MAX_VEHICLES or run.dispatch == "none":
-            raise InputError(
-                f"the paper's grid needs dispatch, and at most {paper_grid.MAX_VEHICLES} vehicles"
-            )
         return
     stage = _stage(order)
     with Children() as children, open_controllers(stage.settings, children) as controllers:
@@ -83,7 +78,7 @@ def run(order: Order, out: Path, tick: Tick) -> None:
     stage = _stage(order)
     run_stage(stage, out, tick, tables=order.tables)
     theirs = {key: order.choices.get(key, "") for key in order.inputs}
-    (out / "config.toml").write_text(to_toml(stage.changed(theirs).settings), encoding="utf-8")
+    run_folder.write_settings(out, stage.changed(theirs).settings)
     if order.tables and theirs.get("traffic.trace") == "":  # a replay sees no trips end
         trips = pl.read_parquet(Path(order.inputs["traffic.trace"], "trips"))
         trips = trips.filter(pl.col("arrived_s") <= stage.settings.duration)
@@ -97,7 +92,7 @@ def _play_grid(order: Order, out: Path) -> None:
     played = paper_grid.scores(run.dispatch, run.vehicles, worlds, run.jobs.matcher)
     means = {name: fmean(values) for name, values in played.items() if isinstance(values, list)}
     settings = resolve(as_choices(run) | checked(order.choices))
-    (out / "config.toml").write_text(to_toml(settings), encoding="utf-8")
+    run_folder.write_settings(out, settings)
     run_folder.write_json(out / SUMMARY, {"status": "complete", "grid": means})
 
 

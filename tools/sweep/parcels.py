@@ -65,7 +65,7 @@ def product_digest() -> str:
     here, digest = Path(tools.__path__[0]), hashlib.sha256()
     packages = ("twin", "sumo_scenarios", "bridge", "controllers", "tools/training")
     files = [file for package in packages for file in sorted((here.parent / package).rglob("*"))]
-    for file in [*files, here / "survey.py", here / "sweep" / "jobs.py"]:
+    for file in [*files, *sorted(here.glob("*.py")), here / "sweep" / "jobs.py"]:
         if file.is_file() and file.parent.name != "__pycache__":
             digest.update(file_digest(file))
     return digest.hexdigest()[:24]

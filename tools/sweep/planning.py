@@ -7,22 +7,22 @@ from typing import Any
 
 import msgspec
 
-from vectwin.controllers.catalog import (
-    LEARNERS,
-)
+from vectwin.controllers.catalog import LEARNERS
 from vectwin.controllers.checkpoints import Role
 from vectwin.sumo_scenarios.catalog import open_map
 from vectwin.sumo_scenarios.maps import Map
 from vectwin.sumo_scenarios.stage import map_defaults
 from vectwin.tools import paper_grid
+from vectwin.tools.run import with_policies
 from vectwin.tools.sweep.parcels import Source, product_digest
 from vectwin.tools.sweep.sources import find_source
 from vectwin.tools.sweep.spec import Course, Spec, Value, label_of
 from vectwin.tools.sweep.store import FORMAT, Entry, Plan
+from vectwin.tools.training.trainer import new_log
 from vectwin.twin.config import Choices, as_choices, resolve
 from vectwin.twin.errors import InputError
+from vectwin.twin.settings import QUICKEST
 
-DEFAULTS: Choices = {"sumo": "libsumo", "in_process": True}
 _PLACES = ("sumo", "in_process", "hosts", "timeout_s")
 """Settings that change no result, and so no key, unless they are axes."""
 _NOT_INHERITED = ("duration", "dispatch", "learn", "realtime")
@@ -72,11 +72,13 @@ class _Planner:
         self._map, self._source = cache(open_map), cache(partial(find_source, spec.files))
 
     def run(self, point: dict[str, Value]) -> Task:
-        choices, trainings = DEFAULTS | {key: value.setting for key, value in point.items()}, {}
+        choices, trainings = QUICKEST | {key: value.setting for key, value in point.items()}, {}
         for role in LEARNERS:
             if (name := choices.get(role, "")) in self._spec.courses:
                 trainings[role] = self._training(role, name, point)
                 choices[role] = self._spec.courses[name].algorithm
+        if choices.get("learn"):
+            choices = with_policies(choices)  # whose defaults belong in the key
         fed = {role: training.key for role, training in trainings.items()}
         run = self._task(choices, self._title(point, self.axes), fed)
         run.trainings, values = trainings, run.values
@@ -93,8 +95,14 @@ class _Planner:
         self.used.add(name)
         inherited = self._spec.base | {key: point[key] for key in course.each if key in point}
         choices = {k: v.setting for k, v in inherited.items() if k not in _NOT_INHERITED}
-        choices = DEFAULTS | {"dispatch": "none"} | choices | course.choices
-        choices[role] = course.algorithm
+        peer = choices.get("offload") if role == "dispatch" else None
+        if peer in self._spec.courses and "offload" not in course.choices:
+            raise InputError(
+                f"[train.{name}] cannot run beside [train.{peer}]; give it an offload of its own, "
+                "which names shipped weights, a checkpoint or a heuristic"
+            )
+        choices = QUICKEST | {"dispatch": "none"} | choices | course.choices
+        choices = new_log(role, choices | {role: course.algorithm}, None, "").choices
         title = f"[train.{name}] {self._title(point, course.each)}".strip()
         training = self._task(choices, title, {"training": [role, course.episodes]})
         training.course = course
@@ -105,6 +113,8 @@ class _Planner:
             on_grid = choices.get("map") == paper_grid.NAME
             defaults = {} if on_grid else map_defaults(self._city(choices), choices)
             values = as_choices(resolve(choices, defaults))
+            if on_grid:
+                paper_grid.check(values["dispatch"], values["vehicles"])
             if values["gui"] or values["federation.addresses"]:
                 raise InputError("a sweep runs without gui and without federation.addresses")
             named = [(k, values[k]) for k in ("map", *LEARNERS, "rsu.sites", "traffic.trace")]

@@ -5,11 +5,12 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+from vectwin.bridge.run_folder import write_json
 from vectwin.tools import display
 from vectwin.tools.sweep import store
 from vectwin.tools.sweep.cluster import Cluster, open_cluster
 from vectwin.tools.sweep.estimate import efforts, estimate_s
-from vectwin.tools.sweep.execution import Due, execute, rehearse, still_due, write_plan
+from vectwin.tools.sweep.execution import Due, execute, rehearse, still_due
 from vectwin.tools.sweep.planning import Work, plan_work
 from vectwin.tools.sweep.spec import read_spec
 from vectwin.twin.errors import InputError
@@ -51,11 +52,11 @@ def run_sweep(
     with store.held(out):
         due, failed = still_due(work, out, tables), 0
         if not any(due):
-            write_plan(work, out)
+            write_json(out / store.PLAN, work.plan)
         else:
             with open_cluster(workers, scheduler) as cluster:
                 _check(file, due, cluster)
-                write_plan(work, out)
+                write_json(out / store.PLAN, work.plan)
                 failed = _follow(due, cluster, out, tables)
     return _counts(work, due) | {"ran": len(due.runs) - failed, "failed": failed, "out": str(out)}
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import fmean
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from vectwin.bridge.children import Children
 from vectwin.bridge.protocol import Checkpoint, Done, Save
@@ -14,12 +14,11 @@ from vectwin.sumo_scenarios.stage import Stage, set_stage
 from vectwin.tools.run_controllers import open_controllers
 from vectwin.twin.config import Choices
 from vectwin.twin.draws import key_of
-from vectwin.twin.errors import InputError, RunError
-from vectwin.twin.settings import Settings
+from vectwin.twin.errors import InputError
+from vectwin.twin.settings import ALONE, Settings
 
 # Seeds below a million are left to users, so that no run of theirs repeats a training's.
 HELD_OUT_SEEDS = range(1_000_000, 1_000_100)
-QUIET: Choices = {"in_process": True, "learn": False, "hosts": 1, "federation.addresses": ()}
 
 
 class Lap(NamedTuple):
@@ -78,7 +77,7 @@ class CityCourse(Course):
         lines.await_ready()
 
     def evaluate(self, checkpoint: Path) -> float:
-        tested = QUIET | {self.role: str(checkpoint.absolute())}
+        tested = ALONE | {self.role: str(checkpoint.absolute())}
         return fmean(self.score(stage.changed(tested)) for stage in self.stages)
 
     @abstractmethod
@@ -89,11 +88,3 @@ class CityCourse(Course):
 
     def restore(self, state: bytes) -> None:
         self.trainee.ask(Checkpoint(state), Done)
-
-
-def completed(summary: dict[str, Any]) -> dict[str, Any]:
-    if summary["status"] == "interrupted":
-        raise KeyboardInterrupt
-    if summary["status"] == "failed":
-        raise RunError(summary["cause"])
-    return summary

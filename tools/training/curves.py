@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from vectwin.tools.training.trainer import Log, Point
+from vectwin.twin.storage import staged
 
 
 def draw_curve(log: Log, score_name: str, path: Path) -> None:
@@ -18,7 +19,8 @@ def draw_curve(log: Log, score_name: str, path: Path) -> None:
     axes.set(xlabel="episodes", ylabel=score_name, title=log.choices[log.role], xlim=(0, None))
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
-    figure.savefig(path, dpi=150)
+    with staged(path) as unfinished:
+        figure.savefig(unfinished, dpi=150)
 
 
 def tensorboard_writer(folder: Path, score_name: str) -> Callable[[Point], None]:

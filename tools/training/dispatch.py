@@ -14,13 +14,13 @@ from vectwin.controllers.checkpoints import from_bytes
 from vectwin.controllers.dispatchers import Dispatcher
 from vectwin.controllers.grid_market import FEATURES, LAYOUT, SCHEDULE, grid_tables, play
 from vectwin.sumo_scenarios.stage import Stage
-from vectwin.tools.paper_grid import FLEETS, MAX_VEHICLES, scores
-from vectwin.tools.run import run_stage
+from vectwin.tools.paper_grid import FLEETS, check, scores
+from vectwin.tools.run import completed, run_stage
 from vectwin.tools.survey import dispatch_tables
-from vectwin.tools.training.course import HELD_OUT_SEEDS, CityCourse, Course, Lap, completed
+from vectwin.tools.training.course import HELD_OUT_SEEDS, CityCourse, Course, Lap
 from vectwin.twin.config import Choices, resolve
-from vectwin.twin.errors import InputError
 from vectwin.twin.grid_world import STEPS
+from vectwin.twin.settings import QUICKEST
 
 
 class DispatchCourse(CityCourse):
@@ -30,9 +30,7 @@ class DispatchCourse(CityCourse):
     score_name = "net profit"
     default_episodes = 150
     critic_episodes = city_market.SCHEDULE.critic_episodes
-    defaults: ClassVar[Choices] = {
-        "sumo": "libsumo",
-        "in_process": True,
+    defaults: ClassVar[Choices] = QUICKEST | {
         "duration": 600.0,
         "traffic.step_s": 1.0,
         "training.lap_episodes": 25,
@@ -71,8 +69,7 @@ class GridCourse(Course):
 
         run = self.settings = resolve(choices)
         self._fleets = (run.vehicles,) if "vehicles" in choices else FLEETS
-        if max(self._fleets) > MAX_VEHICLES:
-            raise InputError(f"the paper's grid takes at most {MAX_VEHICLES} vehicles")
+        check(run.dispatch, max(self._fleets))
         self._guide = GuideTraining(run.dispatch, LAYOUT, FEATURES, SCHEDULE, run.seed)
 
     def lap(self, episodes: range, number: int, tick: Callable[[], None]) -> Lap:
@@ -88,7 +85,8 @@ class GridCourse(Course):
         return Lap(fmean(profits), STEPS * len(episodes), time.perf_counter() - started, updates)
 
     def evaluate(self, checkpoint: Path) -> float:
-        played = (scores(str(checkpoint), fleet, HELD_OUT_SEEDS[:50]) for fleet in self._fleets)
+        seeds, matcher = HELD_OUT_SEEDS[:50], self.settings.jobs.matcher
+        played = (scores(str(checkpoint), fleet, seeds, matcher) for fleet in self._fleets)
         return fmean(fmean(result["overall_profit"]) for result in played)
 
     def save(self, resumable: bool) -> bytes:

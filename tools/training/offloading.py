@@ -9,10 +9,10 @@ from typing import ClassVar
 import numpy as np
 
 from vectwin.bridge import session
-from vectwin.sumo_scenarios.stage import Stage
+from vectwin.sumo_scenarios.stage import Stage, set_stage
 from vectwin.tools.cached_traces import cached_trace
-from vectwin.tools.run import run_stage
-from vectwin.tools.training.course import HELD_OUT_SEEDS, CityCourse, Lap, completed
+from vectwin.tools.run import completed, run_stage
+from vectwin.tools.training.course import HELD_OUT_SEEDS, CityCourse, Lap
 from vectwin.twin.config import Choices, resolve
 from vectwin.twin.errors import InputError
 from vectwin.twin.limits import check_learning
@@ -33,13 +33,18 @@ class OffloadCourse(CityCourse):
 
     def __init__(self, choices: Choices, resources: ExitStack) -> None:
         check_learning(resolve(choices))
+        if choices.keys().isdisjoint(("in_process", "hosts")):
+            # This process and one more: on two cores a third would wait its turn in every slot.
+            hosts = 2 if len(set_stage(choices).sites) > 1 else 1
+            choices = choices | {"in_process": True, "hosts": hosts}
         super().__init__(choices, resources)
+        self._can_replay = not self.settings.traffic.trace and not self.settings.alters_traffic
 
     def lap(self, episodes: range, number: int, tick: Callable[[], None]) -> Lap:
         turn, place = divmod(number, len(self.stages))
         stage, plan, rounds = self.stages[place], self.settings.training, []
         choices: Choices = {"seed": self.fresh_seed(f"lap/{number}")}
-        if not plan.live and not self.settings.traffic.trace:
+        if not plan.live and self._can_replay:
             seed = TRAFFIC_SEEDS[turn % len(TRAFFIC_SEEDS)]
             lap_s = plan.lap_episodes * EPISODE_SLOTS * SLOT_S
             choices["traffic.trace"] = cached_trace(
@@ -72,7 +77,7 @@ class OffloadCourse(CityCourse):
                 "duration": EVALUATION_S,
                 "tasks.rate_per_s": rate_per_s,
             }
-            if not self.settings.traffic.trace:
+            if self._can_replay:
                 choices["traffic.trace"] = cached_trace(stage.changed(choices))
             rewards.append(completed(run_stage(stage.changed(choices)))["tasks"]["mean_reward"])
         return fmean(rewards)

@@ -9,14 +9,14 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from vectwin.bridge.run_folder import write_json
+from vectwin.bridge.run_folder import read_settings, write_json, write_settings
 from vectwin.controllers.catalog import BEST, LEARNERS, LEARNING_DEFAULTS
 from vectwin.controllers.checkpoints import Role, from_bytes, read_weights
 from vectwin.tools import paper_grid
 from vectwin.tools.training.course import Course
 from vectwin.tools.training.dispatch import DispatchCourse, GridCourse
 from vectwin.tools.training.offloading import OffloadCourse
-from vectwin.twin.config import Choices, checked, read_toml, to_toml
+from vectwin.twin.config import Choices, as_choices, checked
 from vectwin.twin.errors import InputError, unknown
 from vectwin.twin.storage import read_versioned, staged
 
@@ -61,9 +61,6 @@ def new_log(role: Role, choices: Choices, episodes: int | None, command: str) ->
         raise unknown("--algo", algorithm, LEARNERS[role])
     if role == "offload" and choices["dispatch"] != "none":
         raise InputError("offloading is trained under random leases, with dispatch = 'none'")
-    if role == "offload" and choices.keys().isdisjoint(("in_process", "hosts")):
-        # This process and one more: on two cores a third would wait its turn in every slot.
-        choices |= {"in_process": True, "hosts": min(2, choices.get("rsus", 2)) or 1}
     choices = LEARNING_DEFAULTS.get(algorithm, {}) | choices
     return Log(FORMAT, role, command, episodes or course.default_episodes, choices, [])
 
@@ -77,7 +74,7 @@ def resumed_log(folder: Path, role: Role, choices: Choices, episodes: int | None
     before = checked(log.choices)
     if log.role != role:
         raise InputError(f"{folder} is a training of {log.role}, not of {role}")
-    resolved = checked(read_toml(folder / "config.toml"))
+    resolved = as_choices(read_settings(folder))
     for key, value in choices.items():
         if key not in _PLACES and value not in (before.get(key), resolved[key]):
             raise InputError(f"--resume keeps the training's settings, and {key} differs")
@@ -100,7 +97,7 @@ def train(
             )
         if curve:
             course.restore((folder / STATE).read_bytes())
-        (folder / "config.toml").write_text(to_toml(settings), encoding="utf-8")
+        write_settings(folder, settings)
         write_json(folder / LOG, log)
         while (done := curve[-1].episodes if curve else 0) < log.episodes:
             episodes = range(done, min(done + settings.training.lap_episodes, log.episodes))

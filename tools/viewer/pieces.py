@@ -5,10 +5,10 @@ from typing import Any
 import polars as pl
 
 from vectwin.tools.viewer.recording import Recording
-from vectwin.twin.settings import EPOCH_SLOTS, SLOT_S
+from vectwin.twin.settings import EPOCH_SLOTS, slots_in
 
 PIECE_SLOTS = 200
-SECOND_SLOTS = round(1 / SLOT_S)
+SECOND_SLOTS = slots_in(1)
 RECENT_SLOTS = 5 * SECOND_SLOTS
 """How long a task is still listed after its deadline."""
 REROUTE_SLOTS = 30 * SECOND_SLOTS
@@ -62,6 +62,6 @@ def _jobs(run: Recording, first: int, end: int) -> pl.LazyFrame:
     """Those that wait for a lease, or hold one, at some time in [first, end)."""
     jobs = run.settings.jobs
     longest_s = jobs.patience_s + jobs.upload_timeout_s + jobs.max_gcycles / jobs.slice_ghz
-    longest = round(longest_s / SLOT_S) + 2 * EPOCH_SLOTS  # a job is recorded at the next round
+    longest = slots_in(longest_s) + 2 * EPOCH_SLOTS  # a job is recorded at the next round
     born = run.between("jobs", first - longest, end, late=longest)
     return born.filter(pl.col("until_slot") >= first).select(_JOB)

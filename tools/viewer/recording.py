@@ -11,13 +11,11 @@ from functools import cached_property, partial
 from itertools import accumulate, count, takewhile
 from pathlib import Path
 
-import msgspec
 import polars as pl
 
-from vectwin.bridge.run_folder import read_manifest
-from vectwin.twin.config import read_toml
+from vectwin.bridge.run_folder import read_manifest, read_settings
 from vectwin.twin.errors import InputError
-from vectwin.twin.settings import SLOT_S, Settings
+from vectwin.twin.settings import SLOT_S, Settings, slots_in
 
 QUIET_S = 20.0
 """A run that has written nothing for this long was probably killed."""
@@ -43,11 +41,7 @@ class Recording:
 
     @cached_property
     def settings(self) -> Settings:
-        path = self.folder / "config.toml"
-        try:
-            return msgspec.convert(read_toml(path), Settings)
-        except msgspec.ValidationError as error:
-            raise InputError(f"{path} is damaged: {error}") from None
+        return read_settings(self.folder)
 
     @property
     def parts(self) -> int:
@@ -59,7 +53,7 @@ class Recording:
 
     @property
     def track_slots(self) -> int:
-        return round(self.settings.record.track_every_s / SLOT_S)
+        return slots_in(self.settings.record.track_every_s)
 
     @property
     def deadline_slots(self) -> int:

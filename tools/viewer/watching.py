@@ -9,7 +9,6 @@ from pathlib import Path
 from threading import Event, Thread
 
 from vectwin.bridge.children import Child, Children
-from vectwin.bridge.run_folder import read_manifest
 from vectwin.tools import display
 from vectwin.tools.viewer.announcing import announce
 from vectwin.twin.errors import RunError
@@ -32,15 +31,15 @@ def watching(folder: Path) -> Iterator[None]:
             yield
         except BaseException:
             abandoned.set()
-            herald.join()
             raise
-        with suppress(KeyboardInterrupt):
-            herald.join()
-            if _is_attended() and read_manifest(folder).status != "interrupted":
-                display.log.print("\nThe view stays open. Press Ctrl-C to end it.")
-                server.process.wait()
-            elif visited.exists():
-                time.sleep(LAST_LOOK_S)
+        finally:
+            with suppress(KeyboardInterrupt):
+                herald.join()
+                if _is_attended() and not abandoned.is_set():
+                    display.log.print("\nThe view stays open. Press Ctrl-C to end it.")
+                    server.process.wait()
+                elif visited.exists():
+                    time.sleep(LAST_LOOK_S)
 
 
 def _announce_when_ready(server: Child, address: Path, abandoned: Event) -> None:
