@@ -20,6 +20,8 @@ from vectwin.sumo_scenarios.demand import Fleet
 from vectwin.sumo_scenarios.importers.files import import_file, new_map
 from vectwin.sumo_scenarios.maps import read_map
 from vectwin.sumo_scenarios.own_sites import read_sites
+from vectwin.sumo_scenarios.stage import set_stage
+from vectwin.tools.config_files import read_config
 from vectwin.twin.errors import InputError
 from vectwin.twin.settings import Rsu, Traffic
 
@@ -157,6 +159,11 @@ def test_floating_car_data(fresh, helsinki, edits):
             assert (sample.seats["speed_mps"] >= 0).all()
 
 
+@pytest.fixture(scope="module")
+def stage():
+    return set_stage(read_config(RUN / "config.toml"))
+
+
 @settings(max_examples=100)
 @example("tracks", "spare", 0)
 @example("tracks", "seat", 2**31 - 1)
@@ -165,7 +172,7 @@ def test_floating_car_data(fresh, helsinki, edits):
     st.sampled_from(["slot", "seat", "vehicle", "x", "speed_mps", "height_m", "teleports"]),
     st.sampled_from([None, -1, 0, 2**31 - 1, 1e300, float("nan"), "x", "dropped", "cut"]),
 )
-def test_recorded_tracks(fresh, helsinki, table, column, value):
+def test_recorded_tracks(fresh, stage, table, column, value):
     folder = shutil.copytree(RUN, fresh() / "run")
     part = folder / table / "000000.parquet"
     rows = pl.read_parquet(part).with_columns(pl.lit(value).alias(column))
@@ -173,7 +180,7 @@ def test_recorded_tracks(fresh, helsinki, table, column, value):
     if value == "cut":
         part.write_bytes(part.read_bytes()[:-20])
     with may_refuse(column != "spare"):
-        for sample in RunTrace(folder, helsinki).samples():
+        for sample in RunTrace(folder, stage).samples():
             assert_finite(sample.seats, "x", "y", "speed_mps", "height_m")
 
 
