@@ -97,7 +97,7 @@ def _read_csv(path: Path, text: str) -> Listing:
 def _holds_units(record: dict[str, str]) -> bool:
     """Whether a row only names the units that its columns have anyway."""
     given = {
-        field: text.strip("()[]") for field, text in record.items() if field != "name" and text
+        field: text.strip("()[]-") for field, text in record.items() if field != "name" and text
     }
     return bool(given) and not any(_digits(text, field) for field, text in given.items())
 

@@ -48,6 +48,10 @@ class Bench:
         trace = ("--set", f"traffic.trace={self._scratch / 'trace'}")
         return self.run(vehicles, *_HEURISTICS, *trace, *flags)
 
+    def live(self, vehicles: int) -> Pair:
+        watched, plain = partial(self._run, vehicles, "--live"), partial(self._run, vehicles)
+        return Pair(watched, plain, "without --live", "slots/s")
+
     def train(self, agents: int, episodes: int) -> Pair:
         size = ("--map", self._map, "--vehicles", 50, "--rsus", agents, "--episodes", episodes)
         return Pair(
@@ -168,6 +172,7 @@ CASES = {
     },
     **{f"trace-{n}": _case(Bench.replay, n, "--in-process") for n in SECONDS},
     **{f"trace-{n}-zmq": _case(Bench.replay, n) for n in SECONDS},
+    **{f"live-{n}": _case(Bench.live, n) for n in SECONDS},
     "train-8": _case(Bench.train, 8, 50),
     "train-64": _case(Bench.train, 64, 10),
     **{
