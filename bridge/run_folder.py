@@ -3,6 +3,7 @@
 import io
 import platform
 from datetime import datetime
+from functools import cache
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
@@ -97,10 +98,14 @@ def begin(folder: Path, stage: "Stage", weights: dict[str, str], tables: bool = 
     for name, frame in frames.items():
         with staged(folder / f"{name}.parquet") as unfinished:
             write_parquet(frame, unfinished)
-    versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
-    digest, info = stage.map.digest, stage.map.info
+    digest, info, versions = stage.map.digest, stage.map.info, _versions()
     manifest = Manifest(FORMAT, "running", digest, info.attribution, weights, versions, info.name)
     write_json(folder / "manifest.json", manifest)
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
 
 
 def end(folder: Path, summary: dict[str, Any]) -> None:

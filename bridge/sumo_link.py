@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout, suppress
 from itertools import chain
+from operator import add
 from pathlib import Path
 from subprocess import TimeoutExpired
 from typing import Any, Protocol
@@ -157,9 +158,12 @@ class LibraryLink:
 
     def read(self, vehicles: Sequence[str]) -> tuple[Floats, Floats]:
         getters = self.api._libsumo  # without their wrappers, which take a quarter of the time
-        positions = chain.from_iterable(map(getters.vehicle_getPosition, vehicles))
+        positions = map(getters.vehicle_getPosition, vehicles)
         speeds = map(getters.vehicle_getSpeed, vehicles)
-        return np.fromiter(positions, float), np.fromiter(speeds, float)
+        # In one pass, so that SUMO still has each vehicle in the CPU's cache for its speed.
+        values = chain.from_iterable(map(add, positions, zip(speeds)))
+        rows = np.fromiter(values, float, 3 * len(vehicles)).reshape(-1, 3)
+        return rows[:, :2].flatten(), rows[:, 2].copy()
 
     @contextmanager
     def explained(self) -> Iterator[None]:

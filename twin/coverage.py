@@ -34,7 +34,7 @@ _BLOCKAGES = np.array([NormalDist().inv_cdf(share) for share in (0.1, 0.3, 0.5, 
 def reception(sites: Rows, points: Floats, walls: Floats, settings: Settings) -> Rows:
     """A RECEPTION row for each of `points` [P, 2] in the range of each SITE, ordered by site."""
     air = Air.of(settings, footprints=len(walls) > 0)
-    table = efficiency_table(settings.radio, RICIAN_K[air.model])
+    table = efficiency_table(settings.radio, *RICIAN_K[air.model])
     tree, rows = cKDTree(points), bytearray()
     for number, site in enumerate(sites):
         x, y, radius_m = site["x"], site["y"], site["radius_m"]

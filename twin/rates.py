@@ -1,6 +1,7 @@
 """From SINR to spectral efficiency, through a table that holds the mean over the fading."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -21,7 +22,8 @@ def bound(sinr: Floats, radio: Radio) -> Floats:
     return np.where(sinr < 0.1, 0.0, np.minimum(0.6 * shannon, 7.4))
 
 
-def efficiency_table(radio: Radio, rician_k: Floats) -> Floats:
+@lru_cache(maxsize=16)
+def efficiency_table(radio: Radio, *rician_k: float) -> Floats:
     """[state, SINR step] bit/s/Hz at a mean SINR, for each state's linear Rician K.
 
     At street speeds a channel decorrelates within milliseconds, so a slot sees the whole fading
@@ -30,7 +32,7 @@ def efficiency_table(radio: Radio, rician_k: Floats) -> Floats:
     sinr = 10 ** (np.arange(LOWEST_DB, HIGHEST_DB, STEP_DB) / 10)
     if radio.fading != "averaged":
         return np.tile(bound(sinr, radio), (len(rician_k), 1))
-    gain, k = np.geomspace(1e-5, 20, 400), rician_k[:, None]
+    gain, k = np.geomspace(1e-5, 20, 400), np.array(rician_k)[:, None]
     # The Rician density of the power gain, times the gain for the logarithmic grid.
     mass = gain * np.exp(-(1 + k) * gain) * np.i0(2 * np.sqrt(k * (1 + k) * gain))
     return np.asarray(mass / mass.sum(axis=1, keepdims=True) @ bound(np.outer(gain, sinr), radio))

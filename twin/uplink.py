@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vectwin.twin.arrays import Floats, Rows
+from vectwin.twin.arrays import Floats, Ints, Rows
 from vectwin.twin.channel import link_for, rate_bps
 from vectwin.twin.kernel import kernel, lean_kernel
 from vectwin.twin.layouts import NOBODY, Status
@@ -39,6 +39,7 @@ class _Uplink(NamedTuple):
     rsus: Rows
     senders: Rows  # by seat
     cells: Rows  # by RSU
+    soonest: Ints  # a tournament of the cells' events: node n holds the winner of 2 n and 2 n + 1
 
 
 @kernel
@@ -46,12 +47,13 @@ def transmit(
     tasks: Rows, vehicles: Rows, links: Rows, rsus: Rows, table: Floats, air: Air, rules: Rules
 ) -> None:
     senders, cells = np.empty(len(vehicles), _SENDER), np.empty(len(rsus), _CELL)
-    _play(_Uplink(tasks, vehicles, links, rsus, senders, cells), table, air, rules)
+    soonest = np.arange(2 * len(rsus)) % max(len(rsus), 1)
+    _play(_Uplink(tasks, vehicles, links, rsus, senders, cells, soonest), table, air, rules)
 
 
 @lean_kernel
 def _play(up: _Uplink, table: Floats, air: Air, rules: Rules) -> None:
-    tasks, vehicles, _, rsus, senders, cells = up
+    tasks, vehicles, _, rsus, senders, cells, soonest = up
     for seat in range(len(senders)):
         senders[seat].task = vehicles[seat].cell = NOBODY
     for index in range(len(tasks) - 1, -1, -1):
@@ -59,7 +61,7 @@ def _play(up: _Uplink, table: Floats, air: Air, rules: Rules) -> None:
         if task.status == Status.UPLINK.value and not task.ready_s:
             task.behind, senders[task.seat].task = senders[task.seat].task, index
     for rsu in range(len(rsus)):
-        cells[rsu].clock_s, cells[rsu].first = 0.0, NOBODY
+        cells[rsu].clock_s, cells[rsu].event_s, cells[rsu].first = 0.0, np.inf, NOBODY
         rsus[rsu].senders, rsus[rsu].interference_w, rsus[rsu].received_bits = 0, 0.0, 0.0
     for seat in range(len(vehicles)):
         if senders[seat].task != NOBODY or vehicles[seat].job_bits > 0:
@@ -72,10 +74,7 @@ def _play(up: _Uplink, table: Floats, air: Air, rules: Rules) -> None:
         _share(up, cell, table, air)
 
     while len(cells):
-        cell = 0
-        for other in range(1, len(cells)):
-            if cells[other].event_s < cells[cell].event_s:
-                cell = other
+        cell = soonest[1]
         now_s, seat = cells[cell].event_s, cells[cell].event_seat
         if now_s > SLOT_S:
             break
@@ -171,6 +170,11 @@ def _share(up: _Uplink, cell: int, table: Floats, air: Air) -> None:
         if ends_s < state.event_s:
             state.event_s, state.event_seat = ends_s, seat
         sender.rate_bps, seat = rate, sender.next
+    node = (len(up.cells) + cell) // 2
+    while node:
+        one, other = up.soonest[2 * node], up.soonest[2 * node + 1]
+        sooner = (up.cells[one].event_s, one) < (up.cells[other].event_s, other)
+        up.soonest[node], node = one if sooner else other, node // 2
 
 
 @lean_kernel

@@ -27,7 +27,7 @@ class Twin:
     def __init__(self, settings: Settings, sites: Rows, walls: Floats) -> None:
         self.rules = Rules.of(settings)
         self.air = Air.of(settings, footprints=len(walls) > 0)
-        self.table = efficiency_table(settings.radio, RICIAN_K[self.air.model])
+        self.table = efficiency_table(settings.radio, *RICIAN_K[self.air.model])
         self.around = survey(sites, walls, self.air)
         self.rsus: Rows = np.zeros(len(sites), RSU)
         self.rsus[list(SITE.names or ())] = sites

@@ -12,7 +12,7 @@ NO_WALLS = np.zeros((0, 4))
 
 
 def efficiencies(sinr_db, rician_k=0.0, **radio):
-    table = efficiency_table(Radio(**radio), np.array([rician_k]))
+    table = efficiency_table(Radio(**radio), rician_k)
     return [efficiency(table, 0, 10 ** (level / 10)) for level in sinr_db]
 
 

@@ -83,6 +83,8 @@ def pettingzoo(map_name: str, vehicles: int, seconds: int) -> None:
 def _play(env: Any, actions: Any, seconds: int) -> None:
     with closing(env):
         env.reset(seed=1)
+        env.step(actions)  # which loads the kernels, as a run does before its clock starts
+        env.reset(seed=1)
         started = time.perf_counter()
         for _ in range(slots_in(seconds)):
             env.step(actions)
