@@ -64,7 +64,9 @@ def rehearse(due: Due, cluster: Cluster, tick: Callable[[], None]) -> None:
         seen.update(traits)
         return new
 
-    tasks = filter(is_new, [*due.trainings, *due.runs])
+    tasks = list(filter(is_new, [*due.trainings, *due.runs]))
+    # Workers that would stand idle check one too, and so load their libraries meanwhile.
+    tasks += due.runs[: max(cluster.slots() - len(tasks), 0)]
     checks = ((task, cluster.submit(order_for(task, "check"), {**task.sources})) for task in tasks)
     for task, outcome in cluster.finish(checks):
         if outcome.report.state == "refused":
