@@ -59,7 +59,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Threads that spin for small products would take the cores from SUMO and the controllers.
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # which OpenBLAS and MKL both obey
-    # The libraries make half a million objects, which each full collection would walk through.
+    # The libraries make a great many objects, which each full collection would walk through.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
