@@ -5,7 +5,7 @@ bytes of its packed rows; the layouts are in `vectwin.twin`.
 """
 
 from contextlib import suppress
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import msgspec
 
@@ -110,7 +110,7 @@ class Failure(Message, frozen=True):
     bad_input: bool = False
 
 
-AnyMessage: TypeAlias = (
+type AnyMessage = (
     Start | Ready | Slot | Actions | Dispatch | Orders | EndEpisode | Update | Model
     | Save | Checkpoint | Done | Failure
 )  # fmt: skip

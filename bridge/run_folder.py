@@ -85,7 +85,7 @@ def write_parquet(frame: pl.DataFrame, path: Path) -> None:
     path.write_bytes(content.getbuffer())
 
 
-def begin(folder: Path, stage: "Stage", weights: dict[str, str], tables: bool = True) -> None:
+def begin(folder: Path, stage: Stage, weights: dict[str, str], tables: bool = True) -> None:
     """A run with `tables` also keeps its map's shapes, so that it can be viewed anywhere."""
     from vectwin.bridge.scenery import scenery
 

@@ -112,7 +112,7 @@ class SocketLink:
             yield
         except self.Refusal as error:
             raise RunError(f"SUMO refused a command: {error}") from None
-        except (traci.connection.FatalTraCIError, ConnectionError, BlockingIOError):
+        except traci.connection.FatalTraCIError, ConnectionError, BlockingIOError:
             with suppress(TimeoutExpired):
                 self._child.process.wait(1)
             self._child.check()
@@ -161,7 +161,7 @@ class LibraryLink:
         positions = map(getters.vehicle_getPosition, vehicles)
         speeds = map(getters.vehicle_getSpeed, vehicles)
         # In one pass, so that SUMO still has each vehicle in the CPU's cache for its speed.
-        values = chain.from_iterable(map(add, positions, zip(speeds)))
+        values = chain.from_iterable(map(add, positions, zip(speeds), strict=True))
         rows = np.fromiter(values, float, 3 * len(vehicles)).reshape(-1, 3)
         return rows[:, :2].flatten(), rows[:, 2].copy()
 

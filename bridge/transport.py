@@ -8,7 +8,6 @@ import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TypeVar
 
 import zmq
 
@@ -28,7 +27,6 @@ TUNING = {
     "MALLOC_MMAP_THRESHOLD_": str(2**24),
     "MALLOC_TRIM_THRESHOLD_": str(2**26),
 }
-Answer = TypeVar("Answer", bound=Message)
 
 
 class Line(ABC):
@@ -53,7 +51,7 @@ class Line(ABC):
         """Whether `answered_within` has found that no answer will ever come."""
         return False
 
-    def receive(self, expected: type[Answer]) -> Answer:
+    def receive[Answer: Message](self, expected: type[Answer]) -> Answer:
         answer = self._answer()
         if isinstance(answer, Failure):
             cause = _UNPRINTABLE.sub("?", answer.cause[-_LONGEST_CAUSE:])
@@ -64,7 +62,7 @@ class Line(ABC):
             raise RunError(f"{self.name} sent {type(answer).__name__}, not {expected.__name__}")
         return answer
 
-    def ask(self, message: Message, expected: type[Answer]) -> Answer:
+    def ask[Answer: Message](self, message: Message, expected: type[Answer]) -> Answer:
         self.send(message)
         return self.receive(expected)
 
@@ -101,7 +99,7 @@ class ZmqLine(Line):
     @classmethod
     def to_child(
         cls, name: str, command: Sequence[str], settings: Settings, children: Children, vital: bool
-    ) -> "ZmqLine":
+    ) -> ZmqLine:
         """Start `command`, with the address that it is to answer at as its last argument."""
         address = f"ipc://{children.folder}/{uuid.uuid4().hex}"
         child = children.start(name, [*command, address], os.environ | TUNING, vital=vital)

@@ -4,14 +4,14 @@ The learners use only what both libraries spell alike. At their sizes numpy is t
 two on a CPU, and a host that has no use for torch starts a second sooner.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from vectwin.twin.arrays import Floats
 from vectwin.twin.errors import InputError
 
-Array: TypeAlias = Any
+type Array = Any
 """Of float32, on some `Device`."""
 
 

@@ -1,7 +1,7 @@
 """Every dispatch policy: a weight to match by, and perhaps a guide for those left idle."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from vectwin.controllers.matching import MATCHERS
 from vectwin.controllers.values import Tables, advantage
 from vectwin.twin.arrays import Ints
 
-Guide: TypeAlias = Callable[[Market, Deals, Idle], Ints]
+type Guide = Callable[[Market, Deals, Idle], Ints]
 """Gives each idle vehicle a move. One is made for each episode, and may remember."""
 
 

@@ -26,7 +26,7 @@ class Deals(NamedTuple):
     steps: Ints  # until the service is over
     after: Ints  # the state that it ends in
 
-    def take(self, which: Ints) -> "Deals":
+    def take(self, which: Ints) -> Deals:
         return Deals._make(column[which] for column in self)
 
 

@@ -5,7 +5,6 @@ All make as many pairs as possible, even at negative weights.
 """
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -14,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 
 from vectwin.twin.arrays import Floats, Ints
 
-Matcher: TypeAlias = Callable[[Ints, Ints, Floats], Ints]
+type Matcher = Callable[[Ints, Ints, Floats], Ints]
 
 SPLIT_ABOVE = 300
 """Pairs. A smaller problem is solved sooner than it is split."""

@@ -6,7 +6,7 @@ import signal
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import msgspec
 import numpy as np
@@ -23,14 +23,14 @@ from vectwin.twin.layouts import OBSERVATION, TASK
 from vectwin.twin.rounds import BID, OFFER, WHEREABOUTS, Round
 from vectwin.twin.settings import Settings
 
-Result = TypeVar("Result")
-
 
 def question_in(message: protocol.Slot | protocol.Dispatch) -> Observation | Bids:
     if isinstance(message, protocol.Slot):
         return Observation(np.frombuffer(message.observation, OBSERVATION), message.slot)
     parts = (message.bids, message.offers, message.fleet)
-    return Bids(Round(*map(np.frombuffer, parts, (BID, OFFER, WHEREABOUTS))), message.slot)
+    return Bids(
+        Round(*map(np.frombuffer, parts, (BID, OFFER, WHEREABOUTS), strict=True)), message.slot
+    )
 
 
 class OwnController:
@@ -123,7 +123,7 @@ class OwnController:
         if hook := getattr(self._policy, name, None):
             self._call(f"{name}()", partial(hook, *arguments))
 
-    def _call(self, what: str, function: Callable[[], Result]) -> Result:
+    def _call[Result](self, what: str, function: Callable[[], Result]) -> Result:
         try:
             return self._thread.call(function, self.limit_s)
         except HangError as hang:
@@ -144,7 +144,7 @@ def name_of(policy: object) -> str:
 class _InAProcess(OwnController):
     """Shows where it is if compiled code hangs without letting Python's other threads run."""
 
-    def _call(self, what: str, function: Callable[[], Result]) -> Result:
+    def _call[Result](self, what: str, function: Callable[[], Result]) -> Result:
         signal.setitimer(signal.ITIMER_REAL, self.limit_s + 1)
         try:
             return super()._call(what, function)

@@ -8,9 +8,8 @@ import weakref
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from types import FrameType
-from typing import Any, TypeVar
+from typing import Any
 
-Result = TypeVar("Result")
 _OURS = ("vectwin.", "importlib", "_frozen_importlib", "threading")
 
 
@@ -28,7 +27,7 @@ class PolicyThread:
         self._thread.start()
         weakref.finalize(self, self._calls.put, None)
 
-    def call(self, function: Callable[[], Result], limit_s: float) -> Result:
+    def call[Result](self, function: Callable[[], Result], limit_s: float) -> Result:
         """Its result or its exception. After a `HangError`, the thread is of no more use."""
         self._calls.put(function)
         try:

@@ -29,7 +29,7 @@ class Stack:
         self.layers = list(zip(blocks[::2], blocks[1::2], strict=True))
         self._zero = device.put(np.zeros((), np.float32))
 
-    def like(self) -> "Stack":
+    def like(self) -> Stack:
         return Stack(self.agents, self.widths, self.device)
 
     def get(self) -> Floats:
@@ -59,7 +59,7 @@ class Stack:
             values.append(value)
         return values
 
-    def backward(self, values: list[Array], slope: Array, gradient: "Stack | None") -> Array:
+    def backward(self, values: list[Array], slope: Array, gradient: Stack | None) -> Array:
         """Push the loss's `slope` at the outputs back through the `values` of `forward`.
 
         Fills `gradient`, if given. Returns the slope at the first layer, before its ReLU.

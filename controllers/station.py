@@ -37,7 +37,9 @@ class BaseStation:
     def answer(self, message: protocol.Message) -> protocol.Message:
         match message:
             case protocol.Dispatch(slot, bids, offers, fleet):
-                arrays = map(np.frombuffer, (bids, offers, fleet), (BID, OFFER, WHEREABOUTS))
+                arrays = map(
+                    np.frombuffer, (bids, offers, fleet), (BID, OFFER, WHEREABOUTS), strict=True
+                )
                 return protocol.Orders(slot, self.decide(Round(*arrays)).tobytes())
             case protocol.Update(_, samples, weights):
                 by_agent = np.frombuffer(weights, np.float32).reshape(len(samples), -1)

@@ -44,7 +44,7 @@ class Tables(NamedTuple):
         return msgspec.msgpack.encode([array.tobytes() for array in self])
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "Tables":
+    def from_bytes(cls, content: bytes) -> Tables:
         parts = msgspec.msgpack.decode(content, type=list[bytes]) if content else []
         return cls(*(np.frombuffer(p, a.dtype) for p, a in zip(parts, cls(), strict=False)))
 

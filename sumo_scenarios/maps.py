@@ -55,7 +55,7 @@ class Projection(msgspec.Struct, frozen=True):
         xy: Floats = np.column_stack(self._proj()(lon.tolist(), lat.tolist())) + self.offset_m
         return xy
 
-    def _proj(self) -> "Proj":
+    def _proj(self) -> Proj:
         import pyproj
 
         try:
@@ -112,7 +112,7 @@ class Map:
         return [self.folder / name for name in names]
 
     @cached_property
-    def roads(self) -> "Roads":
+    def roads(self) -> Roads:
         from vectwin.sumo_scenarios.roads import Roads, read_roads  # scipy is slow to load
 
         def read() -> Rows:

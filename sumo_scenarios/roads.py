@@ -34,7 +34,7 @@ class Roads:
     u_turn: Bools  # [T]
     junctions: Floats  # [J, 2]
 
-    def check(self, what: str) -> "Roads":
+    def check(self, what: str) -> Roads:
         """Refuse roads that cannot be driven, or that are more than a run can hold."""
         if not self.ids:
             raise InputError(f"{what} has no roads that cars may use")
@@ -62,7 +62,7 @@ class Roads:
         return np.array(tuple(arrays.values()), layout)
 
     @classmethod
-    def unpacked(cls, record: Rows) -> "Roads":
+    def unpacked(cls, record: Rows) -> Roads:
         ids, *arrays = (record[field.name].copy() for field in fields(cls))
         return cls(ids.tolist(), *arrays)
 

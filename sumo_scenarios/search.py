@@ -22,7 +22,7 @@ class Search(NamedTuple):
     size: Ints  # [1]
 
     @classmethod
-    def of(cls, graph: csr_array) -> "Search":
+    def of(cls, graph: csr_array) -> Search:
         edges = graph.shape[0]
         parent, reached = np.zeros(edges, np.int32), np.zeros(edges, np.int32)
         start, onto = graph.indptr.astype(np.int32), graph.indices.astype(np.int32)

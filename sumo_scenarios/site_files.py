@@ -111,7 +111,7 @@ def _without_total(entries: list[Entry]) -> list[Entry]:
     if len(entries) < 3 or not entries[-1].name.lower().startswith(("total", "sum")):
         return entries
     sums = map(sum, zip(*(entry.point for entry in entries[:-1]), strict=True))
-    return entries[:-1] if all(map(math.isclose, sums, entries[-1].point)) else entries
+    return entries[:-1] if all(map(math.isclose, sums, entries[-1].point, strict=True)) else entries
 
 
 def _find_header(

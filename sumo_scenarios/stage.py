@@ -23,7 +23,7 @@ class Stage:
     sites: Rows  # SITE
     names: list[str]  # of the sites
 
-    def changed(self, choices: Choices) -> "Stage":
+    def changed(self, choices: Choices) -> Stage:
         """The same map and RSUs under other settings."""
         return Stage(resolve(as_choices(self.settings) | choices), self.map, self.sites, self.names)
 

@@ -1,7 +1,10 @@
-"""The flags that several commands share. Their values are checked with the other settings."""
+"""The flags that several commands share. Their values are checked with the other settings.
+
+They are plain assignments, because typer does not look inside a `type` statement.
+"""
 
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -17,24 +20,18 @@ def _option(name: str, metavar: str, text: str) -> Any:
     return Option(name, metavar=metavar, help=text, show_default=False)
 
 
-Config: TypeAlias = Annotated[
+Config = Annotated[
     Path | None, Argument(metavar="[CONFIG.toml]", help="Settings. Flags win.", show_default=False)
 ]
-Map: TypeAlias = Annotated[
+Map = Annotated[
     str | None, _option("--map", "MAP", "A bundled map (helsinki), a folder or a file to import.")
 ]
-Preset: TypeAlias = Annotated[
-    str | None, _option("--preset", "NAME", "urban (default), rush or paper.")
-]
-Vehicles: TypeAlias = Annotated[
-    int | None, _option("--vehicles", "N", "Fleet size (the map's own).")
-]
-Rsus: TypeAlias = Annotated[int | None, _option("--rsus", "N", "RSUs to place (8).")]
-Duration: TypeAlias = Annotated[
-    float | None, _option("--duration", "SECONDS", "Counted time (300).")
-]
-Seed: TypeAlias = Annotated[int | None, _option("--seed", "N", "Seed of everything (1).")]
-Offload: TypeAlias = Annotated[
+Preset = Annotated[str | None, _option("--preset", "NAME", "urban (default), rush or paper.")]
+Vehicles = Annotated[int | None, _option("--vehicles", "N", "Fleet size (the map's own).")]
+Rsus = Annotated[int | None, _option("--rsus", "N", "RSUs to place (8).")]
+Duration = Annotated[float | None, _option("--duration", "SECONDS", "Counted time (300).")]
+Seed = Annotated[int | None, _option("--seed", "N", "Seed of everything (1).")]
+Offload = Annotated[
     str | None,
     _option(
         "--offload",
@@ -43,7 +40,7 @@ Offload: TypeAlias = Annotated[
         "fl-mad3qn-plus, a checkpoint, file.py:Class, module:Class or a ZeroMQ address.",
     ),
 ]
-Dispatch: TypeAlias = Annotated[
+Dispatch = Annotated[
     str | None,
     _option(
         "--dispatch",
@@ -52,18 +49,18 @@ Dispatch: TypeAlias = Annotated[
         "a checkpoint, file.py:Class, module:Class or a ZeroMQ address.",
     ),
 ]
-Sumo: TypeAlias = Annotated[str | None, _option("--sumo", "HOW", "traci (a socket) or libsumo.")]
-InProcess: TypeAlias = Annotated[
+Sumo = Annotated[str | None, _option("--sumo", "HOW", "traci (a socket) or libsumo.")]
+InProcess = Annotated[
     bool, Option("--in-process", help="Call the controllers directly, without ZeroMQ.")
 ]
-Hosts: TypeAlias = Annotated[
+Hosts = Annotated[
     int | None, _option("--hosts", "N", "Processes that the offloading agents are spread over.")
 ]
-Set: TypeAlias = Annotated[
+Set = Annotated[
     list[str] | None, _option("--set", "KEY=VALUE", "Any setting that 'vectwin settings' lists.")
 ]
-Out: TypeAlias = Annotated[Path | None, _option("--out", "DIR", "A new folder (one under runs/).")]
-Json: TypeAlias = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
+Out = Annotated[Path | None, _option("--out", "DIR", "A new folder (one under runs/).")]
+Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
 
 
 def gather(config: Path | None, assignments: list[str] | None, **flags: Any) -> Choices:

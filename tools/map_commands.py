@@ -126,7 +126,7 @@ def _preview(folder: Path) -> dict[str, object]:
     }
 
 
-def _announce(out: Path, facts: dict[str, object], report: "Report", as_json: bool) -> None:
+def _announce(out: Path, facts: dict[str, object], report: Report, as_json: bool) -> None:
     from vectwin.sumo_scenarios.maps import NET
 
     for line in [*report.notes, f"See {out / PREVIEW}"]:

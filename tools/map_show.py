@@ -100,7 +100,7 @@ def _new_name(map_name: str) -> Path:
     return next(path for path in paths if not path.exists())
 
 
-def _site_rows(stage: "Stage") -> list[dict[str, Any]]:
+def _site_rows(stage: Stage) -> list[dict[str, Any]]:
     import numpy as np
 
     from vectwin.tools.map_geojson import site_facts

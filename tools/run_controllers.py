@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
-from typing import TypeAlias
 
 from msgspec.structs import replace
 
@@ -18,7 +17,7 @@ from vectwin.controllers.own import OwnController
 from vectwin.twin.errors import InputError
 from vectwin.twin.settings import Settings
 
-Given: TypeAlias = Mapping[Role, Line]
+type Given = Mapping[Role, Line]
 """Lines that a caller has made, in place of those that the settings name."""
 
 GRACE_S = 5.0

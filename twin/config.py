@@ -12,7 +12,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 import tomli_w
@@ -32,7 +32,7 @@ from vectwin.twin.settings import (
     slots_in,
 )
 
-Choices: TypeAlias = dict[str, Any]
+type Choices = dict[str, Any]
 
 PATH_KEYS = ("map", "offload", "dispatch", "rsu.sites", "traffic.trace", "federation.key")
 """Settings that may name a file."""
@@ -162,7 +162,7 @@ def read_assignment(text: str) -> Choices:
     if value.startswith(("[", "{", '"')):
         try:
             return checked({key: tomllib.loads(f"value = {value}")["value"]})
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             if _spelt(key) not in PATH_KEYS:
                 raise InputError(
                     f"--set {key}: {reprlib.repr(value)} is not a list such as [1, 2] "

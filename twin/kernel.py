@@ -2,26 +2,24 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
 from vectwin.twin.storage import code_cache
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call. Dividing by zero gives infinity, as in numpy."""
     return _compiled(function, allocates=True)
 
 
-def lean_kernel(function: Function) -> Function:
+def lean_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that makes no array, and so is spared numba's atomic counting of references."""
     return _compiled(function, allocates=False)
 
 
-def _compiled(function: Function, allocates: bool) -> Function:
+def _compiled[Function: Callable[..., Any]](function: Function, allocates: bool) -> Function:
     users_own = numba.config.CACHE_DIR
     # numba notices an edit to a kernel's own file only, not to the kernels and layouts it uses.
     numba.config.CACHE_DIR = str(code_cache("kernels", Path(function.__code__.co_filename).parent))

@@ -21,7 +21,7 @@ class Air(NamedTuple):
     fading_draws: bool
 
     @classmethod
-    def of(cls, settings: Settings, footprints: bool) -> "Air":
+    def of(cls, settings: Settings, footprints: bool) -> Air:
         radio = settings.radio
         band_hz = radio.band_mhz * 1e6 / radio.reuse
         return cls(
@@ -63,7 +63,7 @@ class Rules(NamedTuple):
     decision_slots: int
 
     @classmethod
-    def of(cls, settings: Settings) -> "Rules":
+    def of(cls, settings: Settings) -> Rules:
         tasks, vehicle, model = settings.tasks, settings.vehicle, settings.model
         return cls(
             task_rate_per_s=tasks.rate_per_s,

@@ -12,14 +12,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import platformdirs
 
 from vectwin.twin.errors import InputError
-
-Stored = TypeVar("Stored")
 
 # Not TMPDIR: an ipc path ends at 107 characters, and SUMO splits one at commas.
 SHORT_TEMP = Path("/tmp")
@@ -124,13 +122,13 @@ def check_format(path: Path, found: int, newest: int) -> None:
         )
 
 
-def read_versioned(path: Path, kind: type[Stored], newest: int, what: str) -> Stored:
+def read_versioned[Stored](path: Path, kind: type[Stored], newest: int, what: str) -> Stored:
     """The JSON file with a `format` that makes its folder `what` it is, such as "a run"."""
     try:
         stored = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=dict[str, Any])
         check_format(path, msgspec.convert(stored.get("format"), int), newest)
         return msgspec.convert(stored, kind)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise InputError(f"{path.parent} is not {what}: it has no {path.name}") from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{path} is damaged: {error}") from None

@@ -30,17 +30,17 @@ class Box(NamedTuple):
     def size_m(self) -> tuple[float, float]:
         return (self.east - self.west) * self.lon_degree_m, (self.north - self.south) * DEGREE_M
 
-    def grown(self, margin_m: float) -> "Box":
+    def grown(self, margin_m: float) -> Box:
         lon, lat = margin_m / self.lon_degree_m, margin_m / DEGREE_M
         return Box(self.west - lon, self.south - lat, self.east + lon, self.north + lat)
 
-    def swapped(self) -> "Box":
+    def swapped(self) -> Box:
         return Box(self.south, self.west, self.north, self.east)
 
     def contains(self, lon: float, lat: float) -> bool:
         return self.west <= lon <= self.east and self.south <= lat <= self.north
 
-    def overlaps(self, other: "Box") -> bool:
+    def overlaps(self, other: Box) -> bool:
         across = self.west <= other.east and other.west <= self.east
         return across and self.south <= other.north and other.south <= self.north
 

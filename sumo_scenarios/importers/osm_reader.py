@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import osmium
 
@@ -24,8 +24,8 @@ MAX_PACKED_BYTES = 50e6
 MAX_XML_BYTES = 500e6
 MARGIN_M = 500.0  # nodes this far outside the box complete the ways that cross its edge
 
-Tags: TypeAlias = dict[str, str]
-LonLat: TypeAlias = tuple[float, float]
+type Tags = dict[str, str]
+type LonLat = tuple[float, float]
 
 
 class Way(NamedTuple):

@@ -117,7 +117,7 @@ def _copy_scenario(
         text = settings.get(option, default)
         try:
             time_s = float(parseTime(text))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             time_s = math.nan
         if not math.isfinite(time_s):
             raise InputError(f"{config}: {option} is '{text}', which is not a time in seconds")

@@ -53,7 +53,7 @@ def test_the_page_has_every_message_with_its_fields():
             fields += [(field, types[kind], defaults[default])] if field else []
     assert described == {
         kind.__name__.lower(): [(f.name, f.type, f.default) for f in msgspec.structs.fields(kind)]
-        for kind in get_args(protocol.AnyMessage)
+        for kind in get_args(protocol.AnyMessage.__value__)
     }
 
 

@@ -1,3 +1,5 @@
+import os
+
 import gymnasium
 import numpy as np
 import psutil
@@ -139,7 +141,7 @@ def test_masked_actions_and_tasks_without_a_row_run_locally_and_are_counted():
 
 @pytest.mark.parametrize("mode", ["sync", "async"])
 def test_vectorised_copies_match_a_lone_one_and_leave_no_process(mode):
-    before = set(psutil.Process().children())
+    before = set(psutil.Process().children(recursive=True))
     alone = episode(OffloadEnv(OFFLOAD), 6, lambda env, _: np.ones(env.rows, int))
     envs = gymnasium.make_vec("vectwin/Offload-v0", 2, mode, base=OFFLOAD)
     envs.reset(seed=5)
@@ -147,7 +149,10 @@ def test_vectorised_copies_match_a_lone_one_and_leave_no_process(mode):
     envs.close()
     assert [step[1][1] for step in steps[:30]] == alone[1]
     assert [bool(step[3].all()) for step in steps].index(True) == 29
-    assert set(psutil.Process().children()) <= before
+    # multiprocessing keeps its fork server and resource tracker, whose children are the copies.
+    left = set(psutil.Process().children(recursive=True)) - before
+    assert all(child.ppid() == os.getpid() for child in left)
+    assert all("from multiprocessing." in child.cmdline()[-1] for child in left)
 
 
 def test_misuse_is_named():

@@ -105,7 +105,7 @@ def test_shadowing_is_log_normal_and_decorrelates_with_distance(
     assert shadows_db.mean(axis=1) == pytest.approx(0, abs=0.05 * sigma_db)
     assert shadows_db.std(axis=1) == pytest.approx(sigma_db, rel=0.03)
     assert np.corrcoef(shadows_db)[0] == pytest.approx(np.exp(-np.arange(5) / 4), abs=0.04)
-    assert stats.kstest(shadows_db[-1], "norm", (0, sigma_db)).pvalue > 1e-3
+    assert stats.kstest(shadows_db[-1], stats.norm(0, sigma_db).cdf).pvalue > 1e-3
 
 
 def test_shadowing_does_not_drift_on_a_long_drive(make_twin, make_frame, links):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -21,7 +21,7 @@ from vectwin.twin.config import Choices, anchored, as_choices, checked
 from vectwin.twin.errors import InputError, unknown
 from vectwin.twin.settings import QUICKEST, Settings
 
-Base: TypeAlias = Settings | Mapping[str, Any] | str | os.PathLike[str] | None
+type Base = Settings | Mapping[str, Any] | str | os.PathLike[str] | None
 """Settings to start from: made before, in a dictionary with dotted keys, or in a config file."""
 
 

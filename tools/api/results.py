@@ -25,7 +25,7 @@ class _Table:
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, result: "Result", owner: type) -> pl.DataFrame:
+    def __get__(self, result: Result, owner: type) -> pl.DataFrame:
         if result is None:
             return self
         folder = result.folder / self._name
@@ -51,7 +51,7 @@ class Result:
     def summary(self) -> dict[str, Any]:
         try:
             return msgspec.json.decode((self.folder / "summary.json").read_bytes(), type=dict)
-        except (OSError, msgspec.DecodeError):
+        except OSError, msgspec.DecodeError:
             status = read_manifest(self.folder).status
             raise InputError(f"{self.folder} has no summary; its status is '{status}'") from None
 

@@ -10,15 +10,15 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from statistics import median
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 import psutil
 
 from vectwin.twin.errors import RunError
 
-Figures: TypeAlias = dict[str, Any]
-Unit: TypeAlias = Literal["slots/s", "s", "µs", "MB"]
+type Figures = dict[str, Any]
+type Unit = Literal["slots/s", "s", "µs", "MB"]
 _WATCH_S = 0.25
 
 

@@ -1,7 +1,7 @@
 """The PettingZoo environments: each RSU is an agent, and all act at once."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -15,8 +15,8 @@ from vectwin.tools.envs.episodes import Episodes, Trained
 from vectwin.tools.envs.offloading import OffloadEpisodes
 from vectwin.twin.arrays import Bools, Floats, Ints
 
-Observations: TypeAlias = dict[str, Floats]
-Infos: TypeAlias = dict[str, dict[str, Any]]
+type Observations = dict[str, Floats]
+type Infos = dict[str, dict[str, Any]]
 
 
 class _RsuAgents(ParallelEnv):  # type: ignore[misc]

@@ -55,7 +55,7 @@ def write_latex(table: pl.DataFrame, path: Path, left: int = 1, caption: str = "
     kind = "longtable" if len(table) > PAGE_ROWS else "tabular"
     packages = "booktabs,longtable" if kind == "longtable" else "booktabs"
     sides = ("l" * left).ljust(table.width, "r")[: table.width]
-    head = " & ".join(map(_heading, table.columns, sides)) + r" \\"
+    head = " & ".join(map(_heading, table.columns, sides, strict=True)) + r" \\"
     rows = (
         " & ".join(_latex("" if cell is None else str(cell)) for cell in row) + r" \\"
         for row in table.iter_rows()

@@ -1,15 +1,13 @@
 """Which runs share a figure. Settings are never averaged over: each is drawn, or held fixed."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from vectwin.tools.report.figures import MAX_SERIES
 from vectwin.tools.report.grid import Grid
-
-Value = TypeVar("Value")
 
 MAX_VIEWS, MAX_ROWS = 6, 40
 """Sets of figures in a report, and marks down the side of one figure."""
@@ -27,7 +25,7 @@ class View(NamedTuple):
         return table.filter(True, *among, **self.held)
 
 
-def spread(values: Sequence[Value], most: int) -> list[Value]:
+def spread[Value](values: Sequence[Value], most: int) -> list[Value]:
     """At most `most` of the values, at even steps from the first to the last."""
     places = np.linspace(0, len(values) - 1, min(most, len(values)))
     return [values[round(place)] for place in places]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count, islice
-from typing import Any, TypeVar
+from typing import Any
 
 import dask
 from dask.system import CPU_COUNT
@@ -18,8 +18,6 @@ from vectwin.tools.sweep.orders import Order, Report
 from vectwin.tools.sweep.parcels import Source
 from vectwin.tools.sweep.worker import Outcome
 from vectwin.twin.errors import InputError, RunError
-
-Tag = TypeVar("Tag")
 
 _QUIET = {
     "distributed.scheduler.http.routes": [],
@@ -56,7 +54,9 @@ class Cluster:
             self._sent[source.digest] = self._client.submit(_same, source.pack(), key=key)
         return self._sent[source.digest]
 
-    def finish(self, submitted: Iterable[tuple[Tag, Future[Any]]]) -> Iterator[tuple[Tag, Outcome]]:
+    def finish[Tag](
+        self, submitted: Iterable[tuple[Tag, Future[Any]]]
+    ) -> Iterator[tuple[Tag, Outcome]]:
         """Outcomes as they come. `submitted` is drawn on only to keep the workers well fed."""
         source, pending = iter(submitted), as_completed(loop=self._client.loop)
         tags: dict[Future[Any], Tag] = {}
@@ -72,7 +72,7 @@ class Cluster:
             yield tags.pop(future), _outcome(future)
 
 
-def _same(value: Tag) -> Tag:
+def _same[Tag](value: Tag) -> Tag:
     return value
 
 

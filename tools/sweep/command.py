@@ -3,17 +3,17 @@
 import shlex
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 from typer import Argument, Option
 
 from vectwin.tools import flags
 from vectwin.twin.errors import RunError
 
-Workers: TypeAlias = Annotated[
+Workers = Annotated[
     int | None, Option(metavar="N", min=1, max=1024, help="Runs at once (one for each core).")
 ]
-Scheduler: TypeAlias = Annotated[
+Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Of a dask cluster to run on.")
 ]
 

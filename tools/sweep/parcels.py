@@ -39,7 +39,7 @@ class Source(NamedTuple):
     names: tuple[str, ...]
 
     @classmethod
-    def of(cls, root: Path, files: Iterable[Path], entry: str = "") -> "Source":
+    def of(cls, root: Path, files: Iterable[Path], entry: str = "") -> Source:
         names, digest = tuple(sorted({str(f.relative_to(root)) for f in files})), hashlib.sha256()
         if sum((root / name).stat().st_size for name in names) > MAX_BYTES:
             raise InputError(f"{root / entry} is above the {MAX_BYTES >> 30} GB that can be sent")
@@ -48,7 +48,7 @@ class Source(NamedTuple):
         return cls(digest.hexdigest()[:24], entry, root, names)
 
     @classmethod
-    def at(cls, path: Path) -> "Source":
+    def at(cls, path: Path) -> Source:
         """A file, or a folder with all that is in it."""
         if path.is_dir():
             return cls.of(path, filter(Path.is_file, path.rglob("*")))

@@ -37,7 +37,7 @@ class Task:
     values: Choices  # every setting
     sources: dict[str, Source]  # by the setting that names them
     title: str
-    trainings: dict[Role, "Task"] = field(default_factory=dict)
+    trainings: dict[Role, Task] = field(default_factory=dict)
     traffic: str = ""  # the same for the runs that can replay one trace
     course: Course | None = None
 

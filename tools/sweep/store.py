@@ -46,7 +46,7 @@ def read_summary(folder: Path) -> dict[str, Any]:
     """Of a run or a training. One that a power cut has torn is as good as missing."""
     try:
         return msgspec.json.decode((folder / SUMMARY).read_bytes(), type=dict[str, Any])
-    except (FileNotFoundError, msgspec.DecodeError):
+    except FileNotFoundError, msgspec.DecodeError:
         return {"status": "missing"}
 
 
