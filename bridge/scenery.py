@@ -7,11 +7,11 @@ import polars as pl
 import shapely
 
 from vectwin.bridge.closures import closed_edges
-from vectwin.sumo_scenarios.caching import cached
 from vectwin.sumo_scenarios.maps import Map
 from vectwin.sumo_scenarios.stage import Stage
 from vectwin.sumo_scenarios.street_signal import street_pieces
 from vectwin.twin.arrays import Rows
+from vectwin.twin.cache import cached_array
 from vectwin.twin.coverage import reception
 
 PIECE_M = 10.0
@@ -24,7 +24,7 @@ _COVERED = np.dtype([("rsu", "<i4"), *((name, "<f4") for name in ("x1", "y1", "x
 def scenery(stage: Stage) -> dict[str, pl.DataFrame]:
     settings = stage.settings
     inputs = stage.map.digest, stage.sites.tobytes(), settings.radio, settings.vehicle, PIECE_M
-    covered = cached("coverage", (*inputs, LEAST_ODDS), lambda: _covered(stage))
+    covered = cached_array("coverage", (*inputs, LEAST_ODDS), lambda: _covered(stage))
     return {
         "map": _shapes(stage.map),
         "coverage": pl.DataFrame(covered),

@@ -14,10 +14,11 @@ from filelock import FileLock
 from vectwin.sumo_scenarios.confinement import check_confined
 from vectwin.sumo_scenarios.maps import Map, file_digest, read_map
 from vectwin.sumo_scenarios.sizes import Grid, Road, parse_grid, parse_road
+from vectwin.twin.cache import code_cache, package_folder
 from vectwin.twin.errors import InputError, unknown
-from vectwin.twin.storage import PARTIAL, code_cache, scratch, staged
+from vectwin.twin.storage import PARTIAL, scratch, staged
 
-HERE = Path(__file__).parent
+BUNDLED_FOLDER = package_folder("sumo_scenarios") / "bundled"
 BUNDLED = {
     "helsinki": "City centre with signals and buildings",
     "kotka": "Suburb and motorway, with buildings",
@@ -33,7 +34,7 @@ def open_map(name: str, vehicles: int | None = None) -> Map:
     path = Path(name)
     family = name.partition(":")[0]
     if name in ("helsinki", "kotka"):
-        return read_map(HERE / "bundled" / name)
+        return read_map(BUNDLED_FOLDER / name)
     if name in ("berlin", "a10"):
         return _built(name)
     if family in ("grid", "road") and (name == family or not path.exists()):
@@ -97,4 +98,4 @@ def _as_named_by(source: Path, path: Path) -> str:
 
 def _cache_entry(*keys: bytes) -> Path:
     digest = hashlib.sha256(b"\0".join(keys))
-    return code_cache("maps", HERE, HERE / "importers") / digest.hexdigest()[:24]
+    return code_cache("maps", "twin", "sumo_scenarios") / digest.hexdigest()[:24]

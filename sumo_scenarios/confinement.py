@@ -11,11 +11,11 @@ from xml.etree.ElementTree import Element, fromstring
 
 import numpy as np
 
-from vectwin.sumo_scenarios.caching import cached
 from vectwin.sumo_scenarios.maps import Map, max_bytes
 from vectwin.sumo_scenarios.programs import HOME, run_program
 from vectwin.sumo_scenarios.xml_stream import elements
 from vectwin.twin.arrays import Bools
+from vectwin.twin.cache import cached_array
 from vectwin.twin.errors import InputError
 
 INPUT_OPTIONS = frozenset(
@@ -84,7 +84,7 @@ def _is_output_parameter(element: Element) -> bool:
 
 def check_confined(foreign: Map) -> None:
     """A map that has passed is known by its contents, and not read again."""
-    cached("confined", foreign.digest, lambda: _passed(foreign))
+    cached_array("confined", foreign.digest, lambda: _passed(foreign))
 
 
 def _passed(foreign: Map) -> Bools:

@@ -15,10 +15,10 @@ import msgspec
 import numpy as np
 
 from vectwin.sumo_scenarios.buildings import read_buildings, walls_of
-from vectwin.sumo_scenarios.caching import cached
 from vectwin.sumo_scenarios.sizes import FARTHEST_M, MAX_FILE_BYTES, MAX_NETWORK_BYTES, MAX_VEHICLES
 from vectwin.sumo_scenarios.xml_stream import write_elements
 from vectwin.twin.arrays import Floats, Rows
+from vectwin.twin.cache import cached_array
 from vectwin.twin.errors import InputError
 from vectwin.twin.storage import read_versioned
 
@@ -118,7 +118,7 @@ class Map:
         def read() -> Rows:
             return read_roads(self.net).check(f"the map in {self.folder}").packed()
 
-        return Roads.unpacked(cached("roads", file_digest(self.net), read))
+        return Roads.unpacked(cached_array("roads", file_digest(self.net), read))
 
     @cached_property
     def buildings(self) -> Rows:
@@ -129,7 +129,7 @@ class Map:
     def walls(self) -> Floats:
         """[W, 4] x1, y1, x2, y2 of every wall, those of courtyards too."""
         digest = file_digest(self.folder / BUILDINGS)
-        return cached("walls", digest, lambda: walls_of(self.buildings))
+        return cached_array("walls", digest, lambda: walls_of(self.buildings))
 
     @cached_property
     def digest(self) -> str:

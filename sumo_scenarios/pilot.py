@@ -5,13 +5,13 @@ from xml.etree.ElementTree import Element, SubElement, fromstring
 
 import numpy as np
 
-from vectwin.sumo_scenarios.caching import cached
 from vectwin.sumo_scenarios.demand import DEPARTURE, VEHICLE_TYPES, Fleet
 from vectwin.sumo_scenarios.maps import Map
 from vectwin.sumo_scenarios.programs import run_program
 from vectwin.sumo_scenarios.vehicle_kinds import is_motor_vehicle
 from vectwin.sumo_scenarios.xml_stream import children, write_elements
 from vectwin.twin.arrays import Floats
+from vectwin.twin.cache import cached_array
 from vectwin.twin.settings import Traffic
 from vectwin.twin.storage import scratch
 
@@ -27,7 +27,7 @@ def traffic_points(city: Map, traffic: Traffic) -> tuple[Floats, Floats]:
 
     A fleet has the map's default size, so that the RSUs stay put when `vehicles` changes.
     """
-    table = cached("traffic", deciding(city, traffic), lambda: _count_visits(city, traffic))
+    table = cached_array("traffic", deciding(city, traffic), lambda: _count_visits(city, traffic))
     return table[:, :2].copy(), table[:, 2].copy()
 
 

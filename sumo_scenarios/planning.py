@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import cKDTree
 
-from vectwin.sumo_scenarios.caching import cached
 from vectwin.sumo_scenarios.maps import Map
 from vectwin.sumo_scenarios.pilot import deciding, traffic_points
 from vectwin.sumo_scenarios.roads import Roads
 from vectwin.sumo_scenarios.sizes import MAX_RSUS
 from vectwin.twin.arrays import Floats, Ints, Rows
+from vectwin.twin.cache import cached_array
 from vectwin.twin.channel import COVERED_BPS
 from vectwin.twin.coverage import reception
 from vectwin.twin.errors import InputError
@@ -81,7 +81,7 @@ def plan_sites(city: Map, settings: Settings) -> Rows:
     plan = _plan_by_coverage if settings.rsu.coverage else _plan_by_count
     radio = (settings.rsu, settings.radio, settings.vehicle.transmit_power_w)
     inputs = (deciding(city, settings.traffic), settings.rsus, radio)
-    return cached("sites", inputs, lambda: plan(city, settings))
+    return cached_array("sites", inputs, lambda: plan(city, settings))
 
 
 def _plan_by_count(city: Map, settings: Settings) -> Rows:

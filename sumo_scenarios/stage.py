@@ -5,12 +5,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from vectwin.sumo_scenarios.caching import cached
 from vectwin.sumo_scenarios.catalog import open_map
 from vectwin.sumo_scenarios.maps import Map
 from vectwin.sumo_scenarios.own_sites import read_sites
 from vectwin.sumo_scenarios.planning import plan_sites, with_speed_limits
 from vectwin.twin.arrays import Rows
+from vectwin.twin.cache import cached_array
 from vectwin.twin.config import Choices, anchored, as_choices, resolve
 from vectwin.twin.errors import InputError
 from vectwin.twin.settings import Settings
@@ -57,7 +57,9 @@ def set_stage(choices: Choices) -> Stage:
     names = [own or f"RSU {number}" for number, own in enumerate(given)]
     name = name if Path(name).is_absolute() else city.info.name
     settings = replace(settings, map=name, rsus=len(sites))
-    completed = cached("limits", (city.digest, sites), lambda: with_speed_limits(sites, city.roads))
+    completed = cached_array(
+        "limits", (city.digest, sites), lambda: with_speed_limits(sites, city.roads)
+    )
     return Stage(settings, city, completed, names)
 
 

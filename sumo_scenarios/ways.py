@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vectwin.sumo_scenarios.caching import cached
 from vectwin.sumo_scenarios.roads import Roads
 from vectwin.sumo_scenarios.search import Search, back_to_source, explore
 from vectwin.twin.arrays import Floats, Ints, Row, Rows
+from vectwin.twin.cache import cached_array
 from vectwin.twin.channel import COVERED_BPS
 from vectwin.twin.coverage import reception
 from vectwin.twin.kernel import kernel
@@ -43,7 +43,7 @@ class Streets(NamedTuple):
 def survey_streets(roads: Roads, sites: Rows, walls: Floats, settings: Settings) -> Streets:
     radio = (settings.radio, settings.vehicle.transmit_power_w)
     inputs = (roads.corners, roads.edge_of_corner, roads.length_m, walls, sites, radio)
-    stretches = cached("stretches", inputs, lambda: _stretches(roads, sites, walls, settings))
+    stretches = cached_array("stretches", inputs, lambda: _stretches(roads, sites, walls, settings))
     graph = roads.graph(u_turns=False)
     forward, backward = Search.of(graph), Search.of(graph.T.tocsr())
     return Streets(

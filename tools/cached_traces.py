@@ -1,16 +1,14 @@
 """Traffic that nothing steers, simulated once and then replayed."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-
-from filelock import FileLock
 
 from vectwin.bridge import run_folder
 from vectwin.sumo_scenarios.stage import Stage
 from vectwin.tools.run import completed, run_stage
-from vectwin.tools.run_cache import cache_path
+from vectwin.twin.cache import cached_path
 from vectwin.twin.settings import ALONE, SLOT_S, UNDISTURBED
-from vectwin.twin.storage import staged
 
 _TRAFFIC_ALONE = (
     ALONE
@@ -37,9 +35,4 @@ def cached_trace(stage: Stage) -> str:
     """The value of `traffic.trace` that replays the stage's traffic exactly."""
     run = stage.settings
     inputs = (stage.map.digest, run.vehicles, run.traffic, run.seed, run.duration)
-    path = cache_path("traces", inputs)
-    with FileLock(path.with_suffix(".lock")):
-        if not path.exists():
-            with staged(path) as folder:
-                record_trace(stage, folder)
-    return str(path)
+    return str(cached_path("traces", inputs, "tools", partial(record_trace, stage)))

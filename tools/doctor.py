@@ -126,7 +126,7 @@ def _projections() -> str:
 
 
 def _cache() -> str:
-    from vectwin.twin.storage import cache_folder
+    from vectwin.twin.cache import cache_folder
 
     return _with_room(cache_folder())
 

@@ -8,9 +8,8 @@ from vectwin.bridge.transport import DirectLine
 from vectwin.controllers import host
 from vectwin.controllers.catalog import is_foreign
 from vectwin.sumo_scenarios.stage import Stage
-from vectwin.tools.run_cache import cache_path
+from vectwin.twin.cache import cached_path
 from vectwin.twin.settings import UNDISTURBED
-from vectwin.twin.storage import staged
 
 SEED = 1_000_200
 STRIDES, STRIDE_SLOTS, ENOUGH_VEHICLE_SLOTS = 18, 1000, 900_000
@@ -31,10 +30,8 @@ def dispatch_tables(stage: Stage) -> bytes:
     })  # fmt: skip
     s = stage.settings
     model = (s.vehicles, s.tasks, s.vehicle, s.radio, s.rsu, s.model, s.jobs, s.traffic)
-    path = cache_path("tables", (stage.map.digest, stage.sites.tobytes(), model))
-    if not path.exists():
-        with staged(path) as unfinished:
-            unfinished.write_bytes(_survey(stage))
+    inputs = stage.map.digest, stage.sites, model
+    path = cached_path("tables", inputs, "tools", lambda file: file.write_bytes(_survey(stage)))
     return path.read_bytes()
 
 

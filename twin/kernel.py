@@ -1,12 +1,11 @@
 """The decorators that compile a slot's loops, once for each version of the source."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, cast
 
 import numba
 
-from vectwin.twin.storage import code_cache
+from vectwin.twin.cache import code_cache
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
@@ -22,7 +21,8 @@ def lean_kernel[Function: Callable[..., Any]](function: Function) -> Function:
 def _compiled[Function: Callable[..., Any]](function: Function, allocates: bool) -> Function:
     users_own = numba.config.CACHE_DIR
     # numba notices an edit to a kernel's own file only, not to the kernels and layouts it uses.
-    numba.config.CACHE_DIR = str(code_cache("kernels", Path(function.__code__.co_filename).parent))
+    package = function.__module__.split(".")[1]
+    numba.config.CACHE_DIR = str(code_cache("kernels", "twin", package))
     try:
         jit = numba.njit(cache=True, forceinline=True, error_model="numpy", _nrt=allocates)
         return cast(Function, jit(function))

@@ -1,4 +1,4 @@
-"""Where vectwin keeps what it can rebuild, and how it writes so that no reader sees half."""
+"""Temporary folders, files that no reader sees half written, and format versions."""
 
 import fcntl
 import hashlib
@@ -9,60 +9,20 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache, lru_cache
-from importlib.metadata import version
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import platformdirs
 
 from vectwin.twin.errors import InputError
 
 # Not TMPDIR: an ipc path ends at 107 characters, and SUMO splits one at commas.
 SHORT_TEMP = Path("/tmp")
 PARTIAL = ".partial-"
-UNUSED_S = 14 * 86400
-"""What another version of the code has cached is removed once it has lain idle this long."""
 _UNLOCKED_S = 5
 """The most that may pass between making a scratch folder and locking it."""
 _MACHINE = hashlib.sha256(os.fsencode(platform.node())).hexdigest()[:6]
-
-
-def cache_folder(kind: str = "") -> Path:
-    """The cache of one kind of thing, under `VECTWIN_CACHE` or the user's cache folder."""
-    root = Path(os.environ.get("VECTWIN_CACHE") or platformdirs.user_cache_dir("vectwin"))
-    folder = (root.expanduser() / kind).absolute()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(
-            f"cannot write to the cache in {root}: {error.strerror}; "
-            "set VECTWIN_CACHE to a folder of your own"
-        ) from None
-    return folder
-
-
-@cache
-def code_cache(kind: str, *packages: Path) -> Path:
-    """The cache of what this version of the twin, of `packages` and of SUMO computes."""
-    folder = cache_folder(f"{kind}/{_code_digest(*packages)}")
-    os.utime(folder)
-    for other in folder.parent.glob("[0-9a-f]" * len(folder.name)):
-        with suppress(OSError):
-            if _idle_s(other) > UNUSED_S:
-                shutil.rmtree(other)
-    return folder
-
-
-@cache
-def _code_digest(*packages: Path) -> str:
-    digest = hashlib.sha256(version("eclipse-sumo").encode())
-    for package in (Path(__file__).parent, *packages):
-        for source in sorted(package.glob("*.py")):
-            digest.update(source.read_bytes())
-    return digest.hexdigest()[:16]
 
 
 @contextmanager
@@ -85,7 +45,7 @@ def scratch(parent: Path = SHORT_TEMP, prefix: str = "vectwin-") -> Iterator[Pat
 def _remove_abandoned(parent: Path, prefix: str) -> None:
     for folder in parent.glob(f"{prefix}*"):
         with suppress(OSError):  # it is in use, gone or someone else's
-            if _idle_s(folder) > _UNLOCKED_S:
+            if idle_s(folder) > _UNLOCKED_S:
                 with _locked(folder, fcntl.LOCK_EX):
                     shutil.rmtree(folder)
 
@@ -100,7 +60,7 @@ def _locked(folder: Path, kind: int) -> Iterator[None]:
         os.close(descriptor)
 
 
-def _idle_s(path: Path) -> float:
+def idle_s(path: Path) -> float:
     return time.time() - path.lstat().st_mtime
 
 
@@ -108,9 +68,9 @@ def _idle_s(path: Path) -> float:
 def staged(target: Path) -> Iterator[Path]:
     """Yield a path at which to make a file or folder; on success it becomes `target` at once."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    with scratch(target.parent, PARTIAL) as stage:
-        yield stage / target.name
-        (stage / target.name).replace(target)
+    with scratch(target.parent, PARTIAL) as aside:
+        yield aside / target.name
+        (aside / target.name).replace(target)
 
 
 def check_format(path: Path, found: int, newest: int) -> None:

@@ -27,7 +27,7 @@ def leaves(value):
 def run(tmp_path, monkeypatch):
     """With the default policies, which have the most to divide by, after a short survey."""
     monkeypatch.setattr(survey, "STRIDES", 1)
-    monkeypatch.setattr(survey, "cache_path", lambda *_: tmp_path / "tables")
+    monkeypatch.setattr("vectwin.twin.cache.code_cache", lambda *_: tmp_path)
 
     def summary_of(choices):
         summary = run_stage(set_stage(checked(SHORT | choices)), claim(tmp_path / "run", ""))

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -6,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from vectwin.twin.cache import cache_folder, code_cache, package_folder
 from vectwin.twin.errors import InputError
-from vectwin.twin.storage import cache_folder, code_cache, staged
+from vectwin.twin.kernel import kernel
+from vectwin.twin.storage import staged
 
 WRITER = """
 import sys
@@ -60,3 +63,17 @@ def test_a_cache_that_cannot_be_written_names_the_setting(tmp_path, monkeypatch)
     monkeypatch.setenv("VECTWIN_CACHE", str(tmp_path / "file"))
     with pytest.raises(InputError, match="set VECTWIN_CACHE"):
         cache_folder("things")
+
+
+def test_an_edit_in_a_sub_package_reaches_the_kernel_that_inlines_it(tmp_path):
+    twin = shutil.copytree(package_folder("twin"), tmp_path / "vectwin/twin")
+    (twin / "deep").mkdir()
+    header = f"from {kernel.__module__} import kernel\n"
+    (twin / "outer.py").write_text(
+        f"{header}from vectwin.twin.deep.inner import inner\n@kernel\ndef outer(): return inner()"
+    )
+    places = {"PYTHONPATH": str(tmp_path), "VECTWIN_CACHE": str(tmp_path / "cache")}
+    command = [sys.executable, "-Bc", "from vectwin.twin.outer import outer; print(outer())"]
+    for value in (1, 2):
+        (twin / "deep/inner.py").write_text(f"{header}@kernel\ndef inner(): return {value}")
+        assert int(subprocess.check_output(command, env=os.environ | places)) == value

@@ -28,9 +28,9 @@ from vectwin.tools.sweep.orders import Order, Report
 from vectwin.tools.sweep.parcels import product_digest
 from vectwin.tools.sweep.store import SUMMARY
 from vectwin.tools.training import trainer
+from vectwin.twin.cache import cache_folder
 from vectwin.twin.config import Choices, as_choices, checked, resolve
 from vectwin.twin.errors import InputError, RunError
-from vectwin.twin.storage import cache_folder
 
 GRID_WORLDS = 100
 """That a run on the paper's grid averages over. Each seed has its own."""

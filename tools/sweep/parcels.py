@@ -6,12 +6,14 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from vectwin import tools
 from vectwin.sumo_scenarios.maps import file_digest
+from vectwin.twin.cache import LAYERS, package_folder
 from vectwin.twin.errors import InputError, RunError
 from vectwin.twin.storage import staged
 
 MAX_BYTES = 2 * 2**30
+_NO_RESULTS = {"__pycache__", "bench", "cli", "report", "viewer"}
+"""Folders whose files show results, and decide none."""
 
 
 class Parcel(NamedTuple):
@@ -62,10 +64,9 @@ class Source(NamedTuple):
 @cache
 def product_digest() -> str:
     """Of all in this installation that can change a result: code, maps and weights."""
-    here, digest = Path(tools.__path__[0]), hashlib.sha256()
-    packages = ("twin", "sumo_scenarios", "bridge", "controllers", "tools/training")
-    files = [file for package in packages for file in sorted((here.parent / package).rglob("*"))]
-    for file in [*files, *sorted(here.glob("*.py")), here / "sweep" / "jobs.py"]:
-        if file.is_file() and file.parent.name != "__pycache__":
-            digest.update(file_digest(file))
+    digest = hashlib.sha256()
+    for folder in map(package_folder, LAYERS):
+        for file in sorted(filter(Path.is_file, folder.rglob("*"))):
+            if _NO_RESULTS.isdisjoint(file.relative_to(folder).parts[:-1]):
+                digest.update(file_digest(file))
     return digest.hexdigest()[:24]

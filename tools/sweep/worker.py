@@ -23,8 +23,8 @@ from vectwin.bridge.transport import TUNING
 from vectwin.tools.sweep.orders import Order, Report
 from vectwin.tools.sweep.parcels import Parcel, Source
 from vectwin.tools.sweep.store import SUMMARY
+from vectwin.twin.cache import cache_folder
 from vectwin.twin.errors import InputError, RunError
-from vectwin.twin.storage import cache_folder
 
 SETTING_UP = 10
 """Times the patience with a running job: compiling, planning and warming up report no progress."""
