@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from vectwin.sumo_scenarios.processes import spawn
-from vectwin.sumo_scenarios.programs import complaint
-from vectwin.twin.errors import RunError
-from vectwin.twin.storage import scratch
+from vectwin.sumo_scenarios.sumo_binaries import complaint
+from vectwin.twin.runtime.errors import RunError
+from vectwin.twin.runtime.files import scratch
+from vectwin.twin.runtime.processes import spawn
 
 
 @dataclass(frozen=True)

@@ -4,48 +4,54 @@ import time
 
 import numpy as np
 
-from vectwin.bridge.dispatching import OpenRound
-from vectwin.bridge.lines import Controllers
-from vectwin.bridge.live import LiveTraffic
-from vectwin.bridge.mobility import Mobility, frames
-from vectwin.bridge.pacing import PunctualLine, WallClock
+from vectwin.bridge.connections.controllers import Controllers
+from vectwin.bridge.connections.realtime import RealTimeConnection, WallClock
+from vectwin.bridge.dispatch_round import OpenRound
 from vectwin.bridge.protocol import Actions, Slot
-from vectwin.bridge.recorder import Recorder
-from vectwin.bridge.steering import Steering
-from vectwin.sumo_scenarios.stage import Stage
-from vectwin.twin.arrays import Ints, Rows
-from vectwin.twin.errors import RunError
-from vectwin.twin.observation import first_masked
-from vectwin.twin.records import track
-from vectwin.twin.settings import EPOCH_SLOTS
+from vectwin.bridge.recording.recorder import Recorder
+from vectwin.bridge.traffic.rerouting import Rerouter
+from vectwin.bridge.traffic.source import TrafficSource, frames
+from vectwin.bridge.traffic.sumo import SumoTraffic
+from vectwin.sumo_scenarios.scenario import Scenario
+from vectwin.twin.monitoring.observation import first_masked
+from vectwin.twin.monitoring.records import track
+from vectwin.twin.runtime.arrays import Ints, Rows
+from vectwin.twin.runtime.errors import RunError
+from vectwin.twin.settings.schema import EPOCH_SLOTS
 from vectwin.twin.world import Twin
 
 
 class Loop:
     def __init__(
-        self, stage: Stage, mobility: Mobility, controllers: Controllers, recorder: Recorder
+        self,
+        scenario: Scenario,
+        mobility: TrafficSource,
+        controllers: Controllers,
+        recorder: Recorder,
     ) -> None:
         """Warms the traffic up, and waits for the controllers that `Controllers.start` began."""
-        self.twin = Twin(stage.settings, stage.sites, stage.map.walls)
+        self.twin = Twin(scenario.settings, scenario.sites, scenario.map.walls)
         self._frames, started = frames(mobility), time.perf_counter()
         self._frame = next(self._frames, None)
         self.warm_up_wall_s = time.perf_counter() - started
         self.recorder = recorder
-        self._settings = stage.settings
-        live = mobility if isinstance(mobility, LiveTraffic) else None
-        steered = stage.settings.dispatch != "none"
-        self._steering = Steering(live, stage) if live and steered else None
-        self._socket_traffic = live if stage.settings.sumo == "traci" else None
+        self._settings = scenario.settings
+        live = mobility if isinstance(mobility, SumoTraffic) else None
+        steered = scenario.settings.dispatch != "none"
+        self._rerouter = Rerouter(live, scenario) if live and steered else None
+        self._socket_traffic = live if scenario.settings.sumo == "traci" else None
         if self._frame is not None:
-            _rehearse(stage, mobility, self._frame)
+            _rehearse(scenario, mobility, self._frame)
         self._wants_outcomes = controllers.await_ready().wants_outcomes
         self._outcomes = b""
-        self._clock = WallClock() if stage.settings.realtime else None
+        self._clock = WallClock() if scenario.settings.realtime else None
         if self._clock:
             # In place, so that whatever is asked after a missed slot first takes the late answer.
             controllers.offloading, controllers.station = (
-                PunctualLine(line, self._clock, self.twin.decisions, stage.settings.timeout_s)
-                for line in (controllers.offloading, controllers.station)
+                RealTimeConnection(
+                    connection, self._clock, self.twin.decisions, scenario.settings.timeout_s
+                )
+                for connection in (controllers.offloading, controllers.station)
             )
         self._offloading, self._station = controllers.offloading, controllers.station
 
@@ -94,9 +100,9 @@ class Loop:
         twin = self.twin
         self.recorder.add_jobs(twin.book.take_ended())
         offers = twin.book.open_round(twin.vehicles, twin.rsus, twin.slot)
-        if not self._steering:
+        if not self._rerouter:
             return None
-        return OpenRound(twin, offers, self._steering, self._station)
+        return OpenRound(twin, offers, self._rerouter, self._station)
 
     def _actions(self, observation: Rows) -> Ints:
         answer = self._offloading.receive(Actions)
@@ -121,11 +127,11 @@ def _placed(error: RunError, policy: str, slot: int) -> RunError:
     )
 
 
-def _rehearse(stage: Stage, mobility: Mobility, frame: Rows) -> None:
+def _rehearse(scenario: Scenario, mobility: TrafficSource, frame: Rows) -> None:
     """Play a slot on a spare twin, so that the kernels are compiled before the clock starts."""
-    twin = Twin(stage.settings, stage.sites[:0], stage.map.walls[:0])
+    twin = Twin(scenario.settings, scenario.sites[:0], scenario.map.walls[:0])
     observation, actions = twin.observe(frame), np.frombuffer(b"", np.uint8)
     first_masked(observation, actions)
-    Recorder(stage.settings, 0, mobility, None).add_slot(twin, twin.advance(actions))
-    track(0, twin.vehicles, twin.links, twin.rsus, twin.table, twin.air)
+    Recorder(scenario.settings, 0, mobility, None).add_slot(twin, twin.advance(actions))
+    track(0, twin.vehicles, twin.links, twin.rsus, twin.table, twin.radio)
     twin.book.open_round(twin.vehicles, twin.rsus, 0)

@@ -157,5 +157,5 @@ def _check_version(version: int) -> None:
 class Controller(Protocol):
     def answer(self, message: Message) -> Message: ...
 
-    def reflect(self) -> None:
+    def after_reply(self) -> None:
         """Work that can wait until the answer is on its way, such as learning."""

@@ -12,21 +12,21 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from vectwin.bridge import run_folder
 from vectwin.bridge.children import Children
-from vectwin.bridge.lines import Controllers
-from vectwin.bridge.live import LiveTraffic
+from vectwin.bridge.connections.controllers import Controllers
 from vectwin.bridge.loop import Loop
-from vectwin.bridge.mobility import Mobility
 from vectwin.bridge.protocol import Slot
-from vectwin.bridge.recorder import Recorder
-from vectwin.bridge.tables import Tables
-from vectwin.bridge.traces import FloatingCarTrace, RunTrace
-from vectwin.sumo_scenarios.stage import Stage
-from vectwin.twin.arrays import Rows
-from vectwin.twin.errors import InputError, RunError
-from vectwin.twin.layouts import TASK
-from vectwin.twin.settings import EPISODE_SLOTS
+from vectwin.bridge.recording import run_folder
+from vectwin.bridge.recording.parquet import Tables
+from vectwin.bridge.recording.recorder import Recorder
+from vectwin.bridge.traffic.replay import FloatingCarTrace, RunTrace
+from vectwin.bridge.traffic.source import TrafficSource
+from vectwin.bridge.traffic.sumo import SumoTraffic
+from vectwin.sumo_scenarios.scenario import Scenario
+from vectwin.twin.formats import TASK
+from vectwin.twin.runtime.arrays import Rows
+from vectwin.twin.runtime.errors import InputError, RunError
+from vectwin.twin.settings.schema import EPISODE_SLOTS
 
 STRIDE_SLOTS = 10
 """Between two looks at the children, the progress bar and Ctrl-C."""
@@ -35,15 +35,15 @@ _LIBSUMO = threading.Lock()
 """Held by the one simulation that libsumo can have in a process."""
 
 
-def open_traffic(stage: Stage, children: Children) -> Mobility:
-    if not (trace := stage.settings.traffic.trace):
-        return LiveTraffic(stage.settings, stage, children)
-    return (RunTrace if Path(trace).is_dir() else FloatingCarTrace)(Path(trace), stage)
+def open_traffic(scenario: Scenario, children: Children) -> TrafficSource:
+    if not (trace := scenario.settings.traffic.trace):
+        return SumoTraffic(scenario.settings, scenario, children)
+    return (RunTrace if Path(trace).is_dir() else FloatingCarTrace)(Path(trace), scenario)
 
 
 @contextmanager
 def open_loop(
-    stage: Stage,
+    scenario: Scenario,
     controllers: Controllers,
     children: Children,
     tables: Tables | None = None,
@@ -54,14 +54,14 @@ def open_loop(
     While libsumo is taken, SUMO runs as a child process, with the same result.
     """
     with ExitStack() as stack:
-        if stage.settings.sumo == "libsumo" and not stage.settings.traffic.trace:
+        if scenario.settings.sumo == "libsumo" and not scenario.settings.traffic.trace:
             if _LIBSUMO.acquire(blocking=False):
                 stack.callback(_LIBSUMO.release)
             else:
-                stage = stage.changed({"sumo": "traci"})
-        mobility = stack.enter_context(closing(open_traffic(stage, children)))
-        records = recorder(stage.settings, len(stage.sites), mobility, tables)
-        yield Loop(stage, mobility, controllers, records)
+                scenario = scenario.changed({"sumo": "traci"})
+        mobility = stack.enter_context(closing(open_traffic(scenario, children)))
+        records = recorder(scenario.settings, len(scenario.sites), mobility, tables)
+        yield Loop(scenario, mobility, controllers, records)
 
 
 class Session:
@@ -72,7 +72,7 @@ class Session:
 
     def __init__(
         self,
-        stage: Stage,
+        scenario: Scenario,
         loop: Loop,
         controllers: Controllers,
         children: Children,
@@ -81,12 +81,12 @@ class Session:
         tables: bool,
         wrap_up: Callable[[Slot], None],
     ) -> None:
-        self.loop, self._stage, self._folder = loop, stage, folder
+        self.loop, self._scenario, self._folder = loop, scenario, folder
         self._controllers, self._children, self._wrap_up = controllers, children, wrap_up
-        self._slots, self._ended = stage.settings.slots, np.zeros(0, TASK)
+        self._slots, self._ended = scenario.settings.slots, np.zeros(0, TASK)
         if folder:
             with self._explained():
-                run_folder.begin(folder, stage, hashes, tables)
+                run_folder.begin(folder, scenario, hashes, tables)
         self._started = time.perf_counter()
 
     def run(self, progress: Callable[[int], None]) -> dict[str, Any]:
@@ -113,7 +113,7 @@ class Session:
         self._ended, done = self.loop.end_slot(), self.loop.twin.slot
         if done % STRIDE_SLOTS == 0:
             self._children.check()
-        if done % EPISODE_SLOTS == 0 and self._stage.settings.learn:
+        if done % EPISODE_SLOTS == 0 and self._scenario.settings.learn:
             self._controllers.federate()
         return self._ended
 
@@ -140,7 +140,7 @@ class Session:
         return figures | {"loop_wall_s": time.perf_counter() - self._started}
 
     def _ended_with(self, summary: dict[str, Any]) -> dict[str, Any]:
-        summary["warnings"] = _warnings(summary, self._stage)
+        summary["warnings"] = _warnings(summary, self._scenario)
         if self._folder:
             run_folder.end(self._folder, summary)
         return summary
@@ -189,15 +189,15 @@ def _interrupts() -> Iterator[threading.Event]:
             signal.signal(stop, handler)
 
 
-def _warnings(summary: dict[str, Any], stage: Stage) -> list[str]:
+def _warnings(summary: dict[str, Any], scenario: Scenario) -> list[str]:
     warnings = []
-    if summary["status"] == "complete" and summary["slots"] < stage.settings.slots:
+    if summary["status"] == "complete" and summary["slots"] < scenario.settings.slots:
         warnings.append(
-            f"the traffic ended after {summary['slots']} of {stage.settings.slots} slots"
+            f"the traffic ended after {summary['slots']} of {scenario.settings.slots} slots"
         )
     if summary["mean_vehicles"] and summary["mean_speed_mps"] < GRIDLOCK_MPS:
         warnings.append(
             f"gridlock: the mean speed was {3.6 * summary['mean_speed_mps']:.1f} km/h; "
-            f"a fleet of {stage.map.info.vehicles} flows on this map"
+            f"a fleet of {scenario.map.info.vehicles} flows on this map"
         )
     return warnings

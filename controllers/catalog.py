@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vectwin.controllers.checkpoints import SHIPPED, Role, Weights, read_weights
-from vectwin.twin.config import Choices
-from vectwin.twin.errors import InputError, unknown
+from vectwin.twin.runtime.errors import InputError, unknown
+from vectwin.twin.settings.parsing import Choices
 
 HEURISTICS: dict[Role, tuple[str, ...]] = {
     "offload": ("local", "full", "random", "greedy", "priced"),
@@ -31,7 +31,7 @@ LEARNING_DEFAULTS: dict[str, Choices] = {
 """Where a learner departs from the paper's settings."""
 BEST = "best.safetensors"
 """In a training's folder."""
-OWN, REMOTE = "own", "remote"
+USER, REMOTE = "own", "remote"
 """The algorithm of a user's class, and that of whatever answers at a ZeroMQ address."""
 _CLASS = re.compile(r"(?:(?P<file>.+\.py)|(?P<module>\w+(?:\.\w+)*)):(?P<name>\w+)")
 
@@ -45,15 +45,15 @@ def is_address(policy: str) -> bool:
     return policy.startswith(("ipc://", "tcp://"))
 
 
-def is_foreign(policy: str) -> bool:
+def is_external(policy: str) -> bool:
     """Whether it is a user's class or an address, and none of ours."""
     return is_address(policy) or bool(_CLASS.fullmatch(policy))
 
 
 def find_policy(role: Role, name: str, shipped_for: str = "") -> Policy:
     """What `name` stands for. A world with weights `shipped_for` it takes only our policies."""
-    if not shipped_for and is_foreign(name):
-        return Policy(REMOTE if is_address(name) else OWN, None)
+    if not shipped_for and is_external(name):
+        return Policy(REMOTE if is_address(name) else USER, None)
     if name.endswith(".py"):
         raise InputError(f"--{role} {name} lacks its class; write {name}:Class")
     if name.lower() in HEURISTICS[role]:
@@ -76,12 +76,12 @@ def find_policy(role: Role, name: str, shipped_for: str = "") -> Policy:
 
 def hosted_policy(role: Role, name: str) -> Policy:
     """For our own hosts, which no message may talk into running a user's code."""
-    if is_foreign(name):
+    if is_external(name):
         raise InputError(f"a host serves '{name}' only if it was started with that policy")
     return find_policy(role, name)
 
 
-class OwnPolicy(NamedTuple):
+class UserPolicy(NamedTuple):
     source: Path  # the file that defines it
     root: Path  # the folder from which `module` and its siblings are imported
     module: str
@@ -89,7 +89,7 @@ class OwnPolicy(NamedTuple):
     installed: bool  # found on Python's path, and not by its file or in the working folder
 
 
-def own_policy(policy: str) -> OwnPolicy | None:
+def user_policy(policy: str) -> UserPolicy | None:
     """Where a `file.py:Class` or `module:Class` is, or None for other names. Imports nothing."""
     if is_address(policy) or not (parts := _CLASS.fullmatch(policy)):
         return None
@@ -97,12 +97,12 @@ def own_policy(policy: str) -> OwnPolicy | None:
         source = Path(parts["file"]).expanduser().absolute()
         if not source.is_file():
             raise InputError(f"the policy file {parts['file']} does not exist")
-        return OwnPolicy(source, source.parent, source.stem, parts["name"], installed=False)
+        return UserPolicy(source, source.parent, source.stem, parts["name"], installed=False)
     module = parts["module"]
     for installed in (False, True):
         if found := _source_of(module, installed):
             root = found.parents[module.count(".") + (found.stem == "__init__")]
-            return OwnPolicy(found, root, module, parts["name"], installed)
+            return UserPolicy(found, root, module, parts["name"], installed)
     raise InputError(f"the module of the policy {policy} is neither in this folder nor installed")
 
 

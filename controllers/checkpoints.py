@@ -9,9 +9,9 @@ import msgspec
 import numpy as np
 import safetensors.numpy
 
-from vectwin.twin.arrays import Rows
-from vectwin.twin.errors import InputError
-from vectwin.twin.storage import check_format
+from vectwin.twin.runtime.arrays import Rows
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.runtime.files import check_format
 
 FORMAT = 1
 SHIPPED = Path(__file__).parent / "weights"

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from vectwin.tools.intervals import mean_and_margin
+from vectwin.tools.report.intervals import mean_and_margin
 
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#777777")
 

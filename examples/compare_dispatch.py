@@ -16,10 +16,10 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from vectwin.bridge.run_folder import claim
-from vectwin.sumo_scenarios.stage import set_stage
-from vectwin.tools.intervals import mean_and_margin
-from vectwin.tools.run import run_stage
+from vectwin.bridge.recording.run_folder import claim
+from vectwin.sumo_scenarios.scenario import build_scenario
+from vectwin.tools.report.intervals import mean_and_margin
+from vectwin.tools.runs.run import run_scenario
 
 POLICIES = (
     "none",
@@ -36,9 +36,9 @@ DURATION_S = {"table": 1200.0, "sweep": 600.0}
 
 
 def measure(choices):
-    stage = set_stage({"sumo": "libsumo", "in_process": True} | choices)
+    scenario = build_scenario({"sumo": "libsumo", "in_process": True} | choices)
     with tempfile.TemporaryDirectory() as folder:
-        summary = run_stage(stage, claim(Path(folder), ""))
+        summary = run_scenario(scenario, claim(Path(folder), ""))
         trips = pl.read_parquet(Path(folder, "trips"))
     trip_s = dict(trips.group_by("connected").agg(pl.mean("duration_s")).iter_rows())
     jobs = summary["dispatch"]

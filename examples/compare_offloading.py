@@ -15,21 +15,23 @@ from pathlib import Path
 
 import numpy as np
 
-from vectwin.bridge.run_folder import claim
-from vectwin.sumo_scenarios.stage import set_stage
-from vectwin.tools.intervals import mean_and_margin
-from vectwin.tools.run import run_stage
+from vectwin.bridge.recording.run_folder import claim
+from vectwin.sumo_scenarios.scenario import build_scenario
+from vectwin.tools.report.intervals import mean_and_margin
+from vectwin.tools.runs.run import run_scenario
 
 
 def measure(choices, groups):
     """[policy, (covered tasks dropped in %, mean reward, mean delay, energy per task)]"""
     quick = {"dispatch": "none", "sumo": "libsumo", "in_process": True}
-    stage = set_stage(quick | choices | {"offload": "local"})
+    scenario = build_scenario(quick | choices | {"offload": "local"})
     with tempfile.TemporaryDirectory() as trace:
-        run_stage(stage.changed({"record.track_every_s": 0.1}), claim(Path(trace), ""))
+        run_scenario(scenario.changed({"record.track_every_s": 0.1}), claim(Path(trace), ""))
 
         def figures(policy):
-            tasks = run_stage(stage.changed({"offload": policy, "traffic.trace": trace}))["tasks"]
+            tasks = run_scenario(scenario.changed({"offload": policy, "traffic.trace": trace}))[
+                "tasks"
+            ]
             dropped = 100 * (1 - tasks["covered_completion_rate"])
             energy_j = tasks["energy_j"] / tasks["generated"]
             return dropped, tasks["mean_reward"], tasks["mean_delay_s"], energy_j

@@ -18,45 +18,45 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
-from vectwin.sumo_scenarios.pilot import traffic_points
-from vectwin.sumo_scenarios.planning import candidate_places
-from vectwin.sumo_scenarios.stage import Stage, set_stage
-from vectwin.tools.run import run_stage
-from vectwin.twin.arrays import Floats
+from vectwin.sumo_scenarios.rsus.placement import candidate_places
+from vectwin.sumo_scenarios.rsus.traffic_density import traffic_points
+from vectwin.sumo_scenarios.scenario import Scenario, build_scenario
+from vectwin.tools.runs.run import run_scenario
+from vectwin.twin.runtime.arrays import Floats
 
 RUN = {"offload": "local", "dispatch": "none", "sumo": "libsumo", "in_process": True}
 
 
-def allowed_places(stage: Stage) -> Floats:
-    return candidate_places(stage.map.roads, stage.settings.rsu.radius_m, len(stage.sites))
+def allowed_places(scenario: Scenario) -> Floats:
+    return candidate_places(scenario.map.roads, scenario.settings.rsu.radius_m, len(scenario.sites))
 
 
-def busy_places(stage: Stage) -> tuple[Floats, Floats]:
+def busy_places(scenario: Scenario) -> tuple[Floats, Floats]:
     """Those places, and points along the roads, that have traffic: no RSU is to be wasted."""
-    places = allowed_places(stage)
-    traffic = cKDTree(traffic_points(stage.map, stage.settings.traffic)[0])
-    roads = stage.map.roads.sample(spacing_m=10)[0]
+    places = allowed_places(scenario)
+    traffic = cKDTree(traffic_points(scenario.map, scenario.settings.traffic)[0])
+    roads = scenario.map.roads.sample(spacing_m=10)[0]
     return places[traffic.query(places)[0] < 30], roads[traffic.query(roads)[0] < 30]
 
 
-def evenly_spaced(stage: Stage, rng: np.random.Generator) -> Floats:
+def evenly_spaced(scenario: Scenario, rng: np.random.Generator) -> Floats:
     """The places nearest to the k-means centres of the roads."""
-    places, roads = busy_places(stage)
-    centres, _ = kmeans(roads, len(stage.sites), rng=rng)
+    places, roads = busy_places(scenario)
+    centres, _ = kmeans(roads, len(scenario.sites), rng=rng)
     return places[linear_sum_assignment(cdist(centres, places))[1]]
 
 
-def at_random(stage: Stage, rng: np.random.Generator) -> Floats:
-    return rng.choice(busy_places(stage)[0], len(stage.sites), replace=False)
+def at_random(scenario: Scenario, rng: np.random.Generator) -> Floats:
+    return rng.choice(busy_places(scenario)[0], len(scenario.sites), replace=False)
 
 
-def disc_packed(stage: Stage, _: np.random.Generator) -> Floats:
+def disc_packed(scenario: Scenario, _: np.random.Generator) -> Floats:
     """Greedy discs over the traffic. Once all of it is in range, they cover it a second time."""
-    places = allowed_places(stage)
-    points, weights = traffic_points(stage.map, stage.settings.traffic)
-    discs = cKDTree(points).query_ball_point(places, stage.settings.rsu.radius_m)
+    places = allowed_places(scenario)
+    points, weights = traffic_points(scenario.map, scenario.settings.traffic)
+    discs = cKDTree(points).query_ball_point(places, scenario.settings.rsu.radius_m)
     chosen: list[int] = []
-    for _site in stage.sites:
+    for _site in scenario.sites:
         worth = np.array([weights[disc].sum() for disc in discs])
         worth[chosen] = -1
         chosen.append(int(worth.argmax()))
@@ -64,7 +64,7 @@ def disc_packed(stage: Stage, _: np.random.Generator) -> Floats:
     return places[chosen]
 
 
-BASELINES: dict[str, Callable[[Stage, np.random.Generator], Floats]] = {
+BASELINES: dict[str, Callable[[Scenario, np.random.Generator], Floats]] = {
     "Evenly spaced": evenly_spaced,
     "Random": at_random,
     "Disc-packed": disc_packed,
@@ -74,14 +74,14 @@ BASELINES: dict[str, Callable[[Stage, np.random.Generator], Floats]] = {
 def coverages(map_name: str, rsus: int, seed: int, duration_s: float) -> list[float]:
     """Of the planned sites, then of each baseline's."""
     choices = RUN | {"map": map_name, "rsus": rsus, "seed": seed, "duration": duration_s}
-    stages = [set_stage(choices)]
+    scenarios = [build_scenario(choices)]
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "sites.csv")
         for place in BASELINES.values():
-            points = place(stages[0], np.random.default_rng(seed))
+            points = place(scenarios[0], np.random.default_rng(seed))
             np.savetxt(file, points, delimiter=",", header="x,y", comments="")
-            stages.append(set_stage(choices | {"rsu.sites": str(file)}))
-    return [run_stage(stage)["coverage"] for stage in stages]
+            scenarios.append(build_scenario(choices | {"rsu.sites": str(file)}))
+    return [run_scenario(scenario)["coverage"] for scenario in scenarios]
 
 
 def main() -> None:

@@ -12,23 +12,23 @@ from multiprocessing import Pool
 import numpy as np
 import typer
 
-from vectwin.sumo_scenarios.stage import set_stage
-from vectwin.tools.cached_traces import cached_trace
-from vectwin.tools.intervals import mean_and_margin
-from vectwin.tools.run import run_stage
-from vectwin.twin.config import checked
+from vectwin.sumo_scenarios.scenario import build_scenario
+from vectwin.tools.report.intervals import mean_and_margin
+from vectwin.tools.runs.run import run_scenario
+from vectwin.tools.runs.traces import cached_trace
+from vectwin.twin.settings.parsing import checked
 
 HEADINGS = ("Further drops, % of tasks", "Coverage lost, % of vehicles", "Tasks lost as it fails")
 
 
 def measure(choices):
     """[RSU, heading]. Shares are of the outage's own span."""
-    stage = set_stage(choices | {"dispatch": "none", "sumo": "libsumo", "in_process": True})
-    stage = stage.changed({"traffic.trace": cached_trace(stage)})
-    usual, third_s, rows = run_stage(stage), stage.settings.duration / 3, []
-    for rsu in range(stage.settings.rsus):
+    scenario = build_scenario(choices | {"dispatch": "none", "sumo": "libsumo", "in_process": True})
+    scenario = scenario.changed({"traffic.trace": cached_trace(scenario)})
+    usual, third_s, rows = run_scenario(scenario), scenario.settings.duration / 3, []
+    for rsu in range(scenario.settings.rsus):
         outage = {"rsu": rsu, "start_s": third_s, "end_s": 2 * third_s}
-        run = run_stage(stage.changed(checked({"events.outages": outage})))
+        run = run_scenario(scenario.changed(checked({"events.outages": outage})))
         dropped = (run["tasks"]["dropped"] - usual["tasks"]["dropped"]) / run["tasks"]["generated"]
         uncovered = usual["coverage"] - run["coverage"]
         rows.append((300 * dropped, 300 * uncovered, run["tasks"]["drops"]["rsu_down"]))

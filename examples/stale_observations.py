@@ -13,11 +13,11 @@ from pathlib import Path
 import polars as pl
 import typer
 
-from vectwin.sumo_scenarios.stage import set_stage
-from vectwin.tools.cached_traces import cached_trace
-from vectwin.tools.intervals import mean_and_margin
-from vectwin.tools.report.figures import PAGE_IN, add_legend, figure, plot_means
-from vectwin.tools.run import run_stage
+from vectwin.sumo_scenarios.scenario import build_scenario
+from vectwin.tools.report.figures.drawing import PAGE_IN, add_legend, figure, plot_means
+from vectwin.tools.report.intervals import mean_and_margin
+from vectwin.tools.runs.run import run_scenario
+from vectwin.tools.runs.traces import cached_trace
 
 POLICIES = ("greedy", "priced", "fl-mad3qn", "fl-mad3qn-plus")
 AGES_S = (0.0, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
@@ -26,11 +26,11 @@ METRICS = {"dropped": "Covered tasks dropped, %", "reward": "Mean reward"}
 
 def measure(choices):
     """Every policy at every age, on one seed's traffic and tasks."""
-    stage = set_stage(choices | {"dispatch": "none", "sumo": "libsumo", "in_process": True})
-    stage, rows = stage.changed({"traffic.trace": cached_trace(stage)}), []
+    scenario = build_scenario(choices | {"dispatch": "none", "sumo": "libsumo", "in_process": True})
+    scenario, rows = scenario.changed({"traffic.trace": cached_trace(scenario)}), []
     for policy, age_s in product(POLICIES, AGES_S):
-        aged = stage.changed({"offload": policy, "imperfect.observation_age_s": age_s})
-        tasks = run_stage(aged)["tasks"]
+        aged = scenario.changed({"offload": policy, "imperfect.observation_age_s": age_s})
+        tasks = run_scenario(aged)["tasks"]
         dropped = 100 * (1 - tasks["covered_completion_rate"])
         rows.append((policy, age_s, dropped, tasks["mean_reward"]))
     return pl.DataFrame(rows, ["policy", "age_s", *METRICS], orient="row")

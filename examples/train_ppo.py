@@ -13,10 +13,10 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from torch import nn
 
-from vectwin.controllers.features import FEATURES, PER_CANDIDATE, PER_TASK
+from vectwin.controllers.offloading.features import FEATURES, PER_CANDIDATE, PER_TASK
 from vectwin.tools import api
 from vectwin.tools.envs import OffloadEnv
-from vectwin.tools.intervals import mean_and_margin
+from vectwin.tools.report.intervals import mean_and_margin
 
 
 class RowNetworks(nn.Module):

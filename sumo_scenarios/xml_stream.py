@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 from xml.parsers import expat
 
-from vectwin.twin.errors import InputError
+from vectwin.twin.runtime.errors import InputError
 
 CHUNK_BYTES = 1 << 16
 MAX_DEPTH = 32

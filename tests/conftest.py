@@ -26,9 +26,9 @@ QUICK = {
 @pytest.fixture(scope="session")
 def helsinki():
     """A stage for short runs inside the test's own process."""
-    from vectwin.sumo_scenarios.stage import set_stage
+    from vectwin.sumo_scenarios.scenario import build_scenario
 
-    return set_stage(QUICK)
+    return build_scenario(QUICK)
 
 
 @pytest.fixture

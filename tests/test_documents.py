@@ -18,8 +18,8 @@ from pathlib import Path
 
 import pytest
 
-from vectwin.bridge.run_folder import claim
-from vectwin.tools.run import run_stage
+from vectwin.bridge.recording.run_folder import claim
+from vectwin.tools.runs.run import run_scenario
 
 ROOT = Path(__file__).parents[1]
 STEP = re.compile(
@@ -64,7 +64,7 @@ def test_a_pages_code_runs(page, tmp_path, helsinki):
     for name, content in files.items():
         (tmp_path / name).write_text(content)
     if "runs/greedy" in "".join(files.values()) and "--out runs/greedy" not in "".join(commands):
-        run_stage(helsinki, claim(tmp_path / "runs/greedy", ""))
+        run_scenario(helsinki, claim(tmp_path / "runs/greedy", ""))
     execute(commands, tmp_path)
 
 

@@ -1,3 +1,3 @@
-from vectwin.tools.cli import main
+from vectwin.tools.cli.main import main
 
 main()

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from vectwin.tools import flags
-from vectwin.twin.errors import InputError
+from vectwin.tools.cli import flags
+from vectwin.twin.runtime.errors import InputError
 
 NAME = "paper-grid"
 FLEETS = (25, 50, 75)
@@ -28,11 +28,11 @@ def paper_grid(
     as_json: flags.Json = False,
 ) -> None:
     """Compare dispatch policies on the paper's 9 x 9 grid."""
-    from vectwin.tools import display
-    from vectwin.tools.intervals import mean_and_margin
-    from vectwin.twin.config import checked
-    from vectwin.twin.grid_bound import clairvoyant_bound
-    from vectwin.twin.grid_world import GridWorld
+    from vectwin.tools.cli import display
+    from vectwin.tools.report.intervals import mean_and_margin
+    from vectwin.twin.paper_grid.upper_bound import clairvoyant_bound
+    from vectwin.twin.paper_grid.world import GridWorld
+    from vectwin.twin.settings.parsing import checked
 
     matcher, rows = checked({"jobs.matcher": matcher})["jobs.matcher"], []
     with display.progress_bar() as bar:
@@ -74,15 +74,15 @@ def check(policy: str, vehicles: int) -> None:
 def scores(policy: str, vehicles: int, seeds: range, matcher: str = "exact") -> dict[str, Any]:
     """Each metric's value under each seed."""
     from vectwin.controllers.catalog import find_policy
-    from vectwin.controllers.dispatchers import Dispatcher, make_guide
-    from vectwin.controllers.grid_market import LAYOUT, grid_tables, play
-    from vectwin.twin.grid_world import Score
+    from vectwin.controllers.dispatch.paper_grid import LAYOUT, grid_tables, play
+    from vectwin.controllers.dispatch.policies import Dispatcher, make_repositioner
+    from vectwin.twin.paper_grid.world import Score
 
     algorithm, weights = find_policy("dispatch", policy, shipped_for=f"{NAME}.")
     check(algorithm, vehicles)
     tables, played = grid_tables(vehicles), []
     for seed in seeds:
-        guide = make_guide(algorithm, weights, LAYOUT, seed)
-        played.append(play(Dispatcher(algorithm, tables, matcher, guide), vehicles, seed))
+        repositioner = make_repositioner(algorithm, weights, LAYOUT, seed)
+        played.append(play(Dispatcher(algorithm, tables, matcher, repositioner), vehicles, seed))
     by_metric = dict(zip(Score._fields, map(list, zip(*played, strict=True)), strict=True))
     return {"policy": policy, "vehicles": vehicles} | by_metric

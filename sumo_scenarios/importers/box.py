@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from vectwin.sumo_scenarios.sizes import check_size
-from vectwin.twin.errors import InputError
+from vectwin.sumo_scenarios.maps.sizes import check_size
+from vectwin.twin.runtime.errors import InputError
 
 DEGREE_M = 111_320.0  # of latitude anywhere, and of longitude on the equator
 

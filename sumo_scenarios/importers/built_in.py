@@ -12,11 +12,11 @@ import shapely
 
 from vectwin.sumo_scenarios.importers import network
 from vectwin.sumo_scenarios.importers.files import new_map
-from vectwin.sumo_scenarios.importers.scenario import import_scenario
-from vectwin.sumo_scenarios.maps import NET
-from vectwin.sumo_scenarios.programs import HOME
-from vectwin.sumo_scenarios.roads import Roads, read_roads
-from vectwin.sumo_scenarios.sizes import Grid, Road
+from vectwin.sumo_scenarios.importers.sumocfg import import_scenario
+from vectwin.sumo_scenarios.maps.map import NET
+from vectwin.sumo_scenarios.maps.roads import Roads, read_roads
+from vectwin.sumo_scenarios.maps.sizes import Grid, Road
+from vectwin.sumo_scenarios.sumo_binaries import HOME
 from vectwin.sumo_scenarios.xml_stream import write_elements
 
 EXAMPLES = HOME / "tools" / "game"

@@ -16,9 +16,9 @@ import msgspec
 from vectwin.sumo_scenarios.importers.box import Box
 from vectwin.sumo_scenarios.importers.osm_reader import MAX_XML_BYTES
 from vectwin.sumo_scenarios.importers.osm_streets import CAR_ROADS
-from vectwin.sumo_scenarios.sizes import check_size
+from vectwin.sumo_scenarios.maps.sizes import check_size
 from vectwin.sumo_scenarios.xml_stream import children, root_of
-from vectwin.twin.errors import InputError, RunError
+from vectwin.twin.runtime.errors import InputError, RunError
 
 MAX_FETCH_SIDE_M = 10_000.0  # the public servers are shared; more belongs in a Geofabrik extract
 QUERY_TIMEOUT_S = 180

@@ -10,10 +10,10 @@ from vectwin.sumo_scenarios.importers.box import Box
 from vectwin.sumo_scenarios.importers.network import Report
 from vectwin.sumo_scenarios.importers.osm import import_osm
 from vectwin.sumo_scenarios.importers.osm_reader import is_pbf
-from vectwin.sumo_scenarios.importers.scenario import import_scenario
+from vectwin.sumo_scenarios.importers.sumocfg import import_scenario
 from vectwin.sumo_scenarios.xml_stream import first_bytes, root_of
-from vectwin.twin.errors import InputError
-from vectwin.twin.storage import scratch, staged
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.runtime.files import scratch, staged
 
 SUMO_ROOTS = frozenset({"net", "configuration", "sumoConfiguration"})
 SUFFIXES = re.compile(r"(\.(osm|pbf|xml|gz|bz2|net|sumo|cfg|sumocfg))+$", re.IGNORECASE)

@@ -7,22 +7,22 @@ import msgspec
 import numpy as np
 import shapely
 
-from vectwin.sumo_scenarios.buildings import write_buildings
-from vectwin.sumo_scenarios.maps import (
+from vectwin.sumo_scenarios.maps.buildings import write_buildings
+from vectwin.sumo_scenarios.maps.map import (
     BUILDINGS,
     FORMAT,
     NET,
     Map,
     MapInfo,
     Projection,
-    Scenario,
+    SumoConfig,
     Terrain,
     write_info,
 )
-from vectwin.sumo_scenarios.programs import run_program
-from vectwin.sumo_scenarios.roads import Roads, read_roads
+from vectwin.sumo_scenarios.maps.roads import Roads, read_roads
+from vectwin.sumo_scenarios.sumo_binaries import run_program
 from vectwin.sumo_scenarios.xml_stream import children, elements, root_of, write_elements
-from vectwin.twin.arrays import Rows
+from vectwin.twin.runtime.arrays import Rows
 
 OSM_AUTHORS = "© OpenStreetMap contributors"
 OSM_CREDIT = f"{OSM_AUTHORS}, ODbL 1.0"
@@ -92,7 +92,7 @@ def finish_map(
     attribution: str,
     vehicles: int | None = None,
     terrain: Terrain | None = None,
-    scenario: Scenario | None = None,
+    scenario: SumoConfig | None = None,
 ) -> Map:
     """Add the buildings and map.json to a folder that has its network."""
     roads.check(f"'{name}'")

@@ -13,10 +13,10 @@ from vectwin.sumo_scenarios.importers.network import NO_BUILDINGS, Report, road_
 from vectwin.sumo_scenarios.importers.osm_buildings import find_buildings
 from vectwin.sumo_scenarios.importers.osm_reader import read_extract
 from vectwin.sumo_scenarios.importers.osm_streets import clip_streets, write_streets
-from vectwin.sumo_scenarios.maps import NET
-from vectwin.sumo_scenarios.programs import HOME
-from vectwin.sumo_scenarios.roads import read_roads
-from vectwin.twin.errors import InputError, RunError
+from vectwin.sumo_scenarios.maps.map import NET
+from vectwin.sumo_scenarios.maps.roads import read_roads
+from vectwin.sumo_scenarios.sumo_binaries import HOME
+from vectwin.twin.runtime.errors import InputError, RunError
 
 # SUMO's road types, then the 50 km/h limits that stand in where a street is untagged.
 TYPE_FILES = ("osmNetconvert.typ.xml", "osmNetconvertUrbanDe.typ.xml")

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from vectwin.sumo_scenarios.buildings import OPEN_KINDS, solid_polygons
 from vectwin.sumo_scenarios.importers.osm_reader import Extract, Tags, Way
-from vectwin.sumo_scenarios.maps import Projection
-from vectwin.twin.arrays import Rows
+from vectwin.sumo_scenarios.maps.buildings import OPEN_KINDS, solid_polygons
+from vectwin.sumo_scenarios.maps.map import Projection
+from vectwin.twin.runtime.arrays import Rows
 
 HEADROOM_M = 4.0  # a building that starts this high spans the street
 

@@ -15,7 +15,7 @@ import osmium
 
 from vectwin.sumo_scenarios.importers.box import WORLD, Box
 from vectwin.sumo_scenarios.xml_stream import children, compression, first_bytes
-from vectwin.twin.errors import InputError
+from vectwin.twin.runtime.errors import InputError
 
 MAX_NODES = 2_000_000
 MAX_REFERENCES = 6_000_000  # by ways to nodes, and by relations to their members

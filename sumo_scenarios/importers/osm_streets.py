@@ -36,7 +36,7 @@ TURNING_LOOP = {"highway": "unclassified", "oneway": "yes", "maxspeed": "30", "l
 
 
 @dataclass(frozen=True)
-class Streets:
+class OsmStreets:
     nodes: dict[int, LonLat]
     ways: dict[int, Way]
     pieces: dict[int, list[int]]  # the ways above that each of the extract's ways became
@@ -48,7 +48,7 @@ def open_to_cars(tags: Tags) -> bool:
     return tags.get("highway") in CAR_ROADS and tags.get("area") != "yes" and access not in CLOSED
 
 
-def clip_streets(extract: Extract) -> Streets:
+def clip_streets(extract: Extract) -> OsmStreets:
     fresh_ids = itertools.count(max([0, *extract.nodes, *extract.ways]) + 1)
     nodes: dict[int, LonLat] = {}
     ways: dict[int, Way] = {}
@@ -67,7 +67,7 @@ def clip_streets(extract: Extract) -> Streets:
             nodes.update(run)
     for loop in _turning_loops(nodes, list(ways.values())):
         ways[next(fresh_ids)] = loop
-    return Streets(nodes, ways, pieces, broken)
+    return OsmStreets(nodes, ways, pieces, broken)
 
 
 def _runs_inside(
@@ -138,7 +138,7 @@ def _turning_loops(nodes: dict[int, LonLat], ways: list[Way]) -> Iterator[Way]:
             yield Way(ends, TURNING_LOOP)
 
 
-def write_streets(path: Path, streets: Streets, extract: Extract) -> None:
+def write_streets(path: Path, streets: OsmStreets, extract: Extract) -> None:
     def objects() -> Iterator[Element]:
         for node, (lon, lat) in sorted(streets.nodes.items()):
             control = extract.controls.get(node, {}).get("highway")
@@ -153,7 +153,7 @@ def write_streets(path: Path, streets: Streets, extract: Extract) -> None:
     write_elements(path, Element("osm", version="0.6"), objects())
 
 
-def _turn_restrictions(streets: Streets, extract: Extract) -> Iterator[Element]:
+def _turn_restrictions(streets: OsmStreets, extract: Extract) -> Iterator[Element]:
     """Those at a node, which are all that netconvert reads, pointed at the clipped ways."""
     for number, (_, relation) in enumerate(sorted(extract.relations.items()), start=1):
         via = [ref for kind, ref, role in relation.members if (kind, role) == ("n", "via")]

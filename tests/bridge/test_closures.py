@@ -8,22 +8,22 @@ import numpy as np
 import pytest
 
 from vectwin.bridge.children import Children
-from vectwin.bridge.closures import closed_edges
 from vectwin.bridge.session import open_loop
-from vectwin.sumo_scenarios.catalog import open_map
-from vectwin.sumo_scenarios.stage import set_stage
-from vectwin.tools.run import run_stage
-from vectwin.tools.run_controllers import open_controllers
-from vectwin.twin.config import checked
-from vectwin.twin.errors import InputError
+from vectwin.bridge.traffic.closures import closed_edges
+from vectwin.sumo_scenarios.maps.catalog import open_map
+from vectwin.sumo_scenarios.scenario import build_scenario
+from vectwin.tools.runs.controllers import open_controllers
+from vectwin.tools.runs.run import run_scenario
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.parsing import checked
 
 
-def entries(stage, slots):
+def entries(scenario, slots):
     """For each edge the slots in which a vehicle entered it, and the summary."""
     entered, on = defaultdict(list), {}
-    with Children() as children, open_controllers(stage.settings, children) as controllers:
-        controllers.start(stage)
-        with open_loop(stage, controllers, children) as loop:
+    with Children() as children, open_controllers(scenario.settings, children) as controllers:
+        controllers.start(scenario)
+        with open_loop(scenario, controllers, children) as loop:
             for slot in range(slots):
                 loop.run(1)
                 for name in libsumo.vehicle.getIDList():
@@ -33,8 +33,8 @@ def entries(stage, slots):
             return entered, loop.recorder.finish(loop.twin)
 
 
-def town_centre(stage):
-    roads = stage.map.roads
+def town_centre(scenario):
+    roads = scenario.map.roads
     x, y = np.median(roads.junctions, axis=0)
     return {"x": float(x), "y": float(y), "radius_m": 250.0}
 
@@ -43,15 +43,15 @@ def town_centre(stage):
 def test_no_vehicle_enters_a_closed_road_and_the_fleet_drives_on(helsinki, dispatch):
     closure = town_centre(helsinki) | {"start_s": 30, "end_s": 150}
     chosen = {"dispatch": dispatch, "jobs.interval_s": 20, "traffic.step_s": 0.5}
-    stage = helsinki.changed(checked(chosen | {"events.closures": closure}))
-    roads = stage.map.roads
-    shut = np.array(roads.ids)[closed_edges(stage.settings.events.closures[0], roads)]
+    scenario = helsinki.changed(checked(chosen | {"events.closures": closure}))
+    roads = scenario.map.roads
+    shut = np.array(roads.ids)[closed_edges(scenario.settings.events.closures[0], roads)]
 
     def count(entered, first, last):
         return sum(first <= slot < last for edge in shut for slot in entered[edge])
 
     usual, calm = entries(helsinki.changed(checked(chosen)), 3000)
-    entered, summary = entries(stage, 3000)
+    entered, summary = entries(scenario, 3000)
     assert count(entered, 0, 290) == count(usual, 0, 290)
     # Those that are already in a junction leave it.
     assert count(entered, 400, 1490) == 0 < 50 < count(usual, 400, 1490)
@@ -71,11 +71,13 @@ def test_a_scenarios_own_vehicles_go_round(tmp_path):
     files = '<net-file value="n.net.xml"/><route-files value="r.xml"/><end value="400"/>'
     (tmp_path / "s.sumocfg").write_text(f"<configuration>{files}</configuration>")
     choices = {"map": str(tmp_path / "s.sumocfg"), "offload": "local", "dispatch": "none"}
-    stage = set_stage(choices | {"traffic.warm_up_s": 0.0, "sumo": "libsumo", "in_process": True})
-    usual, _ = entries(stage, 3900)
+    scenario = build_scenario(
+        choices | {"traffic.warm_up_s": 0.0, "sumo": "libsumo", "in_process": True}
+    )
+    usual, _ = entries(scenario, 3900)
     middle = "0x300-0x450"
     closure = {"events.closures": {"edges": middle, "start_s": 10}}
-    entered, summary = entries(stage.changed(checked(closure)), 3900)
+    entered, summary = entries(scenario.changed(checked(closure)), 3900)
     assert len(usual[middle]) > 10
     assert not entered[middle]
     assert len(entered[ends[1]]) > 0.7 * len(usual[ends[1]]) > 10
@@ -91,9 +93,9 @@ def test_every_disturbance_gives_one_result_on_every_source_and_transport(helsin
         "surges": {"factor": 2, "start_s": 5, "end_s": 15},
     }
     chosen = {"imperfect": imperfect, "events": events, "dispatch": "random", "duration": 31}
-    stage = helsinki.changed(checked(chosen))
-    direct = run_stage(stage)
-    apart = run_stage(stage.changed({"sumo": "traci", "in_process": False, "hosts": 2}))
+    scenario = helsinki.changed(checked(chosen))
+    direct = run_scenario(scenario)
+    apart = run_scenario(scenario.changed({"sumo": "traci", "in_process": False, "hosts": 2}))
     assert direct["status"] == "complete"
     assert direct["tasks"]["drops"]["rsu_down"] > 0 < direct["decisions"]["lost"]
     assert apart["fingerprint"] == direct["fingerprint"]
@@ -109,4 +111,4 @@ def test_every_disturbance_gives_one_result_on_every_source_and_transport(helsin
 )
 def test_a_closure_that_does_not_fit_the_map_is_refused(helsinki, closure, cause):
     with pytest.raises(InputError, match=cause):
-        run_stage(helsinki.changed(checked({"events.closures": closure})))
+        run_scenario(helsinki.changed(checked({"events.closures": closure})))

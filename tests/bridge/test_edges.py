@@ -6,12 +6,12 @@ import math
 import polars as pl
 import pytest
 
-from vectwin.bridge import live
-from vectwin.bridge.run_folder import claim
-from vectwin.sumo_scenarios.stage import set_stage
-from vectwin.tools import survey
-from vectwin.tools.run import run_stage
-from vectwin.twin.config import checked
+from vectwin.bridge.recording.run_folder import claim
+from vectwin.bridge.traffic import sumo
+from vectwin.sumo_scenarios.scenario import build_scenario
+from vectwin.tools.runs import value_fitting
+from vectwin.tools.runs.run import run_scenario
+from vectwin.twin.settings.parsing import checked
 
 SHORT = {"sumo": "libsumo", "in_process": True, "duration": 12, "traffic.warm_up_s": 5}
 
@@ -26,11 +26,13 @@ def leaves(value):
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     """With the default policies, which have the most to divide by, after a short survey."""
-    monkeypatch.setattr(survey, "STRIDES", 1)
-    monkeypatch.setattr("vectwin.twin.cache.code_cache", lambda *_: tmp_path)
+    monkeypatch.setattr(value_fitting, "STRIDES", 1)
+    monkeypatch.setattr("vectwin.twin.runtime.cache.code_cache", lambda *_: tmp_path)
 
     def summary_of(choices):
-        summary = run_stage(set_stage(checked(SHORT | choices)), claim(tmp_path / "run", ""))
+        summary = run_scenario(
+            build_scenario(checked(SHORT | choices)), claim(tmp_path / "run", "")
+        )
         assert summary["status"] == "complete", summary["cause"]
         assert all(isinstance(leaf, str) or math.isfinite(leaf) for leaf in leaves(summary))
         assert json.loads((tmp_path / "run/summary.json").read_text()) == summary
@@ -64,7 +66,7 @@ def test_without_rsus_everything_runs_locally(run, helsinki, choices):
     assert summary["coverage"] == summary["tasks"]["covered_completion_rate"] == 0
     assert summary["dispatch"]["matched"] == 0 < summary["dispatch"]["jobs"]
     for figure in ("completed", "offloaded", "energy_j", "mean_delay_s"):
-        assert summary["tasks"][figure] == run_stage(local)["tasks"][figure]
+        assert summary["tasks"][figure] == run_scenario(local)["tasks"][figure]
 
 
 def test_rsus_in_range_that_nobody_can_hear(run):
@@ -80,7 +82,7 @@ def test_one_rsu(run, tmp_path):
 
 
 def test_total_gridlock_is_warned_of(run, monkeypatch):
-    monkeypatch.setattr(live, "VEHICLE_TYPES", '<vType id="car" maxSpeed="0.001"/>')
+    monkeypatch.setattr(sumo, "VEHICLE_TYPES", '<vType id="car" maxSpeed="0.001"/>')
     summary = run({})
     assert summary["mean_speed_mps"] == 0 < summary["tasks"]["completed"]
     assert "gridlock" in summary["warnings"][0]

@@ -9,10 +9,10 @@ import polars as pl
 import psutil
 import pytest
 
-from vectwin.bridge import sumo_link
-from vectwin.controllers.heuristics import Greedy
-from vectwin.tools.run import run_stage
-from vectwin.twin.errors import RunError
+from vectwin.bridge.traffic import sumo_connection
+from vectwin.controllers.offloading.heuristics import Greedy
+from vectwin.tools.runs.run import run_scenario
+from vectwin.twin.runtime.errors import RunError
 
 ENDLESS = ("run", "--duration", 100_000, "--offload", "greedy", "--dispatch", "distance")
 
@@ -90,18 +90,20 @@ def test_a_killed_bridge_leaves_no_orphan_and_readable_tables(launch, tmp_path):
 
 @pytest.mark.parametrize("sumo", ["traci", "libsumo"])
 def test_sumos_own_error_is_shown(helsinki, monkeypatch, sumo):
-    monkeypatch.setattr("vectwin.bridge.live.VEHICLE_TYPES", '<vType id="car" accel="quick"/>')
+    monkeypatch.setattr(
+        "vectwin.bridge.traffic.sumo.VEHICLE_TYPES", '<vType id="car" accel="quick"/>'
+    )
     with pytest.raises(RunError, match=r"SUMO stopped.*accel"):
-        run_stage(helsinki.changed({"sumo": sumo}))
+        run_scenario(helsinki.changed({"sumo": sumo}))
 
 
 def test_a_missing_library_is_named_with_its_install_line(helsinki, monkeypatch, tmp_path):
     loader = tmp_path / "sumo"
     loader.write_text("#!/bin/sh\necho 'libGL.so.1: cannot open shared object file'; exit 127\n")
     loader.chmod(0o755)
-    monkeypatch.setattr(sumo_link, "program", lambda _: str(loader))
+    monkeypatch.setattr(sumo_connection, "program", lambda _: str(loader))
     with pytest.raises(RunError, match=r"(?s)libGL\.so\.1.*apt-get install .*libgl1"):
-        run_stage(helsinki.changed({"sumo": "traci"}))
+        run_scenario(helsinki.changed({"sumo": "traci"}))
 
 
 @pytest.mark.parametrize(
@@ -113,7 +115,7 @@ def test_a_missing_library_is_named_with_its_install_line(helsinki, monkeypatch,
 )
 def test_impossible_actions_end_the_run(helsinki, monkeypatch, act, cause):
     monkeypatch.setattr(Greedy, "act", act)
-    summary = run_stage(helsinki)
+    summary = run_scenario(helsinki)
     assert summary["status"] == "failed"
     assert cause in summary["cause"]
     assert "slot 0" in summary["cause"]

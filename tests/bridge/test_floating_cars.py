@@ -6,15 +6,15 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from vectwin.bridge.mobility import frames
-from vectwin.bridge.traces import FloatingCarTrace
-from vectwin.sumo_scenarios.catalog import open_map
-from vectwin.sumo_scenarios.demand import Fleet
-from vectwin.sumo_scenarios.programs import run_program
-from vectwin.sumo_scenarios.stage import set_stage
-from vectwin.tools.run import run_stage
-from vectwin.twin.errors import InputError
-from vectwin.twin.settings import Traffic
+from vectwin.bridge.traffic.replay import FloatingCarTrace
+from vectwin.bridge.traffic.source import frames
+from vectwin.sumo_scenarios.maps.catalog import open_map
+from vectwin.sumo_scenarios.scenario import build_scenario
+from vectwin.sumo_scenarios.sumo_binaries import run_program
+from vectwin.sumo_scenarios.traffic.demand import Fleet
+from vectwin.tools.runs.run import run_scenario
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.schema import Traffic
 
 QUICK = {"sumo": "libsumo", "in_process": True, "offload": "greedy", "dispatch": "none"}
 DEPARTURES = {"car": 102, "coach": 103, "bike": 104, "late": 110}
@@ -46,8 +46,8 @@ def recorded(tmp_path_factory):
 
 def replayed(path, **choices):
     """Each slot's {name: (x, y, speed, antenna height)}."""
-    stage = set_stage({"rsus": 0, "traffic.warm_up_s": 0.0} | choices)
-    trace = FloatingCarTrace(path, stage)
+    scenario = build_scenario({"rsus": 0, "traffic.warm_up_s": 0.0} | choices)
+    trace = FloatingCarTrace(path, scenario)
     fields = ["x", "y", "speed_mps", "height_m"]
     return [
         {trace.names[seat["vehicle"]]: seat[fields].item() for seat in frame if seat["key"]}
@@ -87,7 +87,7 @@ def test_warm_up_and_penetration_apply(recorded):
 
 def test_a_run_ends_with_its_trace_and_says_so(recorded):
     trace = {"traffic.trace": str(recorded / "geo.xml"), "traffic.warm_up_s": 10.0}
-    summary = run_stage(set_stage(QUICK | trace))
+    summary = run_scenario(build_scenario(QUICK | trace))
     assert (summary["slots"], summary["mean_vehicles"]) == (201, 3)
     assert "the traffic ended after 201 of 3000 slots" in summary["warnings"]
 
@@ -131,17 +131,17 @@ def test_a_damaged_file_is_refused(recorded, tmp_path, damage, message):
 )
 def test_a_run_that_tracked_every_slot_replays_exactly(tmp_path, traffic):
     choices = QUICK | traffic | {"duration": 25.0, "traffic.warm_up_s": 10.0}
-    live = run_stage(set_stage(choices | {"record.track_every_s": 0.1}), tmp_path)
-    again = run_stage(set_stage(choices | {"traffic.trace": str(tmp_path)}))
+    live = run_scenario(build_scenario(choices | {"record.track_every_s": 0.1}), tmp_path)
+    again = run_scenario(build_scenario(choices | {"traffic.trace": str(tmp_path)}))
     assert (again["slots"], again["fingerprint"]) == (250, live["fingerprint"])
 
 
 def test_sparser_tracks_replay_closely_and_only_on_their_own_map(tmp_path):
     choices = QUICK | {"duration": 20.1, "traffic.warm_up_s": 10.0}
-    live = run_stage(set_stage(choices), tmp_path)
+    live = run_scenario(build_scenario(choices), tmp_path)
     choices["traffic.trace"] = str(tmp_path)
-    again = run_stage(set_stage(choices))
+    again = run_scenario(build_scenario(choices))
     assert again["tasks"]["generated"] == pytest.approx(live["tasks"]["generated"], rel=0.01)
     assert again["coverage"] == pytest.approx(live["coverage"], abs=0.01)
     with pytest.raises(InputError, match="was not recorded on map 'road:2000'"):
-        run_stage(set_stage(choices | {"map": "road"}))
+        run_scenario(build_scenario(choices | {"map": "road"}))

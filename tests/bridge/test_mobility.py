@@ -10,17 +10,17 @@ import numpy as np
 import pytest
 
 from vectwin.bridge.children import Children
-from vectwin.bridge.live import LiveTraffic
-from vectwin.bridge.mobility import Sample, Seating, frames
-from vectwin.sumo_scenarios.maps import Map
-from vectwin.twin.layouts import SEAT
+from vectwin.bridge.traffic.source import RowAllocator, Sample, frames
+from vectwin.bridge.traffic.sumo import SumoTraffic
+from vectwin.sumo_scenarios.maps.map import Map
+from vectwin.twin.formats import VEHICLE_SAMPLE
 
 
 def sampled(*samples):
     """Frames from (time in ms, [(key, x), ...])."""
 
     def seats(pairs):
-        rows = np.zeros(len(pairs), SEAT)
+        rows = np.zeros(len(pairs), VEHICLE_SAMPLE)
         rows["key"], rows["x"] = zip(*pairs, strict=True)
         return rows
 
@@ -40,11 +40,11 @@ def test_no_line_is_drawn_to_a_teleport_or_to_the_seats_next_vehicle():
 
 
 def test_a_teleporting_vehicle_is_off_the_road():
-    seating = Seating(seed=1, penetration=1.0)
+    allocator = RowAllocator(seed=1, penetration=1.0)
     for name in "ab":
-        seating.join(name, tall=False)
+        allocator.join(name, tall=False)
     away = -(2.0**30)
-    seats = seating.fill(np.array([away, away, 3.0, 4.0]), np.array([away, 5.0]))
+    seats = allocator.fill(np.array([away, away, 3.0, 4.0]), np.array([away, 5.0]))
     assert seats["key"][0] == 0
     assert seats[1][["x", "y", "speed_mps"]].tolist() == (3, 4, 5)
 
@@ -54,7 +54,7 @@ def test_frames_match_sumos_own_output(helsinki, monkeypatch, tmp_path):
     monkeypatch.setattr(Map, "sumo_arguments", lambda *a, **k: [*load(*a, **k), *output])
     with (
         Children() as children,
-        closing(LiveTraffic(helsinki.settings, helsinki, children)) as live,
+        closing(SumoTraffic(helsinki.settings, helsinki, children)) as live,
     ):
         ours = list(islice(frames(live), 50))
     steps = ElementTree.parse(tmp_path / "fcd.xml").getroot()[200:]
@@ -70,10 +70,10 @@ def test_frames_match_sumos_own_output(helsinki, monkeypatch, tmp_path):
 
 WATCH = """
 from vectwin.bridge.children import Children
-from vectwin.bridge.live import LiveTraffic
-from vectwin.sumo_scenarios.stage import set_stage
+from vectwin.bridge.traffic.sumo import LiveTraffic
+from vectwin.sumo_scenarios.scenario import build_scenario
 
-stage = set_stage({"gui": True, "traffic.warm_up_s": 1.0})
+stage = build_scenario({"gui": True, "traffic.warm_up_s": 1.0})
 with Children() as children:
     live = LiveTraffic(stage.settings, stage, children)
     next(live.samples())

@@ -3,15 +3,14 @@
 import numpy as np
 import pytest
 
-from vectwin.bridge import pacing
-from vectwin.bridge.pacing import PunctualLine, WallClock
+from vectwin.bridge.connections import realtime
+from vectwin.bridge.connections.realtime import RealTimeConnection, WallClock
+from vectwin.bridge.connections.transport import Connection
 from vectwin.bridge.protocol import Actions, Dispatch, Done, EndEpisode, Orders, Slot
-from vectwin.bridge.transport import Line
-from vectwin.controllers.heuristics import Greedy
-from vectwin.tools.run import run_stage
-from vectwin.twin.errors import RunError
-from vectwin.twin.layouts import OBSERVATION
-from vectwin.twin.rounds import BID, ORDER
+from vectwin.controllers.offloading.heuristics import Greedy
+from vectwin.tools.runs.run import run_scenario
+from vectwin.twin.formats import BID, OBSERVATION, ORDER
+from vectwin.twin.runtime.errors import RunError
 
 
 class Time:
@@ -26,11 +25,11 @@ class Time:
 
 @pytest.fixture
 def time(monkeypatch):
-    monkeypatch.setattr(pacing, "time", Time())
-    return pacing.time
+    monkeypatch.setattr(realtime, "time", Time())
+    return realtime.time
 
 
-class Thinker(Line):
+class Thinker(Connection):
     """A controller elsewhere, which takes the given times over its answers."""
 
     name = "the thinker"
@@ -56,7 +55,7 @@ class Thinker(Line):
 
 def paced(thinker, slots, timeout_s=9):
     clock, counts, actions = WallClock(), {"late": 0, "late_rounds": 0}, []
-    line = PunctualLine(thinker, clock, counts, timeout_s)
+    line = RealTimeConnection(thinker, clock, counts, timeout_s)
     for slot in range(slots):
         clock.await_slot()
         answer = line.ask(Slot(slot, bytes(2 * OBSERVATION.itemsize), bytes([slot])), Actions)
@@ -105,14 +104,16 @@ def test_a_short_lag_is_caught_up_and_a_long_one_let_go(time, caplog):
 def test_a_punctual_run_has_the_usual_result_and_a_slow_policy_that_of_local(
     helsinki, time, monkeypatch
 ):
-    stage = helsinki.changed({"realtime": True})
-    punctual = run_stage(stage)
+    scenario = helsinki.changed({"realtime": True})
+    punctual = run_scenario(scenario)
     assert time.now == pytest.approx(19.9)
-    assert punctual["fingerprint"] == run_stage(helsinki)["fingerprint"]
+    assert punctual["fingerprint"] == run_scenario(helsinki)["fingerprint"]
     assert not any(punctual["decisions"].values())
 
     act = Greedy.act
     monkeypatch.setattr(Greedy, "act", lambda *both: time.sleep(0.11) or act(*both))
-    slow = run_stage(stage)
-    assert slow["fingerprint"] == run_stage(helsinki.changed({"offload": "local"}))["fingerprint"]
+    slow = run_scenario(scenario)
+    assert (
+        slow["fingerprint"] == run_scenario(helsinki.changed({"offload": "local"}))["fingerprint"]
+    )
     assert slow["decisions"]["late"] >= punctual["tasks"]["offloaded"] > 0

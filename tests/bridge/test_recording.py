@@ -5,12 +5,12 @@ import polars as pl
 import pytest
 import shapely
 
-from vectwin.bridge.run_folder import claim
-from vectwin.bridge.tables import Tables
-from vectwin.tools.run import run_stage
-from vectwin.twin.config import checked
-from vectwin.twin.errors import RunError
-from vectwin.twin.records import RSU_SLOT, SLOT
+from vectwin.bridge.recording.parquet import Tables
+from vectwin.bridge.recording.run_folder import claim
+from vectwin.tools.runs.run import run_scenario
+from vectwin.twin.monitoring.records import RSU_SLOT, SLOT
+from vectwin.twin.runtime.errors import RunError
+from vectwin.twin.settings.parsing import checked
 
 TABLES = ("tasks", "jobs", "slots", "rsus", "tracks", "reroutes", "trips")
 
@@ -20,9 +20,9 @@ def test_where_parts_end_changes_neither_the_tables_nor_the_summary(
 ):
     results = []
     for part_bytes in (2**30, 7000):
-        monkeypatch.setattr("vectwin.bridge.tables.PART_BYTES", part_bytes)
+        monkeypatch.setattr("vectwin.bridge.recording.parquet.PART_BYTES", part_bytes)
         folder = claim(tmp_path / str(part_bytes), "")
-        summary = run_stage(helsinki, folder) | {"loop_wall_s": 0, "warm_up_wall_s": 0}
+        summary = run_scenario(helsinki, folder) | {"loop_wall_s": 0, "warm_up_wall_s": 0}
         results.append((summary, [pl.read_parquet(folder / table).rows() for table in TABLES]))
     assert len(list((folder / "slots").iterdir())) > 5
     assert results[0] == results[1]
@@ -50,7 +50,7 @@ def test_a_full_disk_leaves_whole_parts_that_agree(tmp_path):
 
 def test_a_lone_vehicle_uploads_at_the_rate_in_its_track(helsinki, tmp_path):
     lone = {"vehicles": 1, "offload": "full", "record.track_every_s": 0.1, "duration": 60.0}
-    run_stage(helsinki.changed(lone), claim(tmp_path, ""))
+    run_scenario(helsinki.changed(lone), claim(tmp_path, ""))
     tasks, tracks = (pl.read_parquet(tmp_path / table) for table in ("tasks", "tracks"))
     first = tasks.sort("task").unique("slot", keep="first").join(tracks, on="slot", suffix="_track")
     idle_before = tracks.filter(uplink_wait_s=0).select(slot=pl.col("slot") + 1)
@@ -64,7 +64,7 @@ def test_a_lone_vehicle_uploads_at_the_rate_in_its_track(helsinki, tmp_path):
 def test_the_scenery_is_the_map_and_the_streets_where_vehicles_were_covered(helsinki, tmp_path):
     edge = helsinki.map.roads.ids[7]
     closure = checked({"events.closures": [{"edges": [edge], "start_s": 15}]})
-    run_stage(helsinki.changed(closure), claim(tmp_path, ""))
+    run_scenario(helsinki.changed(closure), claim(tmp_path, ""))
     shapes = pl.read_parquet(tmp_path / "map.parquet")
     assert shapes.filter(kind="road")["edge"].to_list() == helsinki.map.roads.ids
     rings = [

@@ -5,11 +5,11 @@ from xml.etree import ElementTree
 import polars as pl
 import pytest
 
-from vectwin.bridge.run_folder import claim
-from vectwin.sumo_scenarios.catalog import open_map
-from vectwin.sumo_scenarios.programs import run_program
-from vectwin.sumo_scenarios.stage import set_stage
-from vectwin.tools.run import run_stage
+from vectwin.bridge.recording.run_folder import claim
+from vectwin.sumo_scenarios.maps.catalog import open_map
+from vectwin.sumo_scenarios.scenario import build_scenario
+from vectwin.sumo_scenarios.sumo_binaries import run_program
+from vectwin.tools.runs.run import run_scenario
 
 SAMPLE = Path(__file__).parents[1] / "sumo_scenarios/samples/crossing"
 
@@ -25,7 +25,7 @@ def test_a_scenario_drives_the_trips_of_plain_sumo_to_its_end(tmp_path, sumo):
         "traffic.warm_up_s": 0.0,
         "duration": 999.0,
     }
-    summary = run_stage(set_stage(choices), claim(tmp_path / "run", ""))
+    summary = run_scenario(build_scenario(choices), claim(tmp_path / "run", ""))
     assert summary["status"] == "complete"
     assert "the traffic ended after 2996 of 9990 slots" in summary["warnings"]
 
@@ -54,7 +54,7 @@ def test_a_scenarios_cars_are_steered_and_its_buses_are_not(tmp_path):
     choices = {"map": str(tmp_path / "s.sumocfg"), "offload": "local", "dispatch": "random"}
     choices |= {"jobs.interval_s": 5.0, "jobs.detour_budget": 1.0, "rsu.radius_m": 60.0}
     choices |= {"traffic.warm_up_s": 10.0, "rsus": 20, "sumo": "libsumo", "in_process": True}
-    run_stage(set_stage(choices), claim(tmp_path / "run", ""))
+    run_scenario(build_scenario(choices), claim(tmp_path / "run", ""))
     reroutes = pl.read_parquet(tmp_path / "run/reroutes")
     assert reroutes["accepted"].sum() > 0
     assert reroutes["vehicle"].str.starts_with("car").all()

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 from vectwin.bridge import protocol
-from vectwin.bridge.sockets import write_key
-from vectwin.tools.run import run_stage
-from vectwin.twin import layouts, rounds
-from vectwin.twin.errors import RunError
+from vectwin.bridge.connections.sockets import write_key
+from vectwin.tools.runs.run import run_scenario
+from vectwin.twin import formats
+from vectwin.twin.runtime.errors import RunError
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/protocol.md").read_text(encoding="utf-8")
@@ -38,7 +38,7 @@ def test_the_page_has_every_layout_to_the_byte():
             for base, *shape in (re.findall(r"\w+", written) for written in types)
         ]
         described = {"names": names, "formats": formats, "offsets": list(map(int, offsets))}
-        assert np.dtype(described | {"itemsize": int(size)}) == (vars(layouts) | vars(rounds))[name]
+        assert np.dtype(described | {"itemsize": int(size)}) == getattr(rows, name)
 
 
 def test_the_page_has_every_message_with_its_fields():
@@ -59,7 +59,7 @@ def test_the_page_has_every_message_with_its_fields():
 
 def test_the_pages_constants_and_sample_are_the_codes():
     ended = [
-        [str(s.value), s.name.lower()] for s in layouts.Status if s >= layouts.Status.COMPLETED
+        [str(s.value), s.name.lower()] for s in formats.Status if s >= formats.Status.COMPLETED
     ]
     assert list(tables("`status`")) == [ended]
     assert f"specifies version {protocol.VERSION} " in PAGE
@@ -82,11 +82,11 @@ def test_the_javascript_controller_gives_its_python_counterparts_fingerprint(
     with subprocess.Popen(["node", EXAMPLE / "controller.js", address, tmp_path / "right"]) as node:
         try:
             with pytest.raises(RunError, match="the keys differ"):
-                run_stage(remote.changed({"federation.key": str(tmp_path / "wrong")}))
-            theirs = run_stage(remote)
+                run_scenario(remote.changed({"federation.key": str(tmp_path / "wrong")}))
+            theirs = run_scenario(remote)
         finally:
             node.kill()
-    ours = run_stage(
+    ours = run_scenario(
         rush.changed({"offload": f"{ROOT}/examples/earliest_finish.py:EarliestFinish"})
     )
     assert theirs["status"] == "complete"

@@ -6,26 +6,26 @@ import pytest
 
 from vectwin.bridge.children import Children
 from vectwin.bridge.session import open_loop
-from vectwin.bridge.steering import REST_SLOTS
-from vectwin.controllers.station import BaseStation
-from vectwin.sumo_scenarios.demand import Fleet
-from vectwin.tools.run import run_stage
-from vectwin.tools.run_controllers import open_controllers
-from vectwin.twin.rounds import ORDER
+from vectwin.bridge.traffic.rerouting import REST_SLOTS
+from vectwin.controllers.dispatch.controller import DispatchController
+from vectwin.sumo_scenarios.traffic.demand import Fleet
+from vectwin.tools.runs.controllers import open_controllers
+from vectwin.tools.runs.run import run_scenario
+from vectwin.twin.formats import ORDER
 
 
 @pytest.fixture
 def unsurveyed(monkeypatch):
     """For stand-in dispatchers, which must not end up in the cached tables."""
-    monkeypatch.setattr("vectwin.tools.run.dispatch_tables", lambda stage: b"")
+    monkeypatch.setattr("vectwin.tools.runs.run.fit_value_tables", lambda scenario: b"")
 
 
-def drive(stage, slots):
+def drive(scenario, slots):
     """The reroutes of a run, and the edges that SUMO saw each vehicle on."""
     driven, reroutes = defaultdict(list), []
-    with Children() as children, open_controllers(stage.settings, children) as controllers:
-        controllers.start(stage)
-        with open_loop(stage, controllers, children) as loop:
+    with Children() as children, open_controllers(scenario.settings, children) as controllers:
+        controllers.start(scenario)
+        with open_loop(scenario, controllers, children) as loop:
             loop.recorder.add_reroutes = reroutes.extend
             routes = {}
             for _ in range(slots):
@@ -55,14 +55,14 @@ def always_detour(self, state):
 
 
 def test_a_rerouted_vehicle_drives_its_new_route(helsinki):
-    stage = helsinki.changed({"dispatch": "marddpg", "jobs.detour_cost_per_s": 0.05})
-    reroutes, driven, _ = drive(stage, 4000)
+    scenario = helsinki.changed({"dispatch": "marddpg", "jobs.detour_cost_per_s": 0.05})
+    reroutes, driven, _ = drive(scenario, 4000)
     last = {reroute.vehicle: reroute for reroute in reroutes if reroute.accepted}
     finished = [r for r in last.values() if r.slot < 1500]
     assert finished
     for reroute in finished:
         assert reroute.new_edges != reroute.old_edges
-        lengths = stage.map.roads.length_m, stage.map.roads.index
+        lengths = scenario.map.roads.length_m, scenario.map.roads.index
         noticeable = [edge for edge in reroute.new_edges if lengths[0][lengths[1][edge]] > 3]
         seen = [edge for edge in driven[reroute.vehicle] if lengths[0][lengths[1][edge]] > 3]
         assert contains(seen, noticeable[1:])
@@ -70,12 +70,12 @@ def test_a_rerouted_vehicle_drives_its_new_route(helsinki):
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_the_longest_detours_keep_the_budget_and_every_destination(helsinki, monkeypatch, seed):
-    monkeypatch.setattr(BaseStation, "decide", always_detour)
+    monkeypatch.setattr(DispatchController, "decide", always_detour)
     busy = {"dispatch": "distance", "jobs.interval_s": 10.0, "traffic.buses": 0.2, "seed": seed}
-    stage = helsinki.changed(busy | {"offload": "local"})
-    reroutes, _, routes = drive(stage, 2500)
-    roads = stage.map.roads
-    fleet = Fleet(roads, stage.settings.traffic, 50, seed)
+    scenario = helsinki.changed(busy | {"offload": "local"})
+    reroutes, _, routes = drive(scenario, 2500)
+    roads = scenario.map.roads
+    fleet = Fleet(roads, scenario.settings.traffic, 50, seed)
     assert len(reroutes) > 30
     assert all(reroute.accepted for reroute in reroutes)
     for name in {reroute.vehicle for reroute in reroutes}:
@@ -89,12 +89,12 @@ def test_the_longest_detours_keep_the_budget_and_every_destination(helsinki, mon
 
 @pytest.mark.usefixtures("unsurveyed")
 def test_a_route_that_sumo_refuses_is_counted(helsinki, monkeypatch):
-    monkeypatch.setattr(BaseStation, "decide", always_detour)
+    monkeypatch.setattr(DispatchController, "decide", always_detour)
     set_route = libsumo.vehicle.setRoute
     monkeypatch.setattr(
         libsumo.vehicle, "setRoute", lambda name, edges: set_route(name, [*edges[:3], "nowhere"])
     )
-    summary = run_stage(helsinki.changed({"dispatch": "distance", "jobs.interval_s": 10.0}))
+    summary = run_scenario(helsinki.changed({"dispatch": "distance", "jobs.interval_s": 10.0}))
     assert summary["status"] == "complete"
     assert summary["dispatch"]["refused_routes"] > 0
     assert summary["dispatch"]["reroutes"] == summary["dispatch"]["detour_s"] == 0
@@ -110,16 +110,16 @@ def test_impossible_orders_end_the_run(helsinki, monkeypatch, order, cause):
         orders[state.bids["rsu"][:, 0] < 0] = (-1, 0)
         return orders
 
-    monkeypatch.setattr(BaseStation, "decide", decide)
-    summary = run_stage(helsinki.changed({"dispatch": "distance", "jobs.interval_s": 5.0}))
+    monkeypatch.setattr(DispatchController, "decide", decide)
+    summary = run_scenario(helsinki.changed({"dispatch": "distance", "jobs.interval_s": 5.0}))
     assert summary["status"] == "failed"
     assert cause in summary["cause"]
 
 
 def test_a_second_libsumo_gives_way_to_a_child_process(helsinki):
-    alone = run_stage(helsinki)
+    alone = run_scenario(helsinki)
     with Children() as children, open_controllers(helsinki.settings, children) as controllers:
         controllers.start(helsinki)
         with open_loop(helsinki, controllers, children) as loop:
-            assert run_stage(helsinki)["fingerprint"] == alone["fingerprint"]
+            assert run_scenario(helsinki)["fingerprint"] == alone["fingerprint"]
             assert loop.run(5)

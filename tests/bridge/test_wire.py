@@ -15,12 +15,13 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from msgspec.msgpack import encode as pack
 
-from vectwin.bridge import protocol, sockets
+from vectwin.bridge import protocol
+from vectwin.bridge.connections import sockets
+from vectwin.bridge.connections.sockets import open_socket, write_key
 from vectwin.bridge.protocol import Actions, Failure, Ready, Slot, Start, WireError, decode, encode
-from vectwin.bridge.sockets import open_socket, write_key
-from vectwin.tools.run import run_stage
-from vectwin.twin.errors import InputError, RunError
-from vectwin.twin.layouts import OBSERVATION
+from vectwin.tools.runs.run import run_scenario
+from vectwin.twin.formats import OBSERVATION
+from vectwin.twin.runtime.errors import InputError, RunError
 
 PLAIN = st.recursive(
     st.none()
@@ -127,7 +128,7 @@ def stranger(address, on_start=None, on_slot=None, key=""):
 def test_a_bad_answer_ends_the_run_with_its_cause(helsinki, address, frames, cause, in_a_group):
     group = {"federation.addresses": (address,), "hosts": 2}
     with stranger(address, on_slot=frames):
-        summary = run_stage(helsinki.changed(group if in_a_group else {"offload": address}))
+        summary = run_scenario(helsinki.changed(group if in_a_group else {"offload": address}))
     assert (summary["status"], summary["slots"]) == ("failed", 3)
     for part in (cause, address, "in slot 3"):
         assert part in summary["cause"]
@@ -135,13 +136,13 @@ def test_a_bad_answer_ends_the_run_with_its_cause(helsinki, address, frames, cau
 
 def test_an_oversized_answer_is_refused(helsinki, address):
     with stranger(address, on_slot=[bytes(protocol.MAX_BYTES + 1)]):
-        assert "over 256 MiB" in run_stage(helsinki.changed({"offload": address}))["cause"]
+        assert "over 256 MiB" in run_scenario(helsinki.changed({"offload": address}))["cause"]
 
 
 def test_an_oversized_question_is_not_sent(helsinki, address, monkeypatch):
     monkeypatch.setattr(protocol, "MAX_BYTES", 100)
     with pytest.raises(RunError, match="cannot be sent a message of"):
-        run_stage(helsinki.changed({"offload": address}))
+        run_scenario(helsinki.changed({"offload": address}))
 
 
 @pytest.mark.parametrize("ready", [{}, {"wants_outcomes": "in another form"}])
@@ -150,13 +151,15 @@ def test_another_version_is_named_whatever_its_fields(helsinki, address, ready):
         stranger(address, on_start=[pack({"type": "ready", "version": 2} | ready)]),
         pytest.raises(RunError, match="protocol version 2, not 1"),
     ):
-        run_stage(helsinki.changed({"offload": address}))
+        run_scenario(helsinki.changed({"offload": address}))
 
 
 def test_a_key_at_the_bridge_alone_is_named(helsinki, address, tmp_path):
     write_key(tmp_path / "key")
     with stranger(address), pytest.raises(RunError, match="only one end has a key"):
-        run_stage(helsinki.changed({"offload": address, "federation.key": str(tmp_path / "key")}))
+        run_scenario(
+            helsinki.changed({"offload": address, "federation.key": str(tmp_path / "key")})
+        )
 
 
 @pytest.mark.parametrize("content", [b"", b"short\n", b"\xff" * 40, b"x" * 10**6], ids=len)
@@ -168,7 +171,7 @@ def test_a_file_that_is_no_key_is_refused(address, tmp_path, content):
 
 def test_an_address_at_which_nothing_listens_is_told_from_a_silent_peer(helsinki, address):
     with pytest.raises(RunError, match="nothing accepts connections there"):
-        run_stage(helsinki.changed({"offload": address, "timeout_s": 0.2}))
+        run_scenario(helsinki.changed({"offload": address, "timeout_s": 0.2}))
 
 
 def test_a_host_names_what_is_wrong_and_serves_on(helsinki, launch, address, tmp_path):
@@ -211,8 +214,8 @@ def test_a_host_names_what_is_wrong_and_serves_on(helsinki, launch, address, tmp
             answer = sockets.read_message(peer)
             assert cause in answer.cause if cause else not isinstance(answer, Failure)
     assert not (tmp_path / "imported").exists()
-    served = run_stage(helsinki.changed({"federation.addresses": (address,)}))
-    assert served["fingerprint"] == run_stage(helsinki)["fingerprint"]
+    served = run_scenario(helsinki.changed({"federation.addresses": (address,)}))
+    assert served["fingerprint"] == run_scenario(helsinki)["fingerprint"]
 
 
 def test_a_host_with_a_key_serves_only_its_holders(helsinki, launch, command, address, tmp_path):
@@ -222,11 +225,11 @@ def test_a_host_with_a_key_serves_only_its_holders(helsinki, launch, command, ad
     assert command("key", "right").returncode == 2
     host = launch("host", address, "--key", "right")
     remote = helsinki.changed({"federation.addresses": (address,), "hosts": 2})
-    served = run_stage(remote.changed({"federation.key": str(tmp_path / "right")}))
-    assert served["fingerprint"] == run_stage(helsinki)["fingerprint"]
+    served = run_scenario(remote.changed({"federation.key": str(tmp_path / "right")}))
+    assert served["fingerprint"] == run_scenario(helsinki)["fingerprint"]
     for key in (str(tmp_path / "wrong"), ""):
         with pytest.raises(RunError, match="refused the connection: the keys differ"):
-            run_stage(remote.changed({"federation.key": key}))
+            run_scenario(remote.changed({"federation.key": key}))
     assert "Serving" in host.stderr.readline()
     assert "refused a connection" in host.stderr.readline()
 
@@ -247,6 +250,6 @@ def test_a_host_serves_a_users_class_in_either_role(helsinki, launch, tmp_path):
         addresses = {role: f"ipc://{short}/{role}" for role in classes}
         launch("host", addresses["offload"], "--offload", "mine.py:Tasks")
         launch("host", addresses["dispatch"], "--dispatch", "mine:Jobs")
-        served = run_stage(helsinki.changed(addresses))
+        served = run_scenario(helsinki.changed(addresses))
     assert served["tasks"]["offloaded"] > 0 < served["dispatch"]["matched"]
-    assert served["fingerprint"] == run_stage(helsinki.changed(classes))["fingerprint"]
+    assert served["fingerprint"] == run_scenario(helsinki.changed(classes))["fingerprint"]

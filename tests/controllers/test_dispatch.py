@@ -3,17 +3,23 @@ import polars as pl
 import pytest
 import torch
 
-from vectwin.bridge.run_folder import claim
-from vectwin.controllers.city_market import LOADS, CityMarket, fit_misses, state_of
-from vectwin.controllers.dispatchers import Dispatcher, cover
-from vectwin.controllers.marddpg import Actors, Episode, Networks, Trainer
-from vectwin.controllers.values import ENTRY, History, Tables, advantage, look_up
-from vectwin.tools.run import run_stage
-from vectwin.twin.rounds import BID, OFFER, WHEREABOUTS, Round
-from vectwin.twin.settings import Jobs
+from vectwin.bridge.recording.run_folder import claim
+from vectwin.controllers.dispatch.city import LOADS, CityProblem, fit_misses, state_of
+from vectwin.controllers.dispatch.marddpg import Actors, Episode, Networks, Trainer
+from vectwin.controllers.dispatch.policies import Dispatcher, cover
+from vectwin.controllers.dispatch.value_tables import (
+    ENTRY,
+    History,
+    ValueTables,
+    advantage,
+    look_up,
+)
+from vectwin.tools.runs.run import run_scenario
+from vectwin.twin.formats import BID, OFFER, WHEREABOUTS, Round
+from vectwin.twin.settings.schema import Jobs
 
 
-def market(slices, *ways_by_bid, usual=None, misses=()):
+def problem(slices, *ways_by_bid, usual=None, misses=()):
     """Each way is (rsu, approach, detour). Every vehicle is at the origin with a 20-cent job."""
     bids = np.zeros(len(ways_by_bid), BID)
     bids["rsu"], bids["cycles"], bids["slack_s"], bids["remaining_s"] = -1, 100e9, 120, 500
@@ -28,15 +34,17 @@ def market(slices, *ways_by_bid, usual=None, misses=()):
     offers["slices"], offers["unleased_hz"], offers["demand_hz"] = slices, 30e9, 15e9
     offers["tasks"] = 100
     state = Round(bids, offers, bids[["vehicle", "x", "y"]].astype(WHEREABOUTS))
-    return CityMarket(state, np.array(usual or slices, float), np.array(misses), Jobs())
+    return CityProblem(state, np.array(usual or slices, float), np.array(misses), Jobs())
 
 
-def orders(city, algorithm, guide=None):
-    return city.orders(Dispatcher(algorithm, Tables(), guide=guide).decide(city)).tolist()
+def orders(city, algorithm, repositioner=None):
+    return city.orders(
+        Dispatcher(algorithm, ValueTables(), repositioner=repositioner).decide(city)
+    ).tolist()
 
 
 def test_distance_fills_the_most_slices_by_the_shortest_approaches():
-    city = market(
+    city = problem(
         [1, 2, 5],
         [(0, 1, 0), (1, 15, 0)],
         [(0, 5, 0)],
@@ -49,17 +57,17 @@ def test_distance_fills_the_most_slices_by_the_shortest_approaches():
 
 
 def test_greedy_prefers_profit_to_nearness():
-    city = market([1], [(0, 1, 10)], [(0, 15, 0)])
+    city = problem([1], [(0, 1, 10)], [(0, 15, 0)])
     assert orders(city, "distance") == [(0, 1), (-1, 0)]
     assert orders(city, "greedy") == [(-1, 0), (0, 1)]
 
 
 def test_the_advantage_by_hand():
-    deals = market([1], [(0, 5, 10)]).deals  # earns 20 - 4 cents in 5 + 2 + 20 s: three epochs
+    pairs = problem([1], [(0, 5, 10)]).pairs  # earns 20 - 4 cents in 5 + 2 + 20 s: three epochs
     busy, free = (int(state_of(np.zeros(1), np.zeros(1), job)[0]) for job in (True, False))
     values = np.array([(free, 3.0), (busy, 7.0)], ENTRY)
     expected = 16 / 3 * (1 + 0.9 + 0.81) + 0.729 * 3 - 7
-    assert advantage(values, deals, np.array([busy])) == pytest.approx([expected])
+    assert advantage(values, pairs, np.array([busy])) == pytest.approx([expected])
 
 
 def test_a_lease_is_charged_for_the_tasks_that_it_will_cost():
@@ -69,36 +77,36 @@ def test_a_lease_is_charged_for_the_tasks_that_it_will_cost():
     misses = fit_misses(seen)
     assert np.interp([0.4, 0.5, 0.6, 0.7], LOADS, misses) == pytest.approx([0, 0.01, 0.05, 0.05])
     # The lease takes the load from 0.5 to 0.6 for 27 s, in which 270 tasks come.
-    deals = market([1], [(0, 5, 0)], misses=misses).deals
-    assert deals.profit == pytest.approx([20 - 0.33 * 0.04 * 270])
+    pairs = problem([1], [(0, 5, 0)], misses=misses).pairs
+    assert pairs.profit == pytest.approx([20 - 0.33 * 0.04 * 270])
 
 
 def test_a_steady_earner_is_worth_the_geometric_series():
-    city, history = market([1], [(0, 5, 0)]), History()  # 20 cents every three epochs
+    city, history = problem([1], [(0, 5, 0)]), History()  # 20 cents every three epochs
     for _ in range(30):
-        history.add(city, city.deals)
+        history.add(city, city.pairs)
     history.end_episode(time_is_up=False)
     assert look_up(history.fit().values, city.now) == pytest.approx([20 / 3 / (1 - 0.9)])
 
 
 def test_cover_spreads_out_and_skips_detours_that_do_not_pay():
     both = [(0, 30, 20), (1, 30, 20)]
-    city = market([0, 0], [(0, 30, 49)], both, both, [(1, 200, 1)], usual=[3, 3])
+    city = problem([0, 0], [(0, 30, 49)], both, both, [(1, 200, 1)], usual=[3, 3])
     assert orders(city, "cover", cover) == [(-1, 0), (0, 0), (1, 0), (-1, 0)]
 
 
 def test_unmatched_jobs_can_fall_back_to_the_base_station(helsinki, tmp_path):
     terms = {"jobs.fallback_share": 0.25, "jobs.patience_s": 5.0, "jobs.interval_s": 20.0}
-    summary = run_stage(helsinki.changed(terms), claim(tmp_path, ""))["dispatch"]
+    summary = run_scenario(helsinki.changed(terms), claim(tmp_path, ""))["dispatch"]
     jobs = pl.read_parquet(tmp_path / "jobs").filter(status="fell_back")
     assert summary["fell_back"] == len(jobs) > 10
     assert summary["total_profit"] == pytest.approx(0.05 * jobs["cycles"].sum() / 1e9)
 
 
 def test_leases_take_cpu_from_tasks(helsinki, tmp_path):
-    stage = helsinki.changed({"duration": 60.0, "jobs.interval_s": 10.0, "offload": "full"})
-    leasing = run_stage(stage.changed({"dispatch": "distance"}), claim(tmp_path, ""))
-    assert leasing["tasks"]["mean_delay_s"] > run_stage(stage)["tasks"]["mean_delay_s"]
+    scenario = helsinki.changed({"duration": 60.0, "jobs.interval_s": 10.0, "offload": "full"})
+    leasing = run_scenario(scenario.changed({"dispatch": "distance"}), claim(tmp_path, ""))
+    assert leasing["tasks"]["mean_delay_s"] > run_scenario(scenario)["tasks"]["mean_delay_s"]
     rsus = pl.read_parquet(tmp_path / "rsus")
     assert rsus["leased_share"].max() == 0.5
     assert (rsus["leased_share"] + rsus["task_share"]).max() <= 1 + 1e-6

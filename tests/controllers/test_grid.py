@@ -3,12 +3,12 @@ import json
 import numpy as np
 import pytest
 
-from vectwin.controllers.dispatchers import Dispatcher
-from vectwin.controllers.grid_market import grid_tables, play
-from vectwin.controllers.values import History, Tables, look_up
+from vectwin.controllers.dispatch.paper_grid import grid_tables, play
+from vectwin.controllers.dispatch.policies import Dispatcher
+from vectwin.controllers.dispatch.value_tables import History, ValueTables, look_up
 from vectwin.tools.paper_grid import scores
-from vectwin.twin.grid_bound import clairvoyant_bound
-from vectwin.twin.grid_world import CELLS, STEPS, XY, GridWorld, draw_offers
+from vectwin.twin.paper_grid.upper_bound import clairvoyant_bound
+from vectwin.twin.paper_grid.world import CELLS, STEPS, XY, GridWorld, draw_offers
 
 
 def test_offers_follow_the_mixture():
@@ -40,7 +40,7 @@ def test_one_service_and_the_bound_by_hand():
 def test_the_value_table_equals_backward_induction():
     history, values = History(), np.zeros((STEPS + 1) * CELLS)
     for seed in range(30):
-        play(Dispatcher("distance", Tables()), 25, seed, history)
+        play(Dispatcher("distance", ValueTables()), 25, seed, history)
     origin, profit, steps, target = map(np.concatenate, zip(*history._transitions, strict=True))
     assert ((target == -1) == (origin // CELLS + steps >= STEPS)).all()
     for state in np.unique(origin)[::-1]:

@@ -6,9 +6,9 @@ from vectwin.bridge.children import Children
 from vectwin.bridge.protocol import Checkpoint, Save, Start, Update
 from vectwin.bridge.session import open_loop
 from vectwin.controllers.checkpoints import from_bytes
-from vectwin.controllers.station import BaseStation
-from vectwin.tools.run_controllers import open_controllers
-from vectwin.twin.errors import RunError
+from vectwin.controllers.dispatch.controller import DispatchController
+from vectwin.tools.runs.controllers import open_controllers
+from vectwin.twin.runtime.errors import RunError
 
 
 @pytest.fixture
@@ -16,10 +16,10 @@ def learning(helsinki):
     return helsinki.changed({"offload": "fl-mad3qn", "learn": True})
 
 
-def learn(stage, episodes, before=lambda episode: None):
-    with Children() as children, open_controllers(stage.settings, children) as controllers:
-        controllers.start(stage)
-        with open_loop(stage, controllers, children) as loop:
+def learn(scenario, episodes, before=lambda episode: None):
+    with Children() as children, open_controllers(scenario.settings, children) as controllers:
+        controllers.start(scenario)
+        with open_loop(scenario, controllers, children) as loop:
             rounds = []
             for episode in range(episodes):
                 before(episode)
@@ -38,8 +38,10 @@ def test_three_hosts_learn_what_one_does(learning):
 
 
 def test_only_weights_and_sample_counts_reach_the_base_station(learning, monkeypatch):
-    received, answer = [], BaseStation.answer
-    monkeypatch.setattr(BaseStation, "answer", lambda s, m: received.append(m) or answer(s, m))
+    received, answer = [], DispatchController.answer
+    monkeypatch.setattr(
+        DispatchController, "answer", lambda s, m: received.append(m) or answer(s, m)
+    )
     model, rounds = learn(learning.changed({"federation.participation": 0.5}), 4)
     assert [type(message) for message in received] == [Start] + [Update] * 4
     assert len({tuple(update.agents) for update in received[1:]}) > 1
@@ -56,8 +58,10 @@ def host_process():
 
 def test_a_late_host_returns_and_a_lost_one_does_not(learning):
     faults = {1: "suspend", 2: "resume", 4: "kill"}
-    stage = learning.changed({"hosts": 2, "in_process": False, "federation.patience_s": 3.0})
-    model, rounds = learn(stage, 6, lambda n: n in faults and getattr(host_process(), faults[n])())
+    scenario = learning.changed({"hosts": 2, "in_process": False, "federation.patience_s": 3.0})
+    model, rounds = learn(
+        scenario, 6, lambda n: n in faults and getattr(host_process(), faults[n])()
+    )
     agents = [exchange.sent_bytes // (2 * model[0].nbytes) for exchange in rounds]
     assert agents[:2] + agents[3:] == [8, 4, 8, 4, 4]
     assert np.isfinite(model).all()

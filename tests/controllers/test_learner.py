@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from vectwin.controllers.catalog import LEARNERS
-from vectwin.controllers.features import FEATURES
-from vectwin.controllers.federation import average
-from vectwin.controllers.learner import LearningAgents
-from vectwin.controllers.networks import TrainedAgents
-from vectwin.controllers.replay import Replay
-from vectwin.twin.config import resolve
-from vectwin.twin.layouts import OBSERVATION, TASK
+from vectwin.controllers.offloading.aggregation import average
+from vectwin.controllers.offloading.features import FEATURES
+from vectwin.controllers.offloading.learner import LearningAgents
+from vectwin.controllers.offloading.networks import TrainedAgents
+from vectwin.controllers.offloading.replay import Replay
+from vectwin.twin.formats import OBSERVATION, TASK
+from vectwin.twin.settings.parsing import resolve
 
 # Three states, told apart by the battery. Rewards are [state, action], and action 2 is masked in
 # state 1. In state 0, action 1 pays least but leads to state 2; everything else leads on to the

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
-from vectwin.controllers.matching import exact, km_drop, loser_km
+from vectwin.controllers.dispatch.matching import exact, km_drop, loser_km
 
 X = np.nan
 

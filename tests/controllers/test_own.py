@@ -8,13 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vectwin.bridge.run_folder import claim
-from vectwin.controllers.catalog import own_policy
-from vectwin.controllers.contract import Bids, Observation, Outcomes
-from vectwin.tools.run import run_stage, with_policies
-from vectwin.twin.errors import InputError
-from vectwin.twin.layouts import OBSERVATION, TASK
-from vectwin.twin.rounds import BID, OFFER, WAYS, WHEREABOUTS, Round
+from vectwin.bridge.recording.run_folder import claim
+from vectwin.controllers.catalog import user_policy
+from vectwin.controllers.interface import Bids, Observation, Outcomes
+from vectwin.tools.runs.run import run_scenario, with_policies
+from vectwin.twin.formats import BID, OBSERVATION, OFFER, TASK, WAYS, WHEREABOUTS, Round
+from vectwin.twin.runtime.errors import InputError
 
 FULL = "class Mine:\n    def act(self, seen):\n        return [1] * len(seen)\n"
 QUICK = ("--dispatch", "none", "--duration", 2, "--set", "traffic.warm_up_s=20", "--json")
@@ -34,13 +33,13 @@ def brief(helsinki):
 
 @pytest.fixture(scope="module")
 def full(brief):
-    return run_stage(brief.changed({"offload": "full"}))["fingerprint"]
+    return run_scenario(brief.changed({"offload": "full"}))["fingerprint"]
 
 
 @pytest.mark.parametrize("how", [{}, {"in_process": False}, {"hosts": 2}], ids=str)
 def test_a_class_gives_the_result_of_the_same_built_in_policy(brief, full, tmp_path, how):
     policy = write(tmp_path / "my policy v1.2.py", FULL)
-    assert run_stage(brief.changed({"offload": policy} | how))["fingerprint"] == full
+    assert run_scenario(brief.changed({"offload": policy} | how))["fingerprint"] == full
 
 
 @BOTH_TRANSPORTS
@@ -52,8 +51,8 @@ def test_a_class_in_a_module(brief, full, tmp_path, monkeypatch, in_process, ins
     write(tmp_path / package / "mine.py", f"import {package}.base\nfrom .base import Mine")
     monkeypatch.syspath_prepend(tmp_path) if installed else monkeypatch.chdir(tmp_path)
     choices = {"offload": f"{package}.mine:Mine", "in_process": in_process}
-    assert own_policy(choices["offload"]).source == tmp_path / package / "mine.py"
-    assert run_stage(brief.changed(choices))["fingerprint"] == full
+    assert user_policy(choices["offload"]).source == tmp_path / package / "mine.py"
+    assert run_scenario(brief.changed(choices))["fingerprint"] == full
 
 
 @pytest.mark.parametrize("flags", [["--in-process"], []], ids=["direct", "zmq"])
@@ -81,7 +80,7 @@ def test_each_run_reads_its_own_siblings_afresh(brief, tmp_path):
     def offloaded(folder, action):
         write(folder / "helper.py", f"ACTION = {action}")
         policy = write(folder / "mine.py", "import helper\n" + FULL.replace("1", "helper.ACTION"))
-        return run_stage(brief.changed({"offload": policy}))["tasks"]["offloaded"] > 0
+        return run_scenario(brief.changed({"offload": policy}))["tasks"]["offloaded"] > 0
 
     turns = [("a", 1), ("b", 0), ("a", 0), ("b", 1)]
     assert [offloaded(tmp_path / name, action) for name, action in turns] == [1, 0, 0, 1]
@@ -121,7 +120,7 @@ def test_a_fault_names_the_policy_the_slot_and_the_cause(brief, tmp_path, fault,
         "in_process": in_process,
         "timeout_s": 1 if "sleep" in fault else 60,
     }
-    summary = run_stage(brief.changed(choices))
+    summary = run_scenario(brief.changed(choices))
     assert (summary["status"], summary["slots"]) == ("failed", 7)
     for part in (policy, "slot 7", f'File "{tmp_path}/mine.py"', *FAULTS[fault]):
         assert part in summary["cause"]
@@ -131,7 +130,7 @@ def test_a_fault_names_the_policy_the_slot_and_the_cause(brief, tmp_path, fault,
 def test_a_spinning_policy_is_stopped(brief, tmp_path):
     before = set(threading.enumerate())
     policy = write(tmp_path / "mine.py", FAULTY + "while True: time.time()")
-    assert "hung" in run_stage(brief.changed({"offload": policy, "timeout_s": 1}))["cause"]
+    assert "hung" in run_scenario(brief.changed({"offload": policy, "timeout_s": 1}))["cause"]
     for thread in set(threading.enumerate()) - before:
         thread.join(10 * (thread.name == "policy"))
         assert thread.name != "policy" or not thread.is_alive()
@@ -149,7 +148,7 @@ def test_a_spinning_policy_is_stopped(brief, tmp_path):
 )
 def test_a_policy_that_cannot_be_made_is_bad_input(brief, tmp_path, source, named):
     with pytest.raises(InputError, match=f"(?s)mine.py.*{named}"):
-        run_stage(brief.changed({"offload": write(tmp_path / "mine.py", source)}))
+        run_scenario(brief.changed({"offload": write(tmp_path / "mine.py", source)}))
 
 
 @pytest.mark.parametrize(
@@ -174,7 +173,7 @@ def test_the_hooks_hear_of_every_task_that_ends(brief, tmp_path, in_process):
             file.write(str(self.heard))
     """
     choices = {"offload": write(tmp_path / "mine.py", FULL + hooks), "in_process": in_process}
-    run_stage(brief.changed(choices | {"seed": 5}), claim(tmp_path / "run", ""))
+    run_scenario(brief.changed(choices | {"seed": 5}), claim(tmp_path / "run", ""))
     done = pl.read_parquet(tmp_path / "run/tasks").filter(status="completed")
     expected = [5, len(done), pytest.approx(done["energy_j"].sum())]
     assert json.loads((tmp_path / "heard").read_text()) == expected
@@ -182,7 +181,7 @@ def test_the_hooks_hear_of_every_task_that_ends(brief, tmp_path, in_process):
 
 def test_a_failing_last_hook_fails_the_run(brief, tmp_path):
     policy = write(tmp_path / "mine.py", FULL + "    def on_episode_end(self): 1 / 0")
-    summary = run_stage(brief.changed({"offload": policy}))
+    summary = run_scenario(brief.changed({"offload": policy}))
     assert summary["status"] == "failed"
     assert "on_episode_end() raised ZeroDivisionError" in summary["cause"]
 
@@ -196,7 +195,7 @@ def test_a_dispatcher_leases_and_is_held_to_the_offers(helsinki, tmp_path):
                     return {returned}
         """
         choices = {"dispatch": write(tmp_path / "mine.py", source), "jobs.interval_s": 5.0}
-        return run_stage(helsinki.changed(choices | more))
+        return run_scenario(helsinki.changed(choices | more))
 
     fair = run("bids.within_offers(first)")
     assert (fair["status"], fair["dispatch"]["matched"] > 5) == ("complete", True)

@@ -4,8 +4,8 @@ from msgspec.structs import replace
 
 from vectwin.controllers.catalog import LEARNERS, find_policy
 from vectwin.controllers.checkpoints import SHIPPED
-from vectwin.tools.run import run_stage
-from vectwin.twin.errors import InputError
+from vectwin.tools.runs.run import run_scenario
+from vectwin.twin.runtime.errors import InputError
 
 
 def test_every_learner_ships_with_the_command_that_trained_it():
@@ -20,7 +20,9 @@ def test_every_learner_ships_with_the_command_that_trained_it():
 @pytest.mark.parametrize("seed", [11, 12])
 def test_the_shipped_learners_beat_the_simple_policies_on_unseen_seeds(helsinki, seed):
     def reward(policy):
-        summary = run_stage(helsinki.changed({"offload": policy, "seed": seed, "duration": 60.0}))
+        summary = run_scenario(
+            helsinki.changed({"offload": policy, "seed": seed, "duration": 60.0})
+        )
         return summary["tasks"]["mean_reward"]
 
     simple = max(map(reward, ("local", "full", "random")))
@@ -31,7 +33,7 @@ def test_the_shipped_learners_beat_the_simple_policies_on_unseen_seeds(helsinki,
 def test_under_load_plus_drops_fewest(helsinki):
     rush = helsinki.changed({"tasks.rate_per_s": 5.0, "seed": 11, "duration": 60.0})
     policies = ("greedy", "priced", "fl-mad3qn", "fl-mad3qn-plus")
-    *others, plus = (run_stage(rush.changed({"offload": name}))["tasks"] for name in policies)
+    *others, plus = (run_scenario(rush.changed({"offload": name}))["tasks"] for name in policies)
     for key in ("covered_completion_rate", "mean_reward"):
         assert plus[key] > max(tasks[key] for tasks in others)
 
@@ -51,7 +53,7 @@ def test_weights_that_do_not_fit_are_refused(helsinki, tmp_path, role, about, ar
     path = tmp_path / "odd.safetensors"
     path.write_bytes(type(good)(replace(good.about, **about), good.arrays | arrays).to_bytes())
     with pytest.raises(InputError, match=cause):
-        run_stage(helsinki.changed({role: str(path)}))
+        run_scenario(helsinki.changed({role: str(path)}))
 
 
 def test_another_kind_of_file_is_not_a_checkpoint(tmp_path):

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from vectwin.controllers.catalog import find_policy
 from vectwin.controllers.checkpoints import read_weights
-from vectwin.tools.run import run_stage
+from vectwin.tools.runs.run import run_scenario
 from vectwin.tools.training.trainer import resumed_log, train
-from vectwin.twin.errors import InputError
+from vectwin.twin.runtime.errors import InputError
 
 STORED = Path(__file__).parent / "stored"
 TRAININGS = pytest.mark.parametrize("stored", sorted(STORED.iterdir()), ids=lambda path: path.name)
@@ -23,7 +23,7 @@ def role_of(stored):
 
 @TRAININGS
 def test_stored_weights_run(helsinki, stored):
-    summary = run_stage(helsinki.changed({role_of(stored): str(stored / "best.safetensors")}))
+    summary = run_scenario(helsinki.changed({role_of(stored): str(stored / "best.safetensors")}))
     assert (summary["status"], summary["slots"]) == ("complete", 200)
 
 

@@ -5,14 +5,14 @@ import pytest
 import torch
 from torch import nn
 
-from vectwin.controllers.devices import open_device
-from vectwin.controllers.features import FEATURES
-from vectwin.controllers.federation import average, blend
-from vectwin.controllers.networks import VARIANTS, Head
-from vectwin.controllers.replay import Batch
-from vectwin.controllers.stacked import Stack, Trained
-from vectwin.controllers.updates import LOGIT_PENALTY, ddpg_gradients, dqn_gradient
-from vectwin.twin.layouts import ACTIONS
+from vectwin.controllers.offloading.aggregation import average, blend
+from vectwin.controllers.offloading.batched_mlp import BatchedMLP, TrainState
+from vectwin.controllers.offloading.devices import open_device
+from vectwin.controllers.offloading.features import FEATURES
+from vectwin.controllers.offloading.gradients import LOGIT_PENALTY, ddpg_gradients, dqn_gradient
+from vectwin.controllers.offloading.networks import VARIANTS, Head
+from vectwin.controllers.offloading.replay import Batch
+from vectwin.twin.formats import ACTIONS
 
 AGENTS, SIZE = 3, 16
 
@@ -23,7 +23,7 @@ def device(request):
 
 
 def trained(widths, device):
-    pair = Trained(Stack(AGENTS, widths, device))
+    pair = TrainState(BatchedMLP(AGENTS, widths, device))
     for stack in (pair.net, pair.target):
         stack.put(0.15 * torch.randn(AGENTS, stack.size).numpy())
     return pair

@@ -11,7 +11,7 @@ import osmium
 import pytest
 
 from vectwin.sumo_scenarios.importers import osm_reader
-from vectwin.twin.errors import InputError
+from vectwin.twin.runtime.errors import InputError
 
 MAP = Path(__file__).parent / "stored" / "map-1-scenario"
 BLANKS = (b"<bounds/>" + b" " * 2**22) * 4  # in pieces, each within the limit on one element

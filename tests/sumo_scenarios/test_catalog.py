@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 import sumolib
 
-from vectwin.sumo_scenarios import maps
-from vectwin.sumo_scenarios.catalog import BUNDLED, open_map
-from vectwin.sumo_scenarios.programs import run_program
-from vectwin.sumo_scenarios.sizes import parse_grid
-from vectwin.twin.errors import InputError
+from vectwin.sumo_scenarios.maps import map
+from vectwin.sumo_scenarios.maps.catalog import BUNDLED, open_map
+from vectwin.sumo_scenarios.maps.sizes import parse_grid
+from vectwin.sumo_scenarios.sumo_binaries import run_program
+from vectwin.twin.runtime.errors import InputError
 
 TOWN = Path(__file__).parent / "samples" / "town.osm"
 
@@ -105,7 +105,7 @@ def test_a_newer_or_incomplete_folder_is_refused(tmp_path):
 
 def test_processes_that_race_import_a_file_once_and_the_rest_stay_light(tmp_path):
     script = (
-        "import sys; from vectwin.sumo_scenarios.catalog import open_map;"
+        "import sys; from vectwin.sumo_scenarios.maps.catalog import open_map;"
         "print(open_map(sys.argv[1]).folder, {'osmium', 'pyproj', 'matplotlib'} & {*sys.modules})"
     )
     environment = {**os.environ, "VECTWIN_CACHE": str(tmp_path)}
@@ -119,7 +119,7 @@ def test_processes_that_race_import_a_file_once_and_the_rest_stay_light(tmp_path
 def test_an_opened_map_is_kept_until_one_of_its_files_changes(tmp_path, monkeypatch):
     folder = shutil.copytree(open_map("grid:2x2").folder, tmp_path / "map")
     net, later = folder / "network.net.xml", time.time() + 60
-    monkeypatch.setattr(maps, "time", SimpleNamespace(time=lambda: later))  # all is long settled
+    monkeypatch.setattr(map, "time", SimpleNamespace(time=lambda: later))  # all is long settled
     first = open_map(str(folder))
     assert open_map(str(folder)) is first
     assert first.roads.limit_mps.max() == 13.89

@@ -13,17 +13,17 @@ import safetensors.numpy
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from vectwin.bridge.traces import FloatingCarTrace, RunTrace
+from vectwin.bridge.traffic.replay import FloatingCarTrace, RunTrace
 from vectwin.controllers.checkpoints import SHIPPED, from_bytes, read_weights
-from vectwin.sumo_scenarios.catalog import open_map
-from vectwin.sumo_scenarios.demand import Fleet
 from vectwin.sumo_scenarios.importers.files import import_file, new_map
-from vectwin.sumo_scenarios.maps import read_map
-from vectwin.sumo_scenarios.own_sites import read_sites
-from vectwin.sumo_scenarios.stage import set_stage
-from vectwin.tools.config_files import read_config
-from vectwin.twin.errors import InputError
-from vectwin.twin.settings import Rsu, Traffic
+from vectwin.sumo_scenarios.maps.catalog import open_map
+from vectwin.sumo_scenarios.maps.map import read_map
+from vectwin.sumo_scenarios.rsus.sites import read_sites
+from vectwin.sumo_scenarios.scenario import build_scenario
+from vectwin.sumo_scenarios.traffic.demand import Fleet
+from vectwin.tools.runs.config_files import read_config
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.schema import Rsu, Traffic
 
 HERE = Path(__file__).parent
 MAP, RUN = HERE / "stored" / "map-1-scenario", HERE.parent / "bridge" / "stored" / "run-1"
@@ -160,8 +160,8 @@ def test_floating_car_data(fresh, helsinki, edits):
 
 
 @pytest.fixture(scope="module")
-def stage():
-    return set_stage(read_config(RUN / "config.toml"))
+def scenario():
+    return build_scenario(read_config(RUN / "config.toml"))
 
 
 @settings(max_examples=100)
@@ -172,7 +172,7 @@ def stage():
     st.sampled_from(["slot", "seat", "vehicle", "x", "speed_mps", "height_m", "teleports"]),
     st.sampled_from([None, -1, 0, 2**31 - 1, 1e300, float("nan"), "x", "dropped", "cut"]),
 )
-def test_recorded_tracks(fresh, stage, table, column, value):
+def test_recorded_tracks(fresh, scenario, table, column, value):
     folder = shutil.copytree(RUN, fresh() / "run")
     part = folder / table / "000000.parquet"
     rows = pl.read_parquet(part).with_columns(pl.lit(value).alias(column))
@@ -180,7 +180,7 @@ def test_recorded_tracks(fresh, stage, table, column, value):
     if value == "cut":
         part.write_bytes(part.read_bytes()[:-20])
     with may_refuse(column != "spare"):
-        for sample in RunTrace(folder, stage).samples():
+        for sample in RunTrace(folder, scenario).samples():
             assert_finite(sample.seats, "x", "y", "speed_mps", "height_m")
 
 

@@ -8,13 +8,13 @@ import pytest
 import shapely
 
 from vectwin.bridge.children import Children
-from vectwin.bridge.live import LiveTraffic
-from vectwin.sumo_scenarios.catalog import open_map
-from vectwin.sumo_scenarios.demand import Fleet
-from vectwin.sumo_scenarios.stage import set_stage
-from vectwin.sumo_scenarios.vehicle_kinds import is_motor_vehicle, is_tall
-from vectwin.twin.errors import InputError
-from vectwin.twin.settings import Traffic
+from vectwin.bridge.traffic.sumo import SumoTraffic
+from vectwin.sumo_scenarios.maps.catalog import open_map
+from vectwin.sumo_scenarios.scenario import build_scenario
+from vectwin.sumo_scenarios.traffic.demand import Fleet
+from vectwin.sumo_scenarios.traffic.vehicle_kinds import is_motor_vehicle, is_tall
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.schema import Traffic
 
 ROADS = open_map("helsinki").roads
 
@@ -24,8 +24,11 @@ def driving(choices, **traffic):
     """SUMO's API, the traffic, and a function that drives to a time and returns the taken seats."""
     traffic = {"step_s": 1.0, "warm_up_s": 0.0} | traffic
     choices = {"sumo": "libsumo", "rsus": 0} | choices
-    stage = set_stage(choices | {f"traffic.{key}": value for key, value in traffic.items()})
-    with Children() as children, closing(LiveTraffic(stage.settings, stage, children)) as live:
+    scenario = build_scenario(choices | {f"traffic.{key}": value for key, value in traffic.items()})
+    with (
+        Children() as children,
+        closing(SumoTraffic(scenario.settings, scenario, children)) as live,
+    ):
         samples = live.samples()
 
         def until(time_s):
@@ -114,7 +117,7 @@ def test_a_hot_spot_off_the_roads_is_refused():
 
 def test_a_map_without_vehicles_of_its_own_has_no_scenario_demand():
     with pytest.raises(InputError, match="has no vehicles of its own"):
-        set_stage({"traffic.demand": "scenario"})
+        build_scenario({"traffic.demand": "scenario"})
 
 
 @pytest.mark.parametrize(

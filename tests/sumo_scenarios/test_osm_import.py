@@ -16,8 +16,8 @@ from vectwin.sumo_scenarios.importers.box import parse_box
 from vectwin.sumo_scenarios.importers.driving_side import keeps_left
 from vectwin.sumo_scenarios.importers.files import import_file, new_map
 from vectwin.sumo_scenarios.importers.osm_buildings import blocks_radio
-from vectwin.sumo_scenarios.maps import read_map
-from vectwin.twin.errors import InputError
+from vectwin.sumo_scenarios.maps.map import read_map
+from vectwin.twin.runtime.errors import InputError
 
 TOWN = Path(__file__).parent / "samples" / "town.osm"
 TEXT = TOWN.read_text()
@@ -28,8 +28,8 @@ BLOCK_M2 = 111.3 * 110.6  # a thousandth of a degree each way, on the equator
 def imported(folder, data, **options):
     source = folder / "export"
     source.write_bytes(data.encode() if isinstance(data, str) else data)
-    with new_map(folder / "map") as (stage, work):
-        report = import_file(source, stage, work, **options)
+    with new_map(folder / "map") as (scenario, work):
+        report = import_file(source, scenario, work, **options)
     return read_map(folder / "map"), report
 
 

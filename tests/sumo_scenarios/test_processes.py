@@ -7,10 +7,10 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from vectwin.sumo_scenarios import programs
-from vectwin.sumo_scenarios.catalog import open_map
-from vectwin.sumo_scenarios.processes import spawn
-from vectwin.twin.errors import RunError
+from vectwin.sumo_scenarios import sumo_binaries
+from vectwin.sumo_scenarios.maps.catalog import open_map
+from vectwin.twin.runtime.errors import RunError
+from vectwin.twin.runtime.processes import spawn
 
 ENDLESS = ["--net-file", str(open_map("grid:2x2").net), "--end", "1e9", "--no-step-log"]
 
@@ -37,7 +37,9 @@ def test_a_program_that_cannot_start_raises_in_the_caller():
 
 
 def test_sumos_programs_die_with_a_killed_importer():
-    script = f"from vectwin.sumo_scenarios.programs import *; run_program('sumo', {ENDLESS}, HOME)"
+    script = (
+        f"from vectwin.sumo_scenarios.sumo_binaries import *; run_program('sumo', {ENDLESS}, HOME)"
+    )
     with subprocess.Popen([sys.executable, "-c", script]) as importer:
         sumo = sumo_of(psutil.Process(importer.pid))
         importer.kill()
@@ -53,9 +55,9 @@ def test_sumos_programs_die_with_a_killed_importer():
 
 
 def test_a_paused_program_is_given_up(tmp_path, monkeypatch):
-    monkeypatch.setattr(programs, "PAUSED_S", 1)
+    monkeypatch.setattr(sumo_binaries, "PAUSED_S", 1)
     with ThreadPoolExecutor() as pool:
-        running = pool.submit(programs.run_program, "sumo", ENDLESS, tmp_path)
+        running = pool.submit(sumo_binaries.run_program, "sumo", ENDLESS, tmp_path)
         sumo = sumo_of(psutil.Process())
         sumo.suspend()
         with pytest.raises(RunError, match="sumo was stopped by a signal"):

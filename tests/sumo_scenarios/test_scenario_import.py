@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from vectwin.sumo_scenarios.catalog import open_map
-from vectwin.sumo_scenarios.programs import run_program
-from vectwin.twin.errors import InputError
+from vectwin.sumo_scenarios.maps.catalog import open_map
+from vectwin.sumo_scenarios.sumo_binaries import run_program
+from vectwin.twin.runtime.errors import InputError
 
 SAMPLE = Path(__file__).parent / "samples" / "crossing"
 

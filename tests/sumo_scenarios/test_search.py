@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import dijkstra
 
-from vectwin.sumo_scenarios.catalog import open_map
-from vectwin.sumo_scenarios.search import Search, back_to_source, explore
-from vectwin.twin.layouts import NOBODY
+from vectwin.sumo_scenarios.maps.catalog import open_map
+from vectwin.sumo_scenarios.traffic.shortest_path import Search, back_to_source, explore
+from vectwin.twin.formats import NOBODY
 
 GRAPH = open_map("kotka").roads.graph(u_turns=True)
 PAIRS = np.random.default_rng(1).integers(GRAPH.shape[0], size=(40, 2)).tolist()

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import sumolib
 
-from vectwin.sumo_scenarios.catalog import open_map
-from vectwin.sumo_scenarios.own_sites import read_sites
-from vectwin.sumo_scenarios.stage import set_stage
-from vectwin.tools.run import run_stage
-from vectwin.twin.config import checked_in, read_toml
-from vectwin.twin.errors import InputError
-from vectwin.twin.settings import Rsu
+from vectwin.sumo_scenarios.maps.catalog import open_map
+from vectwin.sumo_scenarios.rsus.sites import read_sites
+from vectwin.sumo_scenarios.scenario import build_scenario
+from vectwin.tools.runs.run import run_scenario
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.parsing import checked_in, read_toml
+from vectwin.twin.settings.schema import Rsu
 
 HELSINKI = open_map("helsinki")
 CLEAN = """name,lon,lat,cpu_ghz,radius_m,height_m
@@ -159,7 +159,7 @@ def test_degrees_are_refused_on_a_map_that_has_none(read, content):
 def test_settings_that_contradict_the_file_are_refused(tmp_path, choices, message):
     (tmp_path / "sites.csv").write_text(CLEAN)
     with pytest.raises(InputError, match=message):
-        set_stage({"rsu.sites": str(tmp_path / "sites.csv")} | choices)
+        build_scenario({"rsu.sites": str(tmp_path / "sites.csv")} | choices)
 
 
 def test_the_resolved_config_runs_again_from_another_folder(tmp_path, monkeypatch):
@@ -167,12 +167,14 @@ def test_the_resolved_config_runs_again_from_another_folder(tmp_path, monkeypatc
     (folder := tmp_path / "run").mkdir()
     monkeypatch.chdir(tmp_path)
     quick = {"sumo": "libsumo", "in_process": True, "duration": 5.0, "traffic.warm_up_s": 5.0}
-    stage = set_stage(quick | {"rsu.sites": "sites.csv", "offload": "greedy", "dispatch": "none"})
-    assert stage.names == ["Töölö", "Harbour", "RSU 2"]
-    first = run_stage(stage, folder)
+    scenario = build_scenario(
+        quick | {"rsu.sites": "sites.csv", "offload": "greedy", "dispatch": "none"}
+    )
+    assert scenario.names == ["Töölö", "Harbour", "RSU 2"]
+    first = run_scenario(scenario, folder)
     assert first["tasks"]["offloaded"] > 0
 
     monkeypatch.chdir(folder)
     config = folder / "config.toml"
-    again = run_stage(set_stage(checked_in(config, read_toml(config))))
+    again = run_scenario(build_scenario(checked_in(config, read_toml(config))))
     assert again["fingerprint"] == first["fingerprint"]

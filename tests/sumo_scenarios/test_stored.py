@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from vectwin.sumo_scenarios.stage import set_stage
-from vectwin.tools.run import run_stage
+from vectwin.sumo_scenarios.scenario import build_scenario
+from vectwin.tools.runs.run import run_scenario
 
 STORED = Path(__file__).parent / "stored"
 QUICK = {"offload": "greedy", "dispatch": "none", "in_process": True, "rsus": 2, "duration": 5.0}
@@ -15,6 +15,6 @@ QUICK = {"offload": "greedy", "dispatch": "none", "in_process": True, "rsus": 2,
     ("name", "demand", "buildings"), [("map-1-osm", "fleet", 2), ("map-1-scenario", "scenario", 1)]
 )
 def test_a_stored_map_runs(name, demand, buildings):
-    stage = set_stage(QUICK | {"map": str(STORED / name)})
-    assert (stage.settings.traffic.demand, len(stage.map.buildings)) == (demand, buildings)
-    assert run_stage(stage)["tasks"]["offloaded"] > 0
+    scenario = build_scenario(QUICK | {"map": str(STORED / name)})
+    assert (scenario.settings.traffic.demand, len(scenario.map.buildings)) == (demand, buildings)
+    assert run_scenario(scenario)["tasks"]["offloaded"] > 0

@@ -8,8 +8,8 @@ import numpy as np
 import psutil
 import pytest
 
-from vectwin.bridge import run_folder
-from vectwin.bridge.tables import Tables
+from vectwin.bridge.recording import run_folder
+from vectwin.bridge.recording.parquet import Tables
 from vectwin.tools import api
 
 BRIEF = {"dispatch": "none", "duration": 3, "traffic.warm_up_s": 20}

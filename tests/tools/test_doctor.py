@@ -1,8 +1,8 @@
 import json
 import os
 
-from vectwin.sumo_scenarios import programs
-from vectwin.tools.doctor import CHECKS, examine
+from vectwin.sumo_scenarios import sumo_binaries
+from vectwin.tools.cli.commands.doctor import CHECKS, examine
 
 BY_NAME = {check.name: check for check in CHECKS}
 
@@ -28,12 +28,12 @@ def test_each_fault_is_named_with_its_fix_and_the_rest_is_still_checked(command,
 
 
 def test_a_missing_system_library_is_named_with_the_command_that_installs_it(tmp_path, monkeypatch):
-    program = (programs.HOME / "bin" / "netconvert").read_bytes()
+    program = (sumo_binaries.HOME / "bin" / "netconvert").read_bytes()
     (tmp_path / "bin").mkdir()
     # Away from the libraries that come with it, the real program cannot be loaded.
     (tmp_path / "bin" / "netconvert").write_bytes(program)
     (tmp_path / "bin" / "netconvert").chmod(0o755)
-    monkeypatch.setattr(programs, "HOME", tmp_path)
+    monkeypatch.setattr(sumo_binaries, "HOME", tmp_path)
     finding = examine(BY_NAME["netconvert"])
-    assert (finding.status, finding.fix) == ("failed", programs.INSTALL_LIBRARIES)
+    assert (finding.status, finding.fix) == ("failed", sumo_binaries.INSTALL_LIBRARIES)
     assert ".so" in finding.found

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from vectwin.tools.intervals import means, paired_differences
+from vectwin.tools.report.intervals import means, paired_differences
 
 
 @pytest.fixture

@@ -14,12 +14,12 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from typer.testing import CliRunner
 
-from vectwin.sumo_scenarios.catalog import open_map
 from vectwin.sumo_scenarios.importers import fetch
 from vectwin.sumo_scenarios.importers.box import Box
-from vectwin.tools import map_figure
-from vectwin.tools.map_commands import app
-from vectwin.twin.errors import InputError, RunError
+from vectwin.sumo_scenarios.maps.catalog import open_map
+from vectwin.tools.cli.commands.map import app
+from vectwin.tools.maps import figure
+from vectwin.twin.runtime.errors import InputError, RunError
 
 TOWN = Path(__file__).parents[1] / "sumo_scenarios" / "samples" / "town.osm"
 PLACE = (200, {}, b'[{"display_name": "Town [bold]", "lon": "10.0015", "lat": "0.5015"}]')
@@ -100,14 +100,14 @@ def test_the_picture_puts_each_thing_at_its_coordinates():
     town = open_map(str(TOWN))
     canvas = FigureCanvasAgg(Figure(dpi=200))
     axes = canvas.figure.add_subplot()
-    map_figure.draw_map(axes, town)
+    figure.draw_map(axes, town)
     canvas.draw()
     pixels = np.asarray(canvas.buffer_rgba())[::-1] / 255
     house, courtyard = town.from_lonlat(np.array([[10.0005, 0.5005], [10.0015, 0.5015]]))
     street = town.roads.lines[town.roads.index["102"]].centroid.coords[0]
     places = axes.transData.transform([house, courtyard, street]).astype(int)
     colours = [to_hex(pixels[y, x]) for x, y in places]
-    assert colours == [map_figure.BUILDING, "#ffffff", map_figure.ROAD]
+    assert colours == [figure.BUILDING, "#ffffff", figure.ROAD]
 
 
 def test_fetch_finds_a_place_and_backs_off_while_the_server_is_busy(server, tmp_path):

@@ -8,11 +8,11 @@ import shapely
 from matplotlib.image import imread
 from typer.testing import CliRunner
 
-from vectwin.sumo_scenarios.stage import set_stage
-from vectwin.sumo_scenarios.street_signal import uplink_signal
-from vectwin.tools.cli import app
-from vectwin.twin.errors import InputError
-from vectwin.twin.settings import PathLoss
+from vectwin.sumo_scenarios.rsus.street_sinr import uplink_signal
+from vectwin.sumo_scenarios.scenario import build_scenario
+from vectwin.tools.cli.main import app
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.schema import PathLoss
 
 
 @pytest.fixture(autouse=True)
@@ -38,8 +38,8 @@ def test_the_sinr_is_the_link_budget_worked_by_hand(tmp_path, radio, noise_dbm, 
     (tmp_path / "sites.csv").write_text("x,y\n200,0\n700,0\n")
     radio = {"pathloss": "macro", "carrier_ghz": 2.0} | radio
     choices = {f"radio.{key}": value for key, value in radio.items()}
-    stage = set_stage({"map": "road", "rsu.sites": "sites.csv"} | choices)
-    signal = uplink_signal(stage, np.array([[100.0, 0], [460, 0], [800, 0], [1100, 0]]))
+    scenario = build_scenario({"map": "road", "rsu.sites": "sites.csv"} | choices)
+    signal = uplink_signal(scenario, np.array([[100.0, 0], [460, 0], [800, 0], [1100, 0]]))
 
     def sinr_db(own_m, others_m):
         others_mw = np.mean([10 ** (macro_dbm(m) / 10) for m in others_m]) * interferes
@@ -64,7 +64,7 @@ def test_every_path_loss_model_colours_the_streets(pathloss):
 @pytest.mark.parametrize("name", ["helsinki", "grid:2x2"])
 def test_the_geojson_holds_the_map_and_loads_back_as_sites(tmp_path, name):
     show(name, "--rsus", "3", "--set", "rsu.cpu_ghz=12.5", "--geojson", "map.geojson")
-    shown = set_stage({"map": name, "rsus": 3, "rsu.cpu_ghz": 12.5})
+    shown = build_scenario({"map": name, "rsus": 3, "rsu.cpu_ghz": 12.5})
     features = json.loads((tmp_path / "map.geojson").read_text())["features"]
     kinds = [feature["properties"]["kind"] for feature in features]
     assert kinds.count("road") == len(shown.map.roads.ids)
@@ -72,7 +72,7 @@ def test_the_geojson_holds_the_map_and_loads_back_as_sites(tmp_path, name):
     everything = shapely.from_geojson((tmp_path / "map.geojson").read_text())
     assert shapely.box(24.9, 60.1, 25.0, 60.2).contains(everything.envelope) == (name == "helsinki")
 
-    loaded = set_stage({"map": name, "rsu.sites": "map.geojson"})
+    loaded = build_scenario({"map": name, "rsu.sites": "map.geojson"})
     assert loaded.names == shown.names
     assert np.allclose(loaded.sites.tolist(), shown.sites.tolist(), rtol=0, atol=0.001)
 

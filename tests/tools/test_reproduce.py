@@ -10,7 +10,7 @@ from vectwin.tools.reproduce import dispatch, offloading, reproduction
 from vectwin.tools.reproduce.claims import change, judge
 from vectwin.tools.sweep.planning import plan_work
 from vectwin.tools.sweep.spec import read_spec
-from vectwin.twin.errors import InputError
+from vectwin.twin.runtime.errors import InputError
 
 
 @pytest.mark.parametrize(

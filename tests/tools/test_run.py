@@ -5,12 +5,12 @@ import tomllib
 import polars as pl
 import pytest
 
-from vectwin.bridge.run_folder import claim
-from vectwin.sumo_scenarios.stage import set_stage
-from vectwin.tools.flags import gather
-from vectwin.tools.run import run_stage, with_policies
-from vectwin.twin.config import as_choices, checked, to_toml
-from vectwin.twin.settings import Settings
+from vectwin.bridge.recording.run_folder import claim
+from vectwin.sumo_scenarios.scenario import build_scenario
+from vectwin.tools.cli.flags import gather
+from vectwin.tools.runs.run import run_scenario, with_policies
+from vectwin.twin.settings.parsing import as_choices, checked, to_toml
+from vectwin.twin.settings.schema import Settings
 
 
 def test_the_default_run_and_its_records(command, tmp_path):
@@ -79,23 +79,23 @@ def test_an_empty_world_has_a_summary_without_nan(command, empty):
 @pytest.mark.parametrize("device", ["cpu", "cpu:0"], ids=["numpy", "torch"])
 def test_learning_goes_on_during_a_run(helsinki, tmp_path, device):
     frozen = helsinki.changed({"offload": "fl-mad3qn", "learner.device": device})
-    learning = run_stage(frozen.changed({"learn": True}), claim(tmp_path, ""))
-    learnt = run_stage(frozen.changed({"offload": str(tmp_path / "learnt.safetensors")}))
-    runs = (run_stage(frozen), learning, learnt)
+    learning = run_scenario(frozen.changed({"learn": True}), claim(tmp_path, ""))
+    learnt = run_scenario(frozen.changed({"offload": str(tmp_path / "learnt.safetensors")}))
+    runs = (run_scenario(frozen), learning, learnt)
     assert len({run["fingerprint"] for run in runs}) == 3
     assert min(run["tasks"]["mean_reward"] for run in runs) > 0.95 * runs[0]["tasks"]["mean_reward"]
 
 
 def test_ddpgs_trained_actor_waits_for_its_new_critic(helsinki):
     frozen = helsinki.changed({"offload": "ddpg", "learner.min_epsilon": 0.0})
-    learning = run_stage(frozen.changed({"learn": True}))
-    assert learning["fingerprint"] == run_stage(frozen)["fingerprint"]
+    learning = run_scenario(frozen.changed({"learn": True}))
+    assert learning["fingerprint"] == run_scenario(frozen)["fingerprint"]
 
 
 def test_the_presets_make_the_choice_matter(helsinki):
     def completion(policy, rate_per_s):
         choices = {"offload": policy, "tasks.rate_per_s": rate_per_s, "duration": 120.0}
-        summary = run_stage(helsinki.changed(choices))
+        summary = run_scenario(helsinki.changed(choices))
         assert summary["coverage"] > 0.8
         return summary["tasks"]["completion_rate"]
 
@@ -117,14 +117,16 @@ def test_flags_win_over_a_runs_own_config(command, tmp_path):
 def test_a_saved_config_follows_another_map_and_learner(helsinki, tmp_path):
     config = tmp_path / "config.toml"
     config.write_text(to_toml(helsinki.changed({"rsus": 3, "learner.batch": 7}).settings))
-    settings = set_stage(
+    settings = build_scenario(
         with_policies(gather(config, [], map="a10", offload="fl-mad3qn-plus"))
     ).settings
     assert (settings.traffic.demand, settings.radio.pathloss) == ("scenario", "tr37885-highway")
     assert (settings.rsus, settings.learner.batch, settings.learner.cpu_harm_price) == (3, 7, 45)
 
     config.write_text(to_toml(settings))
-    settings = set_stage(with_policies(gather(config, [], vehicles=9, offload="mad3qn"))).settings
+    settings = build_scenario(
+        with_policies(gather(config, [], vehicles=9, offload="mad3qn"))
+    ).settings
     assert (settings.map, settings.traffic.demand, settings.vehicles) == ("a10", "fleet", 9)
     assert settings.learner.cpu_harm_price == 0
 

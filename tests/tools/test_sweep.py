@@ -12,12 +12,12 @@ import polars as pl
 import psutil
 import pytest
 
-from vectwin.bridge.run_folder import claim
+from vectwin.bridge.recording.run_folder import claim
 from vectwin.controllers.checkpoints import SHIPPED
-from vectwin.sumo_scenarios.stage import set_stage
-from vectwin.tools.run import run_stage
+from vectwin.sumo_scenarios.scenario import build_scenario
+from vectwin.tools.runs.run import run_scenario
 from vectwin.tools.sweep.store import load_sweep
-from vectwin.twin.config import checked, read_toml
+from vectwin.twin.settings.parsing import checked, read_toml
 
 TOWN = Path(__file__).parents[1] / "sumo_scenarios" / "samples" / "town.osm"
 SHORT = "[base]\nduration = 3\ntraffic.warm_up_s = 5\nvehicles = 10\n"
@@ -106,7 +106,7 @@ def test_each_run_is_what_run_gives_and_only_changes_run_again(command, tmp_path
         choices = checked(read_toml(stored / "config.toml"))
         assert not choices["traffic.trace"]
         again = claim(tmp_path / key, "")
-        assert run_stage(set_stage(choices), again)["fingerprint"] == fingerprint
+        assert run_scenario(build_scenario(choices), again)["fingerprint"] == fingerprint
         assert len(pl.read_parquet(stored / "tasks")) == generated > 0
         for name in ("tracks", "trips"):
             assert pl.read_parquet(stored / name).equals(pl.read_parquet(again / name))

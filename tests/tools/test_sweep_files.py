@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from vectwin.controllers.checkpoints import SHIPPED
-from vectwin.tools.sweep.parcels import Parcel
+from vectwin.tools.sweep.bundles import FileBundle
 from vectwin.tools.sweep.planning import plan_work
 from vectwin.tools.sweep.spec import read_spec
 from vectwin.tools.sweep.store import load_sweep
-from vectwin.twin.errors import InputError, RunError
+from vectwin.twin.runtime.errors import InputError, RunError
 
 STORED = Path(__file__).parent / "stored" / "sweep-1"
 
@@ -121,7 +121,7 @@ def test_an_ablation_back_to_the_plain_default_is_a_training_of_its_own(planned)
 
 def test_a_workers_files_stay_inside_their_folder(tmp_path):
     with pytest.raises(RunError, match="outside"):
-        Parcel("", "", {"../../escaped": b""}).unpack(tmp_path / "run")
+        FileBundle("", "", {"../../escaped": b""}).unpack(tmp_path / "run")
     assert not list(tmp_path.iterdir())
 
 

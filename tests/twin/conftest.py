@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 import pytest
 
-from vectwin.twin import config
-from vectwin.twin.draws import key_of
-from vectwin.twin.layouts import SEAT, SITE, TASK
+from vectwin.twin.formats import SITE, TASK, VEHICLE_SAMPLE
+from vectwin.twin.runtime.draws import key_of
+from vectwin.twin.settings import parsing
 from vectwin.twin.world import Twin
 
 LIMIT_MPS = 10.0
@@ -33,8 +33,8 @@ BENCH = {
 def _settings(*layers):
     choices = {}
     for layer in layers:
-        choices |= config.checked(layer)
-    return config.resolve(choices)
+        choices |= parsing.checked(layer)
+    return parsing.resolve(choices)
 
 
 def _sites(settings, points):
@@ -51,7 +51,7 @@ def _twin(*layers, rsus=((0, 0),), walls=()):
 
 
 def _frame(points, seed=1):
-    frame = np.zeros(len(points), SEAT)
+    frame = np.zeros(len(points), VEHICLE_SAMPLE)
     frame["x"], frame["y"] = np.reshape(points, (-1, 2)).T
     frame["vehicle"], frame["height_m"], frame["speed_mps"] = np.arange(len(points)), 1.6, LIMIT_MPS
     frame["key"] = [key_of(seed, f"car {number}") for number in range(len(points))]
@@ -89,7 +89,7 @@ class Scene:
         self.twin = _twin(*layers, {"tasks.rate_per_s": SCRIPTED_RATE_PER_S}, **surroundings)
         self.frame = _frame([car[:2] for car in cars])
         self.ended = np.zeros(0, TASK)
-        keys, births = _births(self.twin.rules.whole_slots)
+        keys, births = _births(self.twin.params.whole_slots)
         for seat, (_, _, *counts) in enumerate(cars):
             script = np.pad(np.array(counts, int), (0, SCRIPTED_SLOTS - len(counts)))
             self.frame["key"][seat] = keys[(births == script).all(axis=1)][seat]
@@ -99,7 +99,7 @@ class Scene:
         twin, actions = self.twin, np.broadcast_to(np.uint8(action), len(self.frame))
         for _ in range(slots):
             if twin.slot >= SCRIPTED_SLOTS:
-                twin.rules = twin.rules._replace(task_rate_per_s=0.0)
+                twin.params = twin.params._replace(task_rate_per_s=0.0)
             self.observation = twin.observe(self.frame)
             ended = twin.advance(actions[self.observation["vehicle"]])
             self.ended = np.sort(np.concatenate([self.ended, ended]), order="task")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from vectwin.twin.pathloss import LOS, NLOS, NLOSV
+from vectwin.twin.radio.pathloss import LOS, NLOS, NLOSV
 
 CARS = 20_000
 QUIET = {"tasks.rate_per_s": 0, "radio.shadowing": False}

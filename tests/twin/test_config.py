@@ -9,17 +9,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vectwin.twin import config
-from vectwin.twin.errors import InputError
-from vectwin.twin.settings import PRESETS, Closure, Outage, Settings
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings import parsing
+from vectwin.twin.settings.presets import PRESETS
+from vectwin.twin.settings.schema import Closure, Outage, Settings
 
 
 def loaded(path):
-    return config.resolve(config.checked_in(path, config.read_toml(path)))
+    return parsing.resolve(parsing.checked_in(path, parsing.read_toml(path)))
 
 
 def test_no_choices_give_the_defaults():
-    assert config.resolve({}) == Settings()
+    assert parsing.resolve({}) == Settings()
 
 
 @pytest.mark.parametrize(
@@ -28,7 +29,7 @@ def test_no_choices_give_the_defaults():
 )
 def test_an_unknown_key_is_named_with_the_nearest(written, nearest):
     with pytest.raises(InputError, match=f"'{written}'; did you mean '{nearest}'"):
-        config.checked({written: 1})
+        parsing.checked({written: 1})
 
 
 @pytest.mark.parametrize(
@@ -45,16 +46,16 @@ def test_an_unknown_key_is_named_with_the_nearest(written, nearest):
 )
 def test_a_bad_value_is_told_what_is_allowed(key, value, advice):
     with pytest.raises(InputError, match=f"^{key} must be .*{re.escape(advice)}"):
-        config.checked({key: value})
+        parsing.checked({key: value})
 
 
 @pytest.mark.parametrize("value", [math.nan, math.inf, -math.inf, "nan"])
 def test_no_number_may_be_nan_or_infinite(value):
-    numbers = [key for key, field in config.FIELDS.items() if type(field.default) in (int, float)]
+    numbers = [key for key, field in parsing.FIELDS.items() if type(field.default) in (int, float)]
     assert "duration" in numbers
     for key in numbers:
         with pytest.raises(InputError, match=key):
-            config.checked({key: value})
+            parsing.checked({key: value})
 
 
 @pytest.mark.parametrize(
@@ -100,15 +101,15 @@ def test_settings_that_cannot_hold_are_refused(make_settings, chosen, cause):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_default_and_preset_value_is_in_its_own_range(preset):
-    choices = config.as_choices(config.resolve({"preset": preset}))
+    choices = parsing.as_choices(parsing.resolve({"preset": preset}))
 
-    assert config.checked(choices) == choices
+    assert parsing.checked(choices) == choices
     assert PRESETS[preset].items() <= choices.items()
 
 
 def test_the_user_beats_the_preset_which_beats_the_map():
     of_map = {"rsus": 3, "radio.carrier_ghz": 28.0, "radio.band_mhz": 400.0}
-    settings = config.resolve({"preset": "paper", "radio.band_mhz": 20.0}, of_map)
+    settings = parsing.resolve({"preset": "paper", "radio.band_mhz": 20.0}, of_map)
 
     assert (settings.rsus, settings.radio.carrier_ghz, settings.radio.band_mhz) == (3, 2, 20)
 
@@ -139,7 +140,7 @@ def test_the_mast_follows_the_path_loss_model_unless_chosen(make_settings, chose
     ],
 )
 def test_assignments(text, choices):
-    assert config.read_assignment(text) == choices
+    assert parsing.read_assignment(text) == choices
 
 
 @pytest.mark.parametrize(
@@ -147,7 +148,7 @@ def test_assignments(text, choices):
 )
 def test_bad_assignments(text, cause):
     with pytest.raises(InputError, match=cause):
-        config.read_assignment(text)
+        parsing.read_assignment(text)
 
 
 def test_a_file_may_have_a_bom_crlf_and_capitals(tmp_path):
@@ -198,15 +199,15 @@ def test_written_settings_read_back_the_same(make_settings, tmp_path, preset):
     chosen = {"tasks.rate_per_s": 1 / 3, "traffic.hot_spots": [[-1.5, 2, 30, 0.25]], "map": "Töölö"}
     chosen["events"] = {"closures": {"edges": ["-1#2"], "end_s": 9}, "outages": [{"rsu": 0}] * 2}
     settings, path = make_settings({"preset": preset}, chosen), tmp_path / "config.toml"
-    path.write_text(config.to_toml(settings), encoding="utf-8")
+    path.write_text(parsing.to_toml(settings), encoding="utf-8")
 
     assert loaded(path) == settings
 
 
 def test_every_written_value_can_be_assigned(make_settings):
     events = {"closures": {"edges": ['a "b"']}, "surges": [{"factor": 2, "x": 1, "radius_m": 9}]}
-    for key, value in config.as_choices(make_settings({"events": events})).items():
-        assert config.read_assignment(f"{key}={config.written(value)}") == {key: value}
+    for key, value in parsing.as_choices(make_settings({"events": events})).items():
+        assert parsing.read_assignment(f"{key}={parsing.written(value)}") == {key: value}
 
 
 def test_links_that_would_exhaust_memory_are_refused(make_twin):
@@ -223,17 +224,17 @@ VALUES = st.recursive(
     ),
     max_leaves=6,
 )
-LISTS = [key for key, field in config.FIELDS.items() if isinstance(field.default, tuple)]
+LISTS = [key for key, field in parsing.FIELDS.items() if isinstance(field.default, tuple)]
 
 
 @settings(max_examples=400)
-@given(st.sampled_from(list(config.FIELDS)) | st.sampled_from(LISTS), VALUES)
+@given(st.sampled_from(list(parsing.FIELDS)) | st.sampled_from(LISTS), VALUES)
 def test_any_value_is_refused_by_name_or_survives_a_round_trip(key, value):
     try:
-        chosen = config.resolve(config.checked_in(Path("run.toml"), {key: value}))
+        chosen = parsing.resolve(parsing.checked_in(Path("run.toml"), {key: value}))
     except InputError as error:
         refusal = str(error)
     else:
         refusal = key
-        assert config.resolve(config.checked(tomllib.loads(config.to_toml(chosen)))) == chosen
+        assert parsing.resolve(parsing.checked(tomllib.loads(parsing.to_toml(chosen)))) == chosen
     assert key in refusal or "cannot be steered" in refusal

@@ -5,7 +5,7 @@ On the bench a lone task takes 0.25 s locally, or 0.05 s to upload and 0.1 s in 
 
 import pytest
 
-from vectwin.twin.layouts import NOBODY, Status
+from vectwin.twin.formats import NOBODY, Status
 
 
 def test_a_vehicle_computes_its_tasks_in_order(on_bench):

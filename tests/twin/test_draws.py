@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from vectwin.twin.draws import Purpose, key_of, normal_pair, poisson, uniform
+from vectwin.twin.runtime.draws import Purpose, key_of, normal_pair, poisson, uniform
 
 RARELY = 1e-3  # the p-value below which a sample does not have its distribution
 

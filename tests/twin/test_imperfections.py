@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from vectwin.twin.errors import InputError
-from vectwin.twin.jobs import JobStatus
-from vectwin.twin.layouts import Status
-from vectwin.twin.tasks import recorded
+from vectwin.twin.formats import Status
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.workload.jobs import JobStatus
+from vectwin.twin.workload.tasks import recorded
 
 TWO_RSUS = [(0, 0), (200, 0)]
 OF_RSUS = ("senders", "queues", "tasks", "arrivals", "backlog_cycles", "inbound_cycles", "history")

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vectwin.twin.draws import key_of
-from vectwin.twin.jobs import JobStatus
-from vectwin.twin.layouts import SEAT, Status
+from vectwin.twin.formats import VEHICLE_SAMPLE, Status
+from vectwin.twin.runtime.draws import key_of
+from vectwin.twin.workload.jobs import JobStatus
 
 SLOTS, SIDE_M = 30, 700
 WALLS = [(300, 300, 400, 300), (400, 300, 400, 400), (400, 400, 300, 400), (300, 400, 300, 300)]
@@ -70,7 +70,7 @@ CASES = st.builds(
 
 def traffic(case):
     """Frames in which vehicles join, leave, stand, and jump far enough to change cells."""
-    rng, frame, joined = np.random.default_rng(case.seed), np.zeros(case.seats, SEAT), 0
+    rng, frame, joined = np.random.default_rng(case.seed), np.zeros(case.seats, VEHICLE_SAMPLE), 0
     for slot in range(SLOTS):
         frame["key"][rng.random(case.seats) < 0.03] = 0
         for seat in np.flatnonzero((frame["key"] == 0) & (rng.random(case.seats) < 0.6)):
@@ -174,7 +174,7 @@ def progress(slot):
 @given(CASES)
 def test_no_cpu_does_more_than_it_can(run, case):
     for slot in run(case):
-        vehicles, rsus, rules = slot.twin.vehicles, slot.twin.rsus, slot.twin.rules
+        vehicles, rsus, params = slot.twin.vehicles, slot.twin.rsus, slot.twin.params
         local, remote = np.zeros(len(vehicles)), np.zeros(len(rsus))
         for seat, rsu, cycles, _ in progress(slot):
             assert cycles >= 0
@@ -182,7 +182,7 @@ def test_no_cpu_does_more_than_it_can(run, case):
                 local[seat] += cycles
             else:
                 remote[rsu] += cycles
-        speedup = np.maximum(rsus["density"] * rules.density_speedup, 1)
+        speedup = np.maximum(rsus["density"] * params.density_speedup, 1)
         assert (local <= 0.1 * vehicles["cpu_hz"] * speedup.max(initial=1) * ROUNDING).all()
         assert (remote <= 0.1 * (rsus["cpu_hz"] - rsus["leased_hz"]) * speedup * ROUNDING).all()
 
@@ -229,7 +229,7 @@ def test_rival_policies_meet_the_same_tasks(run, case):
 
 @given(CASES, st.integers(0, 3))
 def test_a_vehicles_draws_depend_on_neither_the_others_nor_its_seat(run, case, vehicle):
-    alone = [np.zeros(1, SEAT) for _ in range(SLOTS)]
+    alone = [np.zeros(1, VEHICLE_SAMPLE) for _ in range(SLOTS)]
     for own, frame in zip(alone, traffic(case), strict=True):
         for seat in frame[(frame["vehicle"] == vehicle) & (frame["key"] != 0)]:
             own[0] = seat

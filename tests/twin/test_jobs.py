@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from vectwin.twin.jobs import JobStatus
+from vectwin.twin.workload.jobs import JobStatus
 
 JOBS = {
     "rsu.cpu_ghz": 7.4,

@@ -5,11 +5,11 @@ import json
 import numpy as np
 import pytest
 
-from vectwin.twin.jobs import JOB, JobStatus
-from vectwin.twin.layouts import NOBODY, TASK, Status
-from vectwin.twin.metrics import Tally
-from vectwin.twin.records import RSU_SLOT, SLOT
-from vectwin.twin.settings import Settings
+from vectwin.twin.formats import NOBODY, TASK, Status
+from vectwin.twin.monitoring.metrics import Tally
+from vectwin.twin.monitoring.records import RSU_SLOT, SLOT
+from vectwin.twin.settings.schema import Settings
+from vectwin.twin.workload.jobs import JOB, JobStatus
 
 
 @pytest.fixture

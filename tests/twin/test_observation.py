@@ -2,7 +2,7 @@
 
 import pytest
 
-from vectwin.twin.layouts import NOBODY
+from vectwin.twin.formats import NOBODY
 
 
 def test_candidates_are_the_four_strongest_rsus_in_range(on_bench):

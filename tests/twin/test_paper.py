@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from vectwin.twin.layouts import Status
+from vectwin.twin.formats import Status
 
 PAPER = {
     "preset": "paper",

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from vectwin.twin.pathloss import (
+from vectwin.twin.radio.pathloss import (
     HIGHWAY,
     LOS,
     MACRO,

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from vectwin.twin.layouts import Status
+from vectwin.twin.formats import Status
 
 PATIENT = {"tasks.deadline_s": 60}
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from vectwin.twin.coverage import reception
-from vectwin.twin.rates import efficiency, efficiency_table
-from vectwin.twin.settings import Radio
+from vectwin.twin.radio.coverage import reception
+from vectwin.twin.radio.rates import efficiency, efficiency_table
+from vectwin.twin.settings.schema import Radio
 
 NO_WALLS = np.zeros((0, 4))
 

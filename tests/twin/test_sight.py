@@ -5,8 +5,8 @@ import pytest
 import shapely
 from shapely import affinity
 
-from vectwin.twin.pathloss import NLOS
-from vectwin.twin.sight import look_around, ray_towards, through_walls_db
+from vectwin.twin.radio.line_of_sight import cast_rays, ray_towards, through_walls_db
+from vectwin.twin.radio.pathloss import NLOS
 
 
 def walls_of(*buildings):
@@ -33,7 +33,7 @@ def lines_to(points, origin):
 
 
 def loss_db(walls, x, y):
-    hits = look_around(0.0, 0.0, walls, 300.0, 16)
+    hits = cast_rays(0.0, 0.0, walls, 300.0, 16)
     return through_walls_db(hits[ray_towards(float(x), float(y))], float(np.hypot(x, y)))
 
 
@@ -53,7 +53,7 @@ def test_a_link_is_blocked_when_a_building_is_on_its_line(make_twin, make_frame,
 
 def test_wall_loss_counts_the_walls_and_the_metres_inside():
     built, walls, points = town(3)
-    hits, lines = look_around(0.0, 0.0, walls, 300.0, 16), lines_to(points, (0, 0))
+    hits, lines = cast_rays(0.0, 0.0, walls, 300.0, 16), lines_to(points, (0, 0))
     found_db = [through_walls_db(hits[ray_towards(x, y)], np.hypot(x, y)) for x, y in points]
 
     crossings = shapely.intersection(lines, built.boundary)

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pytest
 
-from vectwin.twin.cache import cache_folder, code_cache, package_folder
-from vectwin.twin.errors import InputError
-from vectwin.twin.kernel import kernel
-from vectwin.twin.storage import staged
+from vectwin.twin.runtime.cache import cache_folder, code_cache, package_folder
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.runtime.files import staged
+from vectwin.twin.runtime.jit import kernel
 
 WRITER = """
 import sys
 from pathlib import Path
-from vectwin.twin.storage import staged
+from vectwin.twin.runtime.files import staged
 with staged(Path(sys.argv[1])) as unfinished:
     unfinished.write_text("whole")
     print(unfinished.parent, flush=True)

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from vectwin.twin.layouts import Status
+from vectwin.twin.formats import Status
 
 SHANNON = {"radio.rate": "shannon", "radio.antenna_gain_db": 0, "rsu.cpu_ghz": 1000}
 NOISE_W = 10 ** (-95 / 10) / 1000  # -174 dBm/Hz and a 9 dB noise figure, in 10 MHz

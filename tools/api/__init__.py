@@ -1,6 +1,6 @@
 """vectwin from Python. docs/python.md is the manual."""
 
-from vectwin.controllers.contract import (
+from vectwin.controllers.interface import (
     Bids,
     BreachError,
     DispatchPolicy,
@@ -13,8 +13,8 @@ from vectwin.tools.api.choices import make_settings
 from vectwin.tools.api.results import Result, load_run
 from vectwin.tools.api.running import Simulation, run
 from vectwin.tools.sweep.store import load_sweep
-from vectwin.twin.errors import InputError, RunError
-from vectwin.twin.settings import Settings
+from vectwin.twin.runtime.errors import InputError, RunError
+from vectwin.twin.settings.schema import Settings
 
 __all__ = [
     "Bids",

@@ -6,10 +6,10 @@ from typing import Any, Literal
 import msgspec
 
 from vectwin.controllers.checkpoints import Role
-from vectwin.tools.api.choices import Base, Plan
-from vectwin.tools.run import ROLES, completed, run_stage
-from vectwin.twin.config import Choices
-from vectwin.twin.errors import RunError, unknown
+from vectwin.tools.api.choices import Base, RunRequest
+from vectwin.tools.runs.run import ROLES, completed, run_scenario
+from vectwin.twin.runtime.errors import RunError, unknown
+from vectwin.twin.settings.parsing import Choices
 
 _BRIEF: Choices = {"sumo": "libsumo", "traffic.warm_up_s": 20.0, "timeout_s": 20.0}
 _AROUND: dict[Role, Choices] = {
@@ -39,24 +39,24 @@ def check(policy: object, role: Role = "offload", base: Base = None) -> list[Tri
 def trials(policy: object, role: Role, base: Base) -> Iterator[Trial]:
     if role not in ROLES:
         raise unknown("role", role, ROLES)
-    common, fingerprints = _BRIEF | _AROUND[role] | Plan(base, {}).chosen, []
+    common, fingerprints = _BRIEF | _AROUND[role] | RunRequest(base, {}).chosen, []
     for name, case in _CASES.items():
-        summary = _attempt(Plan(common, case | {role: policy}))
+        summary = _attempt(RunRequest(common, case | {role: policy}))
         if summary["status"] == "failed":
             yield Trial(name, "failed", summary["cause"])
             return
         fingerprints.append(summary["fingerprint"])
         yield Trial(name, "passed", _score(summary, role))
-    if _attempt(Plan(common, {role: policy})).get("fingerprint") == fingerprints[0]:
+    if _attempt(RunRequest(common, {role: policy})).get("fingerprint") == fingerprints[0]:
         yield Trial("the same seed again", "passed", "the same fingerprint")
     else:
         advice = "another result; reset and seed the policy in on_start(settings)"
         yield Trial("the same seed again", "warning", advice)
 
 
-def _attempt(plan: Plan) -> dict[str, Any]:
+def _attempt(plan: RunRequest) -> dict[str, Any]:
     try:
-        return completed(run_stage(plan.stage, given=plan.lines()))
+        return completed(run_scenario(plan.scenario, given=plan.connections()))
     except RunError as error:
         return {"status": "failed", "cause": str(error)}
 

@@ -8,18 +8,19 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from vectwin.bridge.transport import Line
+from vectwin.bridge.connections.transport import Connection
 from vectwin.controllers.checkpoints import Role
-from vectwin.controllers.own import name_of
-from vectwin.sumo_scenarios.stage import Stage, set_stage
-from vectwin.tools.config_files import overridden, read_config
-from vectwin.tools.run import ROLES, with_policies
-from vectwin.tools.run_controllers import own_line
-from vectwin.tools.saved_settings import essential
-from vectwin.tools.stepping import CALLER
-from vectwin.twin.config import Choices, anchored, as_choices, checked
-from vectwin.twin.errors import InputError, unknown
-from vectwin.twin.settings import QUICKEST, Settings
+from vectwin.controllers.serving.user_policy import name_of
+from vectwin.sumo_scenarios.scenario import Scenario, build_scenario
+from vectwin.tools.runs.config_files import overridden, read_config
+from vectwin.tools.runs.controllers import user_connection
+from vectwin.tools.runs.run import ROLES, with_policies
+from vectwin.tools.runs.saved_settings import essential
+from vectwin.tools.runs.stepping import CALLER
+from vectwin.twin.runtime.errors import InputError, unknown
+from vectwin.twin.settings.parsing import Choices, anchored, as_choices, checked
+from vectwin.twin.settings.presets import QUICKEST
+from vectwin.twin.settings.schema import Settings
 
 type Base = Settings | Mapping[str, Any] | str | os.PathLike[str] | None
 """Settings to start from: made before, in a dictionary with dotted keys, or in a config file."""
@@ -27,13 +28,13 @@ type Base = Settings | Mapping[str, Any] | str | os.PathLike[str] | None
 
 def make_settings(base: Base = None, /, **choices: Any) -> Settings:
     """Every setting of the run that `choices` describe, such as `tasks={"rate_per_s": 5}`."""
-    plan = Plan(base, choices)
+    plan = RunRequest(base, choices)
     if plan.objects:
         raise InputError("settings name a policy as text; give a class or an object to run()")
-    return plan.stage.settings
+    return plan.scenario.settings
 
 
-class Plan:
+class RunRequest:
     """A stage, and the policies that came as objects. A `caller` stands in for that role."""
 
     def __init__(
@@ -54,10 +55,10 @@ class Plan:
         stand_ins |= {caller: CALLER} if caller else {}
         named = {key: value for key, value in self.chosen.items() if key not in stand_ins}
         quickest = QUICKEST if stepped and not named.get("gui") else {}
-        self.stage: Stage = set_stage({**quickest, **with_policies(named), **stand_ins})
+        self.scenario: Scenario = build_scenario({**quickest, **with_policies(named), **stand_ins})
 
-    def lines(self) -> dict[Role, Line]:
-        return {role: own_line(role, it, name_of(it)) for role, it in self.objects.items()}
+    def connections(self) -> dict[Role, Connection]:
+        return {role: user_connection(role, it, name_of(it)) for role, it in self.objects.items()}
 
     def _base(self, base: Base) -> Choices:
         if isinstance(base, Settings):

@@ -12,11 +12,11 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from vectwin.bridge.run_folder import read_manifest, read_settings
-from vectwin.tools.run import output_folder
-from vectwin.twin.errors import InputError
-from vectwin.twin.settings import Settings
-from vectwin.twin.storage import scratch
+from vectwin.bridge.recording.run_folder import read_manifest, read_settings
+from vectwin.tools.runs.run import output_folder
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.runtime.files import scratch
+from vectwin.twin.settings.schema import Settings
 
 
 class _Table:

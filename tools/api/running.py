@@ -9,14 +9,14 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from vectwin.controllers.checkpoints import Role
-from vectwin.controllers.contract import Outcomes
-from vectwin.controllers.own import question_in
-from vectwin.tools.api.choices import Base, Plan
+from vectwin.controllers.interface import Outcomes
+from vectwin.controllers.serving.user_policy import question_in
+from vectwin.tools.api.choices import Base, RunRequest
 from vectwin.tools.api.results import Result, new_result
-from vectwin.tools.run import completed, run_stage
-from vectwin.tools.stepping import CallerLine, Stepper
-from vectwin.twin.arrays import Rows
-from vectwin.twin.errors import InputError
+from vectwin.tools.runs.run import completed, run_scenario
+from vectwin.tools.runs.stepping import CallerConnection, Stepper
+from vectwin.twin.runtime.arrays import Rows
+from vectwin.twin.runtime.errors import InputError
 
 _VEHICLES = ("x", "y", "speed_mps", "cpu_hz", "local_wait_s", "uplink_wait_s", "covered")
 _RSUS = ("x", "y", "cpu_hz", "leased_hz", "vehicles", "tasks", "backlog_cycles", "down")
@@ -29,9 +29,9 @@ def run(
 
     Without `out`, the files last as long as the result.
     """
-    plan = Plan(base, choices)
+    plan = RunRequest(base, choices)
     with new_result(out) as result:
-        summary = run_stage(plan.stage, result.folder, given=plan.lines())
+        summary = run_scenario(plan.scenario, result.folder, given=plan.connections())
     completed(summary, None if out is None else Path(out))
     for warning in summary["warnings"]:
         warnings.warn(warning, stacklevel=2)
@@ -50,24 +50,26 @@ class Simulation:
         out: str | os.PathLike[str] | None = None,
         **choices: Any,
     ) -> None:
-        plan = Plan(base, choices, caller, stepped=True)
-        self.settings, lines = plan.stage.settings, plan.lines()
-        self._line = CallerLine(caller or "offload")
+        plan = RunRequest(base, choices, caller, stepped=True)
+        self.settings, connections = plan.scenario.settings, plan.connections()
+        self._connection = CallerConnection(caller or "offload")
         if caller:
-            lines[caller] = self._line
+            connections[caller] = self._connection
         with new_result(out) as self._result:
-            self._stepper = Stepper(plan.stage, lines, self._result.folder)
+            self._stepper = Stepper(plan.scenario, connections, self._result.folder)
         self._ask()
 
     def _ask(self) -> None:
-        message = None if self.done else self._line.question
+        message = None if self.done else self._connection.question
         self.observation: Any = question_in(message) if message else None
         """The `Observation` or the `Bids` that await the caller's actions, or None."""
 
     def step(self, actions: ArrayLike | None = None) -> Outcomes:
         """Finish this slot and begin the next. Actions that are refused change nothing."""
         if self.observation is not None:
-            self._line.answer(self.observation.answer(actions) if len(self.observation) else b"")
+            self._connection.answer(
+                self.observation.answer(actions) if len(self.observation) else b""
+            )
         elif actions is not None and not self.done:
             raise InputError(f"in slot {self.slot} there is no observation that takes actions")
         try:

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import polars as pl
 
-from vectwin.sumo_scenarios.catalog import open_map
-from vectwin.sumo_scenarios.programs import environment, program
+from vectwin.sumo_scenarios.maps.catalog import open_map
+from vectwin.sumo_scenarios.sumo_binaries import environment, program
 from vectwin.tools.bench import inputs
 from vectwin.tools.bench.timing import Figures, Pair, call, python, speed, vectwin
 from vectwin.tools.sweep.store import load_sweep
-from vectwin.twin.errors import unknown
-from vectwin.twin.settings import SLOT_S, slots_in
+from vectwin.twin.runtime.errors import unknown
+from vectwin.twin.settings.schema import SLOT_S, slots_in
 
 SECONDS = {50: 300, 500: 60}
 """A city slowly jams with 500 vehicles, so only their first minute is timed."""
@@ -156,7 +156,7 @@ class Bench:
 
 
 def _yardstick(*arguments: object) -> Figures:
-    return speed(python("-m", "vectwin.tools.bench.yardstick", *arguments))
+    return speed(python("-m", "vectwin.tools.bench.baselines", *arguments))
 
 
 def _case(method: Callable[..., Pair], *arguments: object) -> Callable[[Bench], Pair]:

@@ -7,9 +7,9 @@ import osmium
 import tomli_w
 from osmium.osm.mutable import Node, Way
 
-from vectwin.bridge.run_folder import write_json
+from vectwin.bridge.recording.run_folder import write_json
 from vectwin.tools.sweep import store
-from vectwin.twin.config import anchored
+from vectwin.twin.settings.parsing import anchored
 
 _BLOCK_DEGREES = 0.001
 

@@ -10,25 +10,25 @@ from unittest.mock import patch
 import numpy as np
 
 from vectwin.bridge.children import Children
-from vectwin.bridge.lines import Controllers
-from vectwin.bridge.run_folder import claim
+from vectwin.bridge.connections.controllers import Controllers
+from vectwin.bridge.connections.transport import DirectConnection
+from vectwin.bridge.recording.run_folder import claim
 from vectwin.bridge.session import open_loop
-from vectwin.bridge.sumo_link import LibraryLink
-from vectwin.bridge.transport import DirectLine
-from vectwin.controllers.offloading import OffloadingHost
-from vectwin.controllers.station import BaseStation
-from vectwin.sumo_scenarios.stage import set_stage
+from vectwin.bridge.traffic.sumo_connection import LibsumoConnection
+from vectwin.controllers.dispatch.controller import DispatchController
+from vectwin.controllers.offloading.controller import OffloadingController
+from vectwin.sumo_scenarios.scenario import build_scenario
 from vectwin.tools import envs
-from vectwin.tools.run import run_stage
-from vectwin.twin.arrays import Rows
-from vectwin.twin.rounds import Round
-from vectwin.twin.settings import EPOCH_SLOTS, slots_in
-from vectwin.twin.storage import scratch
+from vectwin.tools.runs.run import run_scenario
+from vectwin.twin.formats import Round
+from vectwin.twin.runtime.arrays import Rows
+from vectwin.twin.runtime.files import scratch
+from vectwin.twin.settings.schema import EPOCH_SLOTS, slots_in
 
 REPEATS = 100
 
 
-class _TimedStation(BaseStation):
+class _TimedStation(DispatchController):
     def decide(self, state: Round) -> Rows:
         started = time.perf_counter()
         for _ in range(REPEATS):
@@ -43,25 +43,27 @@ def matching(map_name: str, vehicles: int, rsus: int) -> None:
     """Of one real round, in which every vehicle waits and every RSU offers 4 slices."""
     choices = {"map": map_name, "vehicles": vehicles, "rsus": rsus, "sumo": "libsumo"}
     choices |= {"offload": "local", "dispatch": "advantage", "jobs.interval_s": 1.0}
-    stage = set_stage(choices)
-    lines = Controllers(DirectLine("offload", OffloadingHost()), DirectLine("it", _TimedStation()))
-    lines.start(stage)
-    with Children() as children, open_loop(stage, lines, children) as loop:
+    scenario = build_scenario(choices)
+    connections = Controllers(
+        DirectConnection("offload", OffloadingController()), DirectConnection("it", _TimedStation())
+    )
+    connections.start(scenario)
+    with Children() as children, open_loop(scenario, connections, children) as loop:
         loop.run(EPOCH_SLOTS + 1)
 
 
 def outside_sumo(map_name: str, vehicles: int, rsus: int) -> None:
     """Microseconds a vehicle-slot of all but SUMO's steps, with both controllers in-process."""
     choices = {"map": map_name, "vehicles": vehicles, "rsus": rsus, "duration": 60.0}
-    stage, spans_s = set_stage(choices | {"sumo": "libsumo", "in_process": True}), []
+    scenario, spans_s = build_scenario(choices | {"sumo": "libsumo", "in_process": True}), []
 
-    def timed(link: LibraryLink, step: Any = LibraryLink.end_step) -> Any:
+    def timed(link: LibsumoConnection, step: Any = LibsumoConnection.end_step) -> Any:
         started, changes = time.perf_counter(), step(link)
         spans_s.append(time.perf_counter() - started)
         return changes
 
-    with scratch() as folder, patch.object(LibraryLink, "end_step", timed):
-        summary = run_stage(stage, claim(folder, "run"))
+    with scratch() as folder, patch.object(LibsumoConnection, "end_step", timed):
+        summary = run_scenario(scenario, claim(folder, "run"))
     outside_s = summary["loop_wall_s"] - sum(spans_s[-summary["slots"] :])
     print(json.dumps({"value": 1e6 * outside_s / summary["slots"] / summary["mean_vehicles"]}))
 

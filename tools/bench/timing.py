@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 import psutil
 
-from vectwin.twin.errors import RunError
+from vectwin.twin.runtime.errors import RunError
 
 type Figures = dict[str, Any]
 type Unit = Literal["slots/s", "s", "µs", "MB"]
@@ -31,7 +31,7 @@ class Pair(NamedTuple):
     unit: Unit = "s"
 
 
-class Result(msgspec.Struct, frozen=True):
+class Timing(msgspec.Struct, frozen=True):
     """Medians over the pairs. A ratio above 1 is better than the baseline."""
 
     case: str
@@ -54,14 +54,14 @@ class Result(msgspec.Struct, frozen=True):
 HEADINGS = ("case", "against", "unit", "ours", "baseline", "ratio", "range", "peak MB", "m/s")
 
 
-def measure(case: str, pair: Pair, times: int) -> Result:
+def measure(case: str, pair: Pair, times: int) -> Timing:
     ours, theirs = zip(*((pair.ours(), pair.baseline()) for _ in range(times)), strict=True)
     power = 1 if pair.unit == "slots/s" else -1
     ratios = [(a["value"] / b["value"]) ** power for a, b in zip(ours, theirs, strict=True)]
     values = (median(figures["value"] for figures in side) for side in (ours, theirs))
     speeds = [side[0]["mean_speed_mps"] for side in (ours, theirs) if "mean_speed_mps" in side[0]]
     peak_mb = max(figures["peak_mb"] for figures in ours)
-    return Result(
+    return Timing(
         case, pair.against, pair.unit, next(values), next(values), median(ratios), ratios, peak_mb,
         speeds if len(speeds) == 2 else [],
     )  # fmt: skip

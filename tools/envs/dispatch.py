@@ -5,22 +5,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vectwin.bridge.recorder import Recorder
-from vectwin.bridge.steering import Reroute
-from vectwin.controllers.contract import DISPATCH_ACTIONS, Bids
+from vectwin.bridge.recording.recorder import Recorder
+from vectwin.bridge.traffic.rerouting import Reroute
+from vectwin.controllers.interface import DISPATCH_ACTIONS, Bids
 from vectwin.tools.envs.episodes import Episodes
 from vectwin.tools.envs.padding import sum_by_owner
-from vectwin.tools.stepping import Stepper
-from vectwin.twin.arrays import Floats, Ints, Rows
-from vectwin.twin.layouts import NOBODY
-from vectwin.twin.rounds import WAYS
+from vectwin.tools.runs.stepping import Stepper
+from vectwin.twin.formats import NOBODY, WAYS
+from vectwin.twin.runtime.arrays import Floats, Ints, Rows
 
 BID_FEATURES = ("present", "revenue", "slack", "budget", "more jobs")
 WAY_FEATURES = ("present", "slices", "load", "approach", "dwell", "upload", "detour", "reroute")
 MINUTE_S = 60.0
 
 
-class Ledger(Recorder):
+class ProfitRecorder(Recorder):
     """Also books each job's revenue and each detour to the agent that decided on it."""
 
     def __init__(self, *arguments: Any) -> None:
@@ -55,7 +54,7 @@ class Ledger(Recorder):
 
 class DispatchEpisodes(Episodes):
     role, features = "dispatch", len(BID_FEATURES) + WAYS * len(WAY_FEATURES)
-    actions, counters, recorder = DISPATCH_ACTIONS, ("masked_bids", "overflow_bids"), Ledger
+    actions, counters, recorder = DISPATCH_ACTIONS, ("masked_bids", "overflow_bids"), ProfitRecorder
 
     def _enough_rows(self) -> int:
         return max(self.settings.vehicles, 1)
@@ -84,8 +83,8 @@ class DispatchEpisodes(Episodes):
 
     def _advance(self, stepper: Stepper, chosen: Ints) -> Floats:
         ledger, bids = stepper.recorder, self._question.rows
-        assert isinstance(ledger, Ledger)
+        assert isinstance(ledger, ProfitRecorder)
         ledger.note(bids, bids["rsu"][:, 0])
-        self._line.answer(self._question.answer(chosen))
+        self._connection.answer(self._question.answer(chosen))
         self._reach_question(stepper)
         return ledger.take(self.settings.jobs.detour_cost_per_s, self.settings.rsus)

@@ -8,17 +8,17 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from vectwin.bridge.recorder import Recorder
+from vectwin.bridge.recording.recorder import Recorder
 from vectwin.controllers.checkpoints import Role
-from vectwin.controllers.contract import BreachError, Question, whole_numbers
-from vectwin.controllers.own import question_in
-from vectwin.tools.api.choices import Base, Plan
-from vectwin.tools.cached_traces import cached_trace
+from vectwin.controllers.interface import BreachError, Question, whole_numbers
+from vectwin.controllers.serving.user_policy import question_in
+from vectwin.tools.api.choices import Base, RunRequest
 from vectwin.tools.envs.padding import LARGEST_FEATURE, Padded, pad, unpad
-from vectwin.tools.stepping import CallerLine, Stepper
-from vectwin.twin.arrays import Floats, Ints
-from vectwin.twin.config import Choices
-from vectwin.twin.errors import InputError
+from vectwin.tools.runs.stepping import CallerConnection, Stepper
+from vectwin.tools.runs.traces import cached_trace
+from vectwin.twin.runtime.arrays import Floats, Ints
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.parsing import Choices
 
 DRAWN_SEEDS = range(2_000_000, 2**31)
 """Of the episodes that get none, so that they repeat no user's evaluation and no training's."""
@@ -39,8 +39,8 @@ class Episodes(ABC):
     def __init__(
         self, base: Base, choices: Mapping[str, Any], per_rsu: bool, rows: int | None, traces: int
     ) -> None:
-        self._plan = Plan(base, choices, self.role, stepped=True)
-        self.settings = settings = self._plan.stage.settings
+        self._plan = RunRequest(base, choices, self.role, stepped=True)
+        self.settings = settings = self._plan.scenario.settings
         if not settings.rsus:
             raise InputError("an environment needs RSUs")
         self.agents = settings.rsus if per_rsu else 1
@@ -78,11 +78,11 @@ class Episodes(ABC):
         choices: Choices = {"seed": int(seed) % DRAWN_SEEDS.stop}
         if self._traces:
             traffic = {"seed": DRAWN_SEEDS[choices["seed"] % self._traces]}
-            choices["traffic.trace"] = cached_trace(self._plan.stage.changed(traffic))
-        self.first_seed, self._line = None, CallerLine(self.role)
-        lines = self._plan.lines() | {self.role: self._line}
-        stage = self._plan.stage.changed(choices)
-        self._stepper = Stepper(stage, lines, recorder=self.recorder)
+            choices["traffic.trace"] = cached_trace(self._plan.scenario.changed(traffic))
+        self.first_seed, self._connection = None, CallerConnection(self.role)
+        connections = self._plan.connections() | {self.role: self._connection}
+        scenario = self._plan.scenario.changed(choices)
+        self._stepper = Stepper(scenario, connections, recorder=self.recorder)
         self._stepper.twin.decisions |= dict.fromkeys(self.counters, 0)
         self._reach_question(self._stepper)
         if self._stepper.done:
@@ -90,7 +90,7 @@ class Episodes(ABC):
         return self._observe(self._stepper)
 
     def _reach_question(self, stepper: Stepper) -> None:
-        while not (stepper.done or self._line.question):
+        while not (stepper.done or self._connection.question):
             stepper.step()
 
     def step(self, actions: ArrayLike) -> tuple[Padded, Floats]:
@@ -131,8 +131,8 @@ class Episodes(ABC):
             features, mask, places = self._padded(self._question)
             features[:], mask[..., 1:] = 0, False
             return Padded(features, mask, places)
-        assert self._line.question
-        self._question = question_in(self._line.question)
+        assert self._connection.question
+        self._question = question_in(self._connection.question)
         padded = self._padded(self._question)
         self._places = padded.places
         return padded
@@ -169,7 +169,7 @@ class Episodes(ABC):
         self._stepper = None
 
 
-class Trained:
+class TrainedPolicy:
     """An environment's agents as a policy."""
 
     def __init__(self, episodes: Episodes, predict: Callable[[Floats], ArrayLike]) -> None:

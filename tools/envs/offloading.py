@@ -5,15 +5,15 @@ from functools import cached_property
 import numpy as np
 from scipy.special import pdtrik
 
-from vectwin.controllers.contract import Observation
-from vectwin.controllers.features import FEATURES, features_of
+from vectwin.controllers.interface import Observation
+from vectwin.controllers.offloading.features import FEATURES, features_of
 from vectwin.tools.envs.episodes import Episodes
 from vectwin.tools.envs.padding import sum_by_owner
-from vectwin.tools.stepping import Stepper
-from vectwin.twin.arrays import Floats, Ints
-from vectwin.twin.layouts import ACTIONS
-from vectwin.twin.rules import Rules
-from vectwin.twin.settings import SLOT_S
+from vectwin.tools.runs.stepping import Stepper
+from vectwin.twin.formats import ACTIONS
+from vectwin.twin.runtime.arrays import Floats, Ints
+from vectwin.twin.settings.params import TaskParams
+from vectwin.twin.settings.schema import SLOT_S
 
 OVERFLOW_CHANCE = 1e-7
 """That the whole fleet's tasks of one slot are more than the default number of rows."""
@@ -24,8 +24,8 @@ class OffloadEpisodes(Episodes):
     counters = ("masked", "overflow")
 
     @cached_property
-    def _rules(self) -> Rules:
-        return Rules.of(self.settings)
+    def _params(self) -> TaskParams:
+        return TaskParams.of(self.settings)
 
     def _enough_rows(self) -> int:
         settings, surges = self.settings, self.settings.events.surges
@@ -38,9 +38,9 @@ class OffloadEpisodes(Episodes):
         return int(np.ceil(pdtrik(1 - OVERFLOW_CHANCE, max(mean, 1))))
 
     def _describe(self, question: Observation) -> tuple[Floats, Ints]:
-        return features_of(question.rows, self._rules), question.rows["agent"].copy()
+        return features_of(question.rows, self._params), question.rows["agent"].copy()
 
     def _advance(self, stepper: Stepper, chosen: Ints) -> Floats:
-        self._line.answer(chosen.tobytes())
+        self._connection.answer(chosen.tobytes())
         ended = stepper.step()
         return sum_by_owner(ended["reward"].copy(), ended["agent"].copy(), self.settings.rsus)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vectwin.twin.arrays import Bools, Floats, Ints
-from vectwin.twin.kernel import kernel
+from vectwin.twin.runtime.arrays import Bools, Floats, Ints
+from vectwin.twin.runtime.jit import kernel
 
 LARGEST_FEATURE = 10.0
 NO_ROOM, NO_OWNER = -1, -2

@@ -8,12 +8,12 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 from pettingzoo import ParallelEnv
 
-from vectwin.controllers.contract import BreachError
+from vectwin.controllers.interface import BreachError
 from vectwin.tools.api.choices import Base
 from vectwin.tools.envs.dispatch import DispatchEpisodes
-from vectwin.tools.envs.episodes import Episodes, Trained
+from vectwin.tools.envs.episodes import Episodes, TrainedPolicy
 from vectwin.tools.envs.offloading import OffloadEpisodes
-from vectwin.twin.arrays import Bools, Floats, Ints
+from vectwin.twin.runtime.arrays import Bools, Floats, Ints
 
 type Observations = dict[str, Floats]
 type Infos = dict[str, dict[str, Any]]
@@ -84,9 +84,13 @@ class _RsuAgents(ParallelEnv):  # type: ignore[misc]
         """What `step` takes, from one action for each row of `question`."""
         return self._by_agent(self._episodes.padded(actions))
 
-    def as_policy(self, predict: Callable[[Observations], Mapping[str, ArrayLike]]) -> Trained:
+    def as_policy(
+        self, predict: Callable[[Observations], Mapping[str, ArrayLike]]
+    ) -> TrainedPolicy:
         """A policy for `run`, from a function of this environment's observations."""
-        return Trained(self._episodes, lambda seen: self._stacked(predict(self._by_agent(seen))))
+        return TrainedPolicy(
+            self._episodes, lambda seen: self._stacked(predict(self._by_agent(seen)))
+        )
 
     def _by_agent(self, values: Any) -> dict[str, Any]:
         return dict(zip(self.possible_agents, values, strict=False))

@@ -7,11 +7,11 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vectwin.controllers.contract import Observation
+from vectwin.controllers.interface import Observation
 from vectwin.tools.api.choices import Base
-from vectwin.tools.envs.episodes import Trained
+from vectwin.tools.envs.episodes import TrainedPolicy
 from vectwin.tools.envs.offloading import OffloadEpisodes
-from vectwin.twin.arrays import Bools, Floats, Ints
+from vectwin.twin.runtime.arrays import Bools, Floats, Ints
 
 
 class OffloadEnv(gymnasium.Env[Floats, Ints]):
@@ -62,6 +62,8 @@ class OffloadEnv(gymnasium.Env[Floats, Ints]):
         """What `step` takes, from one action for each task of `question`."""
         return np.asarray(self._episodes.padded(actions)[0])
 
-    def as_policy(self, predict: Callable[[Floats], ArrayLike]) -> Trained:
+    def as_policy(self, predict: Callable[[Floats], ArrayLike]) -> TrainedPolicy:
         """A policy for `run`, from a function of this environment's observation."""
-        return Trained(self._episodes, lambda features: np.asarray(predict(features[0]))[None])
+        return TrainedPolicy(
+            self._episodes, lambda features: np.asarray(predict(features[0]))[None]
+        )

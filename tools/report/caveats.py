@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from vectwin.tools.intervals import student_factor
 from vectwin.tools.report.document import Document
+from vectwin.tools.report.intervals import student_factor
 
 ENOUGH_SEEDS = 5
 

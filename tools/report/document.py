@@ -11,7 +11,7 @@ import jinja2
 import polars as pl
 from matplotlib.figure import Figure
 
-from vectwin.tools.report import figures
+from vectwin.tools.report.figures import drawing
 from vectwin.tools.report.tables import write_csv, write_latex
 
 PAGE = "index.html"
@@ -56,10 +56,10 @@ class Document:
         self,
         name: str,
         caption: str,
-        width_in: float = figures.COLUMN_IN,
-        height_in: float = figures.HEIGHT_IN,
+        width_in: float = drawing.COLUMN_IN,
+        height_in: float = drawing.HEIGHT_IN,
     ) -> Iterator[Figure]:
-        with figures.figure(self._folder / "figures" / name, width_in, height_in) as drawn:
+        with drawing.figure(self._folder / "figures" / name, width_in, height_in) as drawn:
             yield drawn
         self._sections[-1].pictures.append(Picture(f"figures/{name}", caption, width_in))
 

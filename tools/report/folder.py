@@ -7,8 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from vectwin.twin.errors import InputError
-from vectwin.twin.storage import read_versioned, scratch
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.runtime.files import read_versioned, scratch
 
 FORMAT, LEDGER = 1, ".report.json"
 _PLACES = ("[!.]*", "figures/*", "tables/*")

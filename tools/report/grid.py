@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from vectwin.tools.report.figures import labels, written
+from vectwin.tools.report.figures.drawing import labels, written
 from vectwin.tools.report.measures import in_words
-from vectwin.twin.errors import InputError, unknown
+from vectwin.twin.runtime.errors import InputError, unknown
 
 _POLICIES = ("offload", "dispatch")
 _TITLES = {

@@ -5,19 +5,19 @@ from typing import Any
 
 import polars as pl
 
-from vectwin.bridge.run_folder import read_manifest
-from vectwin.tools.report import charts
+from vectwin.bridge.recording.run_folder import read_manifest
 from vectwin.tools.report.document import Document
-from vectwin.tools.report.figures import (
+from vectwin.tools.report.figures import charts
+from vectwin.tools.report.figures.drawing import (
     written,
 )
+from vectwin.tools.report.figures.run import FROM_TABLES, bars, summarised_delays
 from vectwin.tools.report.measures import TEXTS, TITLES, measured
-from vectwin.tools.report.run_figures import FROM_TABLES, bars, summarised_delays
 from vectwin.tools.report.tables import interval_text
 from vectwin.tools.sweep.store import flattened, read_summary
-from vectwin.twin.config import read_toml
-from vectwin.twin.errors import InputError
-from vectwin.twin.settings import SLOT_S
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.parsing import read_toml
+from vectwin.twin.settings.schema import SLOT_S
 
 _FACTS = ("map", "preset", "vehicles", "rsus", "seed", "offload", "dispatch")
 

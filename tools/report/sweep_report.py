@@ -5,17 +5,17 @@ from pathlib import Path
 
 import polars as pl
 
-from vectwin.tools.intervals import means, paired_differences
 from vectwin.tools.report import caveats
-from vectwin.tools.report.charts import COMPLETION
 from vectwin.tools.report.document import Document
-from vectwin.tools.report.figures import written
+from vectwin.tools.report.figures.charts import COMPLETION
+from vectwin.tools.report.figures.drawing import written
+from vectwin.tools.report.figures.sweep import SweepFigures
 from vectwin.tools.report.grid import Grid, axis_title, lay_out, selected
+from vectwin.tools.report.intervals import means, paired_differences
 from vectwin.tools.report.measures import TEXTS, TITLES, Measure, delay_percentiles, measured
-from vectwin.tools.report.sweep_figures import SweepFigures
 from vectwin.tools.report.tables import interval_text
 from vectwin.tools.sweep import store
-from vectwin.twin.config import read_toml
+from vectwin.twin.settings.parsing import read_toml
 
 COMPARED_TOPICS = ("tasks", "fairness", "dispatch", "paper-grid")
 _LACKS_SEEDS = pl.col("n").is_between(1, pl.col("planned"), closed="left")

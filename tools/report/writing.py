@@ -9,7 +9,7 @@ from vectwin.tools.report.folder import published
 from vectwin.tools.report.run_report import report_run
 from vectwin.tools.report.sweep_report import report_sweep
 from vectwin.tools.sweep.store import SUMMARY, is_sweep
-from vectwin.twin.errors import InputError
+from vectwin.twin.runtime.errors import InputError
 
 
 def write_report(

@@ -5,8 +5,8 @@ from typing import Any, Literal
 import msgspec
 import polars as pl
 
-from vectwin.tools.intervals import mean_and_margin
-from vectwin.twin.arrays import Floats
+from vectwin.tools.report.intervals import mean_and_margin
+from vectwin.twin.runtime.arrays import Floats
 
 Verdict = Literal["holds", "smaller", "does not hold"]
 

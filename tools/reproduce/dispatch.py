@@ -7,8 +7,14 @@ from typing import Any
 import polars as pl
 
 from vectwin.tools import paper_grid
-from vectwin.tools.intervals import means, paired_differences
-from vectwin.tools.report.figures import PAGE_IN, add_legend, figure, plot_categories, plot_means
+from vectwin.tools.report.figures.drawing import (
+    PAGE_IN,
+    add_legend,
+    figure,
+    plot_categories,
+    plot_means,
+)
+from vectwin.tools.report.intervals import means, paired_differences
 from vectwin.tools.reproduce.claims import Claim, by_seed, change, judge, where
 
 LEARNERS = ["marddpg-paper", "marddpg"]

@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from vectwin.tools.intervals import means
-from vectwin.tools.report.figures import PAGE_IN, add_legend, figure, plot_means
+from vectwin.tools.report.figures.drawing import PAGE_IN, add_legend, figure, plot_means
+from vectwin.tools.report.intervals import means
 from vectwin.tools.reproduce.claims import Claim, change, judge, where
 from vectwin.tools.sweep import store
 from vectwin.tools.training.trainer import read_log

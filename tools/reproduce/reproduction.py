@@ -9,10 +9,10 @@ import tomli_w
 from vectwin.tools.report.tables import interval_text, write_csv, write_latex
 from vectwin.tools.reproduce import dispatch, offloading
 from vectwin.tools.reproduce.claims import Claim
+from vectwin.tools.sweep.run import run_sweep
 from vectwin.tools.sweep.store import load_sweep
-from vectwin.tools.sweep.sweeping import run_sweep
-from vectwin.twin.errors import InputError, RunError
-from vectwin.twin.storage import staged
+from vectwin.twin.runtime.errors import InputError, RunError
+from vectwin.twin.runtime.files import staged
 
 PAPERS = {"offloading": offloading, "dispatch": dispatch}
 

@@ -14,10 +14,10 @@ from distributed import Client, Future, KilledWorker, Scheduler, SpecCluster, Wo
 from distributed.comm import inproc
 
 from vectwin.tools.sweep import worker
-from vectwin.tools.sweep.orders import Order, Report
-from vectwin.tools.sweep.parcels import Source
+from vectwin.tools.sweep.bundles import Source
+from vectwin.tools.sweep.messages import WorkReport, WorkRequest
 from vectwin.tools.sweep.worker import Outcome
-from vectwin.twin.errors import InputError, RunError
+from vectwin.twin.runtime.errors import InputError, RunError
 
 _QUIET = {
     "distributed.scheduler.http.routes": [],
@@ -37,13 +37,13 @@ class Cluster:
         """How many jobs it runs at once, just now."""
         return int(sum(self._client.nthreads().values()))
 
-    def submit(self, order: Order, inputs: dict[str, Source | Future[Any]]) -> Future[Any]:
+    def submit(self, order: WorkRequest, inputs: dict[str, Source | Future[Any]]) -> Future[Any]:
         """Orders are carried out in about the order in which they come."""
-        parcels = [self._send(i) if isinstance(i, Source) else i for i in inputs.values()]
+        bundles = [self._send(i) if isinstance(i, Source) else i for i in inputs.values()]
         number = next(self._numbers)
         key = f"{order.kind}-{self._token}{number}"
         future: Future[Any] = self._client.submit(
-            worker.perform, order, list(inputs), *parcels, key=key, priority=-number
+            worker.perform, order, list(inputs), *bundles, key=key, priority=-number
         )
         return future
 
@@ -80,7 +80,7 @@ def _outcome(future: Future[Any]) -> Outcome:
     try:
         outcome: Outcome = future.result()
     except KilledWorker:
-        return Outcome(Report("failed", "one worker after another died with it"), None, 0.0)
+        return Outcome(WorkReport("failed", "one worker after another died with it"), None, 0.0)
     except CancelledError:
         raise RunError("lost the scheduler; the same command goes on from here") from None
     return outcome

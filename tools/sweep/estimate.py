@@ -9,20 +9,20 @@ from distributed import Future
 from vectwin.tools import paper_grid
 from vectwin.tools.sweep.cluster import Cluster
 from vectwin.tools.sweep.execution import Due, by_traffic, order_for, submit_trace
-from vectwin.tools.sweep.planning import Task
+from vectwin.tools.sweep.planning import WorkItem
 from vectwin.tools.sweep.store import SUMMARY
 from vectwin.tools.sweep.worker import Outcome
 
 SAMPLES, SAMPLE_S, SAMPLE_EPISODES = 4, 10.0, 3
 
 
-def efforts(due: Due) -> dict[Task, float]:
+def efforts(due: Due) -> dict[WorkItem, float]:
     """Each task's rough cost, in seconds of a fast core. Only the ratios count."""
     runs = {run: _run_s(run, len(group)) for group in by_traffic(due.runs) for run in group}
     return runs | {training: _training_s(training) for training in due.trainings}
 
 
-def _run_s(run: Task, sharers: int) -> float:
+def _run_s(run: WorkItem, sharers: int) -> float:
     values = run.values
     if values["map"] == paper_grid.NAME:
         return 1.0
@@ -33,18 +33,18 @@ def _run_s(run: Task, sharers: int) -> float:
     return float(0.01 + 1e-5 * fleet * duration_s + sumo_s / sharers)
 
 
-def _training_s(training: Task) -> float:
+def _training_s(training: WorkItem) -> float:
     assert training.course
     if training.course.role == "offload":
         return float(0.01 * training.values["rsus"] * _episodes(training))
     return (0.025 if training.values["map"] == paper_grid.NAME else 1.0) * _episodes(training)
 
 
-def _episodes(training: Task) -> int:
-    from vectwin.tools.training.trainer import course_for
+def _episodes(training: WorkItem) -> int:
+    from vectwin.tools.training.trainer import job_for
 
     assert training.course
-    default = course_for(training.course.role, training.choices).default_episodes
+    default = job_for(training.course.role, training.choices).default_episodes
     return training.course.episodes or default
 
 
@@ -60,7 +60,7 @@ def estimate_s(due: Due, cluster: Cluster) -> float:
     return total_s
 
 
-def _timed_s(task: Task, group: list[Task], cluster: Cluster) -> float:
+def _timed_s(task: WorkItem, group: list[WorkItem], cluster: Cluster) -> float:
     inputs: dict[str, Any] = {**task.sources}
     if task.course:
         choices = task.choices | {"training.lap_episodes": SAMPLE_EPISODES}

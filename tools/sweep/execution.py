@@ -11,26 +11,26 @@ from distributed import Future
 
 from vectwin.controllers.catalog import BEST
 from vectwin.tools.sweep import store
+from vectwin.tools.sweep.bundles import FileBundle, Source, install_digest
 from vectwin.tools.sweep.cluster import Cluster
-from vectwin.tools.sweep.orders import Order, Report
-from vectwin.tools.sweep.parcels import Parcel, Source, product_digest
-from vectwin.tools.sweep.planning import Task, Work
+from vectwin.tools.sweep.messages import WorkReport, WorkRequest
+from vectwin.tools.sweep.planning import Work, WorkItem
 from vectwin.tools.sweep.worker import Outcome
-from vectwin.twin.errors import InputError
+from vectwin.twin.runtime.errors import InputError
 
 _STAGE = ("map", "preset", "rsus", "hosts", "rsu.", "radio.", "traffic.", "vehicle.transmit")
 """Settings that can be impossible together although each is possible."""
 
 
 class Due(NamedTuple):
-    runs: list[Task]
-    trainings: list[Task]
+    runs: list[WorkItem]
+    trainings: list[WorkItem]
 
 
 def still_due(work: Work, out: Path, tables: bool) -> Due:
     """What is missing or has failed."""
 
-    def lacks(task: Task, tables: bool = False) -> bool:
+    def lacks(task: WorkItem, tables: bool = False) -> bool:
         folder = folder_of(task, out)
         summary = store.read_summary(folder)
         untabled = tables and "tasks" in summary and not (folder / "tasks").exists()
@@ -39,17 +39,17 @@ def still_due(work: Work, out: Path, tables: bool) -> Due:
     return Due([r for r in work.runs if lacks(r, tables)], list(filter(lacks, work.trainings)))
 
 
-def folder_of(task: Task, out: Path) -> Path:
+def folder_of(task: WorkItem, out: Path) -> Path:
     return out / (store.TRAININGS if task.course else store.RUNS) / task.key
 
 
-def order_for(task: Task, kind: Any, **more: Any) -> Order:
+def order_for(task: WorkItem, kind: Any, **more: Any) -> WorkRequest:
     # Twice the run's own time-out, which names the cause better if it fires.
     patience_s = 2 * task.values["timeout_s"] + 1
     if task.course:
         more = {"role": task.course.role, "episodes": task.course.episodes} | more
-    return Order(
-        kind, task.key, more.pop("choices", task.choices), product_digest(), patience_s, **more
+    return WorkRequest(
+        kind, task.key, more.pop("choices", task.choices), install_digest(), patience_s, **more
     )
 
 
@@ -57,7 +57,7 @@ def rehearse(due: Due, cluster: Cluster, tick: Callable[[], None]) -> None:
     """Set up each stage once, and each value once, and refuse the sweep if one is impossible."""
     seen: set[object] = set()
 
-    def is_new(task: Task) -> bool:
+    def is_new(task: WorkItem) -> bool:
         traits = {(key, value) for key, value in task.choices.items() if key != "seed"}
         traits.add(("stage", frozenset(trait for trait in traits if trait[0].startswith(_STAGE))))
         new = not traits <= seen
@@ -74,7 +74,7 @@ def rehearse(due: Due, cluster: Cluster, tick: Callable[[], None]) -> None:
         tick()
 
 
-def by_traffic(runs: list[Task]) -> list[list[Task]]:
+def by_traffic(runs: list[WorkItem]) -> list[list[WorkItem]]:
     """Each list of more than one shares a trace."""
     groups = defaultdict(list)
     for run in runs:
@@ -82,7 +82,7 @@ def by_traffic(runs: list[Task]) -> list[list[Task]]:
     return list(groups.values())
 
 
-def submit_trace(group: list[Task], cluster: Cluster, duration_s: float) -> Future[Any]:
+def submit_trace(group: list[WorkItem], cluster: Cluster, duration_s: float) -> Future[Any]:
     first = group[0]
     kept = ("map", "vehicles", "seed", "sumo", "timeout_s", "traffic.")
     choices = {key: value for key, value in first.choices.items() if key.startswith(kept)}
@@ -90,14 +90,14 @@ def submit_trace(group: list[Task], cluster: Cluster, duration_s: float) -> Futu
     return cluster.submit(order, {k: s for k, s in first.sources.items() if k == "map"})
 
 
-def execute(due: Due, cluster: Cluster, out: Path, tables: bool) -> Iterator[tuple[Task, str]]:
+def execute(due: Due, cluster: Cluster, out: Path, tables: bool) -> Iterator[tuple[WorkItem, str]]:
     """Yields each training and run once it is stored, with the cause if it has failed."""
     trainings = ((t, cluster.submit(order_for(t, "train"), {**t.sources})) for t in due.trainings)
     for training, outcome in cluster.finish(trainings):
         yield training, _store(training, outcome, out)
 
-    weights: dict[Task, Source] = {}
-    causes: dict[Task, str] = {}
+    weights: dict[WorkItem, Source] = {}
+    causes: dict[WorkItem, str] = {}
     for training in {training for run in due.runs for training in run.trainings.values()}:
         summary = store.read_summary(folder_of(training, out))
         if summary["status"] == "complete":
@@ -107,11 +107,11 @@ def execute(due: Due, cluster: Cluster, out: Path, tables: bool) -> Iterator[tup
     fed = []
     for run in due.runs:
         if cause := next(filter(None, map(causes.get, run.trainings.values())), ""):
-            yield run, _store(run, Outcome(Report("failed", cause), None, 0.0), out)
+            yield run, _store(run, Outcome(WorkReport("failed", cause), None, 0.0), out)
         else:
             fed.append(run)
 
-    def submitted() -> Iterator[tuple[Task, Future[Any]]]:
+    def submitted() -> Iterator[tuple[WorkItem, Future[Any]]]:
         for group in by_traffic(fed):
             longest_s = max(run.values["duration"] for run in group)
             trace = {"traffic.trace": submit_trace(group, cluster, longest_s)} if group[1:] else {}
@@ -125,11 +125,11 @@ def execute(due: Due, cluster: Cluster, out: Path, tables: bool) -> Iterator[tup
         yield run, _store(run, outcome, out)
 
 
-def _store(task: Task, outcome: Outcome, out: Path) -> str:
+def _store(task: WorkItem, outcome: Outcome, out: Path) -> str:
     """Returns the cause if the task has failed."""
     folder = folder_of(task, out)
     failure = {"status": "failed", "cause": outcome.report.cause}
-    results = outcome.results or Parcel("", "", {store.SUMMARY: msgspec.json.encode(failure)})
+    results = outcome.results or FileBundle("", "", {store.SUMMARY: msgspec.json.encode(failure)})
     summary = msgspec.json.decode(results.files[store.SUMMARY])
     cause = "" if summary["status"] == "complete" else summary.get("cause") or summary["status"]
     if folder.exists():

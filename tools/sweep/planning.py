@@ -9,19 +9,19 @@ import msgspec
 
 from vectwin.controllers.catalog import LEARNERS
 from vectwin.controllers.checkpoints import Role
-from vectwin.sumo_scenarios.catalog import open_map
-from vectwin.sumo_scenarios.maps import Map
-from vectwin.sumo_scenarios.stage import map_defaults
+from vectwin.sumo_scenarios.maps.catalog import open_map
+from vectwin.sumo_scenarios.maps.map import Map
+from vectwin.sumo_scenarios.scenario import map_defaults
 from vectwin.tools import paper_grid
-from vectwin.tools.run import with_policies
-from vectwin.tools.sweep.parcels import Source, product_digest
+from vectwin.tools.runs.run import with_policies
+from vectwin.tools.sweep.bundles import Source, install_digest
 from vectwin.tools.sweep.sources import find_source
-from vectwin.tools.sweep.spec import Course, Spec, Value, label_of
+from vectwin.tools.sweep.spec import Spec, TrainingSpec, Value, label_of
 from vectwin.tools.sweep.store import FORMAT, Entry, Plan
 from vectwin.tools.training.trainer import new_log
-from vectwin.twin.config import Choices, as_choices, resolve
-from vectwin.twin.errors import InputError
-from vectwin.twin.settings import QUICKEST
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.parsing import Choices, as_choices, resolve
+from vectwin.twin.settings.presets import QUICKEST
 
 _PLACES = ("sumo", "in_process", "hosts", "timeout_s")
 """Settings that change no result, and so no key, unless they are axes."""
@@ -29,7 +29,7 @@ _NOT_INHERITED = ("duration", "dispatch", "learn", "realtime")
 
 
 @dataclass(eq=False)
-class Task:
+class WorkItem:
     """A run or a training."""
 
     key: str
@@ -37,22 +37,22 @@ class Task:
     values: Choices  # every setting
     sources: dict[str, Source]  # by the setting that names them
     title: str
-    trainings: dict[Role, Task] = field(default_factory=dict)
+    trainings: dict[Role, WorkItem] = field(default_factory=dict)
     traffic: str = ""  # the same for the runs that can replay one trace
-    course: Course | None = None
+    course: TrainingSpec | None = None
 
 
 @dataclass
 class Work:
     plan: Plan
-    runs: list[Task]
-    trainings: list[Task]
+    runs: list[WorkItem]
+    trainings: list[WorkItem]
 
 
 def plan_work(spec: Spec) -> Work:
     """Refuses whatever can be seen to be wrong without starting a simulation."""
     planner, entries = _Planner(spec), {}
-    runs: dict[str, Task] = {}
+    runs: dict[str, WorkItem] = {}
     for point in spec.points():
         run = planner.run(point)
         run = runs.setdefault(run.key, run)
@@ -67,11 +67,11 @@ def plan_work(spec: Spec) -> Work:
 class _Planner:
     def __init__(self, spec: Spec) -> None:
         self.axes, self._spec = spec.axes, spec
-        self.trainings: dict[str, Task] = {}
+        self.trainings: dict[str, WorkItem] = {}
         self.used: set[str] = set()
         self._map, self._source = cache(open_map), cache(partial(find_source, spec.files))
 
-    def run(self, point: dict[str, Value]) -> Task:
+    def run(self, point: dict[str, Value]) -> WorkItem:
         choices, trainings = QUICKEST | {key: value.setting for key, value in point.items()}, {}
         for role in LEARNERS:
             if (name := choices.get(role, "")) in self._spec.courses:
@@ -88,7 +88,7 @@ class _Planner:
             run.traffic = _key([city, values["vehicles"], values["seed"], traffic])
         return run
 
-    def _training(self, role: Role, name: str, point: dict[str, Value]) -> Task:
+    def _training(self, role: Role, name: str, point: dict[str, Value]) -> WorkItem:
         course = self._spec.courses[name]
         if course.role != role:
             raise InputError(f"[train.{name}] trains {course.role}, so it is no {role} policy")
@@ -108,7 +108,7 @@ class _Planner:
         training.course = course
         return self.trainings.setdefault(training.key, training)
 
-    def _task(self, choices: Choices, title: str, more: dict[Any, Any]) -> Task:
+    def _task(self, choices: Choices, title: str, more: dict[Any, Any]) -> WorkItem:
         try:
             on_grid = choices.get("map") == paper_grid.NAME
             defaults = {} if on_grid else map_defaults(self._city(choices), choices)
@@ -127,8 +127,8 @@ class _Planner:
         sources = {key: source for key, source in sources.items() if source.names}
         # A training on the paper's grid takes turns over three fleets unless one is chosen.
         chosen = on_grid and "vehicles" in choices
-        return Task(
-            _key([product_digest(), deciding, more, chosen]), choices, values, sources, title
+        return WorkItem(
+            _key([install_digest(), deciding, more, chosen]), choices, values, sources, title
         )
 
     def _city(self, choices: Choices) -> Map:

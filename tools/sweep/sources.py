@@ -6,16 +6,16 @@ from pathlib import Path
 from vectwin.controllers.catalog import (
     BEST,
     LEARNERS,
-    OwnPolicy,
+    UserPolicy,
     find_policy,
     is_address,
-    own_policy,
+    user_policy,
 )
 from vectwin.controllers.checkpoints import Role
-from vectwin.sumo_scenarios.catalog import open_map
-from vectwin.sumo_scenarios.maps import INFO
-from vectwin.tools.sweep.parcels import Source
-from vectwin.twin.errors import InputError
+from vectwin.sumo_scenarios.maps.catalog import open_map
+from vectwin.sumo_scenarios.maps.map import INFO
+from vectwin.tools.sweep.bundles import Source
+from vectwin.twin.runtime.errors import InputError
 
 _REPLAYED = ("manifest.json", "config.toml", "slots/*", "tracks/*")
 
@@ -41,14 +41,14 @@ def find_source(data: list[Path], key: str, value: str) -> Source | None:
 def _policy(role: Role, name: str, data: list[Path]) -> Source | None:
     if is_address(name):
         raise InputError(f"a controller at {name} serves one run at a time, and so no sweep")
-    if own := own_policy(name):
+    if own := user_policy(name):
         return _own_class(own, data)
     if not find_policy(role, name).weights or name.lower() in LEARNERS[role]:
         return None
     return Source.at(Path(name, BEST) if Path(name).is_dir() else Path(name))
 
 
-def _own_class(own: OwnPolicy, data: list[Path]) -> Source:
+def _own_class(own: UserPolicy, data: list[Path]) -> Source:
     """Its file, and each module or whole package beside it that is imported. None of it is run."""
     entry = f"{own.source.name if own.source.parent == own.root else own.module}:{own.name}"
     if own.installed:  # on the workers too, so there is nothing to send

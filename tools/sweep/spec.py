@@ -12,8 +12,8 @@ import msgspec
 from vectwin.controllers.catalog import LEARNERS
 from vectwin.controllers.checkpoints import Role
 from vectwin.tools.sweep.store import Label, flattened
-from vectwin.twin.config import FIELDS, Choices, anchored, checked, read_toml, written
-from vectwin.twin.errors import InputError, unknown
+from vectwin.twin.runtime.errors import InputError, unknown
+from vectwin.twin.settings.parsing import FIELDS, Choices, anchored, checked, read_toml, written
 
 MAX_RUNS = 100_000
 _RANGE = re.compile(r"\s*(\d{1,10})\s*\.\.\s*(\d{1,10})\s*")
@@ -24,7 +24,7 @@ class Value(NamedTuple):
     label: Label  # as the file has it, where a path is not yet absolute
 
 
-class Course(NamedTuple):
+class TrainingSpec(NamedTuple):
     """A `[train.NAME]` table."""
 
     role: Role
@@ -37,7 +37,7 @@ class Course(NamedTuple):
 class Spec(NamedTuple):
     base: dict[str, Value]
     grids: list[dict[str, list[Value]]]
-    courses: dict[str, Course]
+    courses: dict[str, TrainingSpec]
     tables: bool
     files: list[Path]  # that own policies read
 
@@ -118,7 +118,7 @@ def _lists(grid: dict[str, Any]) -> Iterator[tuple[str, list[Any] | range]]:
         yield _setting(key), values
 
 
-def _course(name: str, table: dict[str, Any], folder: Path) -> Course:
+def _course(name: str, table: dict[str, Any], folder: Path) -> TrainingSpec:
     table = {"algo": name} | _lowered(table)
     own = {key: table.pop(key) for key in _Training.__struct_fields__ if key in table}
     try:
@@ -133,7 +133,7 @@ def _course(name: str, table: dict[str, Any], folder: Path) -> Course:
                     list(map(_setting, training.each)),
                     _anchored(checked(table), folder),
                 )
-                return Course(role, algorithm, training.episodes, each, choices)
+                return TrainingSpec(role, algorithm, training.episodes, each, choices)
         raise unknown("algo", algorithm, sum(LEARNERS.values(), ()))
     except (InputError, msgspec.ValidationError) as error:
         raise InputError(f"[train.{name}]: {error}") from None

@@ -9,8 +9,8 @@ import msgspec
 import polars as pl
 from filelock import FileLock, Timeout
 
-from vectwin.twin.errors import InputError
-from vectwin.twin.storage import read_versioned
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.runtime.files import read_versioned
 
 FORMAT = 1
 PLAN, RUNS, TRAININGS, SUMMARY = "sweep.json", "runs", "trainings", "summary.json"

@@ -19,12 +19,12 @@ from distributed import Status, get_worker
 from msgspec.structs import replace
 
 from vectwin.bridge.children import Children
-from vectwin.bridge.transport import TUNING
-from vectwin.tools.sweep.orders import Order, Report
-from vectwin.tools.sweep.parcels import Parcel, Source
+from vectwin.bridge.connections.transport import TUNING
+from vectwin.tools.sweep.bundles import FileBundle, Source
+from vectwin.tools.sweep.messages import WorkReport, WorkRequest
 from vectwin.tools.sweep.store import SUMMARY
-from vectwin.twin.cache import cache_folder
-from vectwin.twin.errors import InputError, RunError
+from vectwin.twin.runtime.cache import cache_folder
+from vectwin.twin.runtime.errors import InputError, RunError
 
 SETTING_UP = 10
 """Times the patience with a running job: compiling, planning and warming up report no progress."""
@@ -33,8 +33,8 @@ _GLANCE_MS = 100
 
 
 class Outcome(NamedTuple):
-    report: Report
-    results: Parcel | None
+    report: WorkReport
+    results: FileBundle | None
     wall_s: float
 
 
@@ -51,20 +51,20 @@ class _Runner:
         self._socket = self._resources.enter_context(context.socket(zmq.PAIR))
         self._socket.linger = 0
         self._socket.bind(address)
-        command = [sys.executable, "-P", "-m", "vectwin.tools.sweep.jobs", address]
+        command = [sys.executable, "-P", "-m", "vectwin.tools.sweep.worker_process", address]
         cache = {"VECTWIN_CACHE": str(cache_folder(""))}  # absolute, as it changes its folder
         self._child = children.start("its process", command, os.environ | TUNING | cache)
         self._inputs: list[Path] = []
 
-    def carry_out(self, order: Order, parcels: dict[str, Parcel]) -> Outcome:
+    def carry_out(self, order: WorkRequest, bundles: dict[str, FileBundle]) -> Outcome:
         out, started = self._folder / "out", time.perf_counter()
-        inputs = {key: f"{self._place(parcel) / parcel.entry}" for key, parcel in parcels.items()}
+        inputs = {key: f"{self._place(bundle) / bundle.entry}" for key, bundle in bundles.items()}
         self._await(zmq.POLLOUT, SETTING_UP * order.patience_s)
         self._socket.send(msgspec.msgpack.encode(replace(order, inputs=inputs, out=str(out))))
         patience_s = SETTING_UP * order.patience_s
         while True:
             self._await(zmq.POLLIN, patience_s)
-            report = msgspec.msgpack.decode(self._socket.recv(), type=Report)
+            report = msgspec.msgpack.decode(self._socket.recv(), type=WorkReport)
             if report.state != "running":
                 break
             patience_s = patience_s if order.kind == "train" else order.patience_s
@@ -81,12 +81,12 @@ class _Runner:
         """With the user's files under their own names, and not those of our copies."""
         return re.sub(rf"{re.escape(str(self._folder))}/\w+/", "", text)
 
-    def _place(self, parcel: Parcel) -> Path:
-        folder = self._folder / parcel.digest
+    def _place(self, bundle: FileBundle) -> Path:
+        folder = self._folder / bundle.digest
         if folder in self._inputs:
             self._inputs.remove(folder)
         else:
-            parcel.unpack(folder)
+            bundle.unpack(folder)
         self._inputs.append(folder)
         return folder
 
@@ -107,22 +107,22 @@ class _Runner:
 _idle: SimpleQueue[_Runner] = SimpleQueue()
 
 
-def perform(order: Order, keys: list[str], *inputs: Parcel | Outcome) -> Outcome:
+def perform(order: WorkRequest, keys: list[str], *inputs: FileBundle | Outcome) -> Outcome:
     """`inputs` are the files of the settings `keys`. Without its trace, a run starts SUMO."""
     given = (each.results if isinstance(each, Outcome) else each for each in inputs)
-    parcels = {key: parcel for key, parcel in zip(keys, given, strict=True) if parcel}
+    bundles = {key: bundle for key, bundle in zip(keys, given, strict=True) if bundle}
     try:
         runner = _idle.get_nowait()
     except Empty:
         runner = _Runner()
     for is_last_try in (False, True):
         try:
-            outcome = runner.carry_out(order, parcels)
+            outcome = runner.carry_out(order, bundles)
         except (InputError, RunError, OSError) as error:
             runner.close()
             # A process that died may have been the victim of something else.
             if is_last_try or type(error) is not RunError:
-                return Outcome(Report("failed", str(error)), None, 0.0)
+                return Outcome(WorkReport("failed", str(error)), None, 0.0)
             runner = _Runner()
         else:
             break

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from vectwin.tools.training.trainer import Log, Point
-from vectwin.twin.storage import staged
+from vectwin.twin.runtime.files import staged
 
 
 def draw_curve(log: Log, score_name: str, path: Path) -> None:

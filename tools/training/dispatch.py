@@ -9,53 +9,53 @@ from typing import ClassVar
 
 from vectwin.bridge.protocol import Done, EndEpisode
 from vectwin.bridge.session import open_loop
-from vectwin.controllers import city_market
 from vectwin.controllers.checkpoints import from_bytes
-from vectwin.controllers.dispatchers import Dispatcher
-from vectwin.controllers.grid_market import FEATURES, LAYOUT, SCHEDULE, grid_tables, play
-from vectwin.sumo_scenarios.stage import Stage
+from vectwin.controllers.dispatch import city
+from vectwin.controllers.dispatch.paper_grid import FEATURES, LAYOUT, SCHEDULE, grid_tables, play
+from vectwin.controllers.dispatch.policies import Dispatcher
+from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.tools.paper_grid import FLEETS, check, scores
-from vectwin.tools.run import completed, run_stage
-from vectwin.tools.survey import dispatch_tables
-from vectwin.tools.training.course import HELD_OUT_SEEDS, CityCourse, Course, Lap
-from vectwin.twin.config import Choices, resolve
-from vectwin.twin.grid_world import STEPS
-from vectwin.twin.settings import QUICKEST
+from vectwin.tools.runs.run import completed, run_scenario
+from vectwin.tools.runs.value_fitting import fit_value_tables
+from vectwin.tools.training.job import HELD_OUT_SEEDS, CityTraining, Iteration, TrainingJob
+from vectwin.twin.paper_grid.world import STEPS
+from vectwin.twin.settings.parsing import Choices, resolve
+from vectwin.twin.settings.presets import QUICKEST
 
 
-class DispatchCourse(CityCourse):
+class DispatchTraining(CityTraining):
     """An episode is a run of its own on live SUMO, beside an offloading policy that is frozen."""
 
     role = "dispatch"
     score_name = "net profit"
     default_episodes = 150
-    critic_episodes = city_market.SCHEDULE.critic_episodes
+    critic_episodes = city.SCHEDULE.critic_episodes
     defaults: ClassVar[Choices] = QUICKEST | {
         "duration": 600.0,
         "traffic.step_s": 1.0,
         "training.lap_episodes": 25,
     }
 
-    def lap(self, episodes: range, number: int, tick: Callable[[], None]) -> Lap:
+    def lap(self, episodes: range, number: int, tick: Callable[[], None]) -> Iteration:
         profits, slots, updates, started = [], 0, 0, time.perf_counter()
         for episode in episodes:
-            stage = self.stages[episode % len(self.stages)]
-            stage = stage.changed({"seed": self.fresh_seed(f"episode/{episode}")})
-            self.controllers.start(stage, self.trainee, dispatch_tables(stage))
-            with open_loop(stage, self.controllers, self.children) as loop:
-                loop.run(stage.settings.slots)
+            scenario = self.scenarios[episode % len(self.scenarios)]
+            scenario = scenario.changed({"seed": self.fresh_seed(f"episode/{episode}")})
+            self.controllers.start(scenario, self.trainee, fit_value_tables(scenario))
+            with open_loop(scenario, self.controllers, self.children) as loop:
+                loop.run(scenario.settings.slots)
                 profits.append(loop.recorder.finish(loop.twin)["dispatch"]["total_profit"])
                 slots += loop.twin.slot
             updates += self.trainee.ask(EndEpisode(), Done).updates
             tick()
-        return Lap(fmean(profits), slots, time.perf_counter() - started, updates)
+        return Iteration(fmean(profits), slots, time.perf_counter() - started, updates)
 
-    def score(self, stage: Stage) -> float:
-        runs = (run_stage(stage.changed({"seed": seed})) for seed in HELD_OUT_SEEDS[:4])
+    def score(self, scenario: Scenario) -> float:
+        runs = (run_scenario(scenario.changed({"seed": seed})) for seed in HELD_OUT_SEEDS[:4])
         return fmean(completed(summary)["dispatch"]["total_profit"] for summary in runs)
 
 
-class GridCourse(Course):
+class GridTraining(TrainingJob):
     """The paper's three fleet sizes take turns, unless one is chosen."""
 
     role = "dispatch"
@@ -65,14 +65,14 @@ class GridCourse(Course):
     defaults: ClassVar[Choices] = {"training.lap_episodes": 400}
 
     def __init__(self, choices: Choices, resources: ExitStack) -> None:
-        from vectwin.controllers.guides import GuideTraining  # loads torch
+        from vectwin.controllers.dispatch.repositioning import RepositionerTraining  # loads torch
 
         run = self.settings = resolve(choices)
         self._fleets = (run.vehicles,) if "vehicles" in choices else FLEETS
         check(run.dispatch, max(self._fleets))
-        self._guide = GuideTraining(run.dispatch, LAYOUT, FEATURES, SCHEDULE, run.seed)
+        self._guide = RepositionerTraining(run.dispatch, LAYOUT, FEATURES, SCHEDULE, run.seed)
 
-    def lap(self, episodes: range, number: int, tick: Callable[[], None]) -> Lap:
+    def lap(self, episodes: range, number: int, tick: Callable[[], None]) -> Iteration:
         profits, updates, started, run = [], 0, time.perf_counter(), self.settings
         for episode in episodes:
             vehicles = self._fleets[episode % len(self._fleets)]
@@ -82,7 +82,9 @@ class GridCourse(Course):
             profits.append(play(dispatcher, vehicles, seed).overall_profit)
             updates += self._guide.end_episode(time_is_up=True)
             tick()
-        return Lap(fmean(profits), STEPS * len(episodes), time.perf_counter() - started, updates)
+        return Iteration(
+            fmean(profits), STEPS * len(episodes), time.perf_counter() - started, updates
+        )
 
     def evaluate(self, checkpoint: Path) -> float:
         seeds, matcher = HELD_OUT_SEEDS[:50], self.settings.jobs.matcher

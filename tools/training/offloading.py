@@ -9,21 +9,21 @@ from typing import ClassVar
 import numpy as np
 
 from vectwin.bridge import session
-from vectwin.sumo_scenarios.stage import Stage, set_stage
-from vectwin.tools.cached_traces import cached_trace
-from vectwin.tools.run import completed, run_stage
-from vectwin.tools.training.course import HELD_OUT_SEEDS, CityCourse, Lap
-from vectwin.twin.config import Choices, resolve
-from vectwin.twin.errors import InputError
-from vectwin.twin.limits import check_learning
-from vectwin.twin.settings import EPISODE_SLOTS, SLOT_S
+from vectwin.sumo_scenarios.scenario import Scenario, build_scenario
+from vectwin.tools.runs.run import completed, run_scenario
+from vectwin.tools.runs.traces import cached_trace
+from vectwin.tools.training.job import HELD_OUT_SEEDS, CityTraining, Iteration
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.limits import check_learning
+from vectwin.twin.settings.parsing import Choices, resolve
+from vectwin.twin.settings.schema import EPISODE_SLOTS, SLOT_S
 from vectwin.twin.world import Twin
 
 TRAFFIC_SEEDS = range(1_000_100, 1_000_108)
 EVALUATION_S = 60.0
 
 
-class OffloadCourse(CityCourse):
+class OffloadTraining(CityTraining):
     """A lap's episodes are windows of one stretch of traffic, each with a load of its own."""
 
     role = "offload"
@@ -35,27 +35,27 @@ class OffloadCourse(CityCourse):
         check_learning(resolve(choices))
         if choices.keys().isdisjoint(("in_process", "hosts")):
             # This process and one more: on two cores a third would wait its turn in every slot.
-            hosts = 2 if len(set_stage(choices).sites) > 1 else 1
+            hosts = 2 if len(build_scenario(choices).sites) > 1 else 1
             choices = choices | {"in_process": True, "hosts": hosts}
         super().__init__(choices, resources)
         self._can_replay = not self.settings.traffic.trace and not self.settings.alters_traffic
 
-    def lap(self, episodes: range, number: int, tick: Callable[[], None]) -> Lap:
-        turn, place = divmod(number, len(self.stages))
-        stage, plan, rounds = self.stages[place], self.settings.training, []
+    def lap(self, episodes: range, number: int, tick: Callable[[], None]) -> Iteration:
+        turn, place = divmod(number, len(self.scenarios))
+        scenario, plan, rounds = self.scenarios[place], self.settings.training, []
         choices: Choices = {"seed": self.fresh_seed(f"lap/{number}")}
         if not plan.live and self._can_replay:
             seed = TRAFFIC_SEEDS[turn % len(TRAFFIC_SEEDS)]
             lap_s = plan.lap_episodes * EPISODE_SLOTS * SLOT_S
             choices["traffic.trace"] = cached_trace(
-                stage.changed({"seed": seed, "duration": lap_s})
+                scenario.changed({"seed": seed, "duration": lap_s})
             )
-        stage = stage.changed(choices)
-        self.controllers.start(stage, self.trainee)
-        with session.open_loop(stage, self.controllers, self.children) as loop:
+        scenario = scenario.changed(choices)
+        self.controllers.start(scenario, self.trainee)
+        with session.open_loop(scenario, self.controllers, self.children) as loop:
             started = time.perf_counter()
             for episode in episodes:
-                _vary_load(loop.twin, stage, episode)
+                _vary_load(loop.twin, scenario, episode)
                 if not loop.run(EPISODE_SLOTS):
                     raise InputError(
                         f"the traffic ends after {loop.twin.slot} slots, within a lap; "
@@ -65,35 +65,41 @@ class OffloadCourse(CityCourse):
                 tick()
             reward = loop.recorder.finish(loop.twin)["tasks"]["mean_reward"]
             updates, sent_bytes = map(sum, zip(*rounds, strict=True))
-            return Lap(reward, loop.twin.slot, time.perf_counter() - started, updates, sent_bytes)
+            return Iteration(
+                reward, loop.twin.slot, time.perf_counter() - started, updates, sent_bytes
+            )
 
-    def score(self, stage: Stage) -> float:
+    def score(self, scenario: Scenario) -> float:
         plan, rewards = self.settings.training, []
         # One seed at each quarter point of the range of loads.
         for seed, share in zip(HELD_OUT_SEEDS, (0.25, 0.75), strict=False):
-            rate_per_s = _task_rate(stage, plan.min_load + share * (plan.max_load - plan.min_load))
+            rate_per_s = _task_rate(
+                scenario, plan.min_load + share * (plan.max_load - plan.min_load)
+            )
             choices: Choices = {
                 "seed": seed,
                 "duration": EVALUATION_S,
                 "tasks.rate_per_s": rate_per_s,
             }
             if self._can_replay:
-                choices["traffic.trace"] = cached_trace(stage.changed(choices))
-            rewards.append(completed(run_stage(stage.changed(choices)))["tasks"]["mean_reward"])
+                choices["traffic.trace"] = cached_trace(scenario.changed(choices))
+            rewards.append(
+                completed(run_scenario(scenario.changed(choices)))["tasks"]["mean_reward"]
+            )
         return fmean(rewards)
 
 
-def _task_rate(stage: Stage, load: float) -> float:
-    most = 1 / SLOT_S if stage.settings.model.whole_slots else np.inf
-    return min(load * stage.settings.tasks.rate_per_s, most)
+def _task_rate(scenario: Scenario, load: float) -> float:
+    most = 1 / SLOT_S if scenario.settings.model.whole_slots else np.inf
+    return min(load * scenario.settings.tasks.rate_per_s, most)
 
 
-def _vary_load(twin: Twin, stage: Stage, episode: int) -> None:
+def _vary_load(twin: Twin, scenario: Scenario, episode: int) -> None:
     """Mixed loads and random leases let one set of weights serve every preset and dispatcher."""
-    plan, jobs = stage.settings.training, stage.settings.jobs
-    rng = np.random.default_rng([stage.settings.seed, episode])
-    rate_per_s = _task_rate(stage, rng.uniform(plan.min_load, plan.max_load))
-    twin.rules = twin.rules._replace(task_rate_per_s=rate_per_s)
+    plan, jobs = scenario.settings.training, scenario.settings.jobs
+    rng = np.random.default_rng([scenario.settings.seed, episode])
+    rate_per_s = _task_rate(scenario, rng.uniform(plan.min_load, plan.max_load))
+    twin.params = twin.params._replace(task_rate_per_s=rate_per_s)
     slices = rng.integers(jobs.max_slices + 1, size=len(twin.rsus))
     leased_hz = np.minimum(slices * jobs.slice_ghz * 1e9, jobs.max_load * twin.rsus["cpu_hz"])
     twin.rsus["leased_hz"] = leased_hz * (rng.random() < plan.leased_episodes)

@@ -9,16 +9,16 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from vectwin.bridge.run_folder import read_settings, write_json, write_settings
+from vectwin.bridge.recording.run_folder import read_settings, write_json, write_settings
 from vectwin.controllers.catalog import BEST, LEARNERS, LEARNING_DEFAULTS
 from vectwin.controllers.checkpoints import Role, from_bytes, read_weights
 from vectwin.tools import paper_grid
-from vectwin.tools.training.course import Course
-from vectwin.tools.training.dispatch import DispatchCourse, GridCourse
-from vectwin.tools.training.offloading import OffloadCourse
-from vectwin.twin.config import Choices, as_choices, checked
-from vectwin.twin.errors import InputError, unknown
-from vectwin.twin.storage import read_versioned, staged
+from vectwin.tools.training.dispatch import DispatchTraining, GridTraining
+from vectwin.tools.training.job import TrainingJob
+from vectwin.tools.training.offloading import OffloadTraining
+from vectwin.twin.runtime.errors import InputError, unknown
+from vectwin.twin.runtime.files import read_versioned, staged
+from vectwin.twin.settings.parsing import Choices, as_choices, checked
 
 FORMAT = 1
 LAST, STATE, LOG = "last.safetensors", "state.safetensors", "training.json"
@@ -47,22 +47,22 @@ class Log(msgspec.Struct, frozen=True):
     curve: list[Point]
 
 
-def course_for(role: Role, choices: Choices) -> type[Course]:
+def job_for(role: Role, choices: Choices) -> type[TrainingJob]:
     if role == "offload":
-        return OffloadCourse
-    return GridCourse if choices.get("map") == paper_grid.NAME else DispatchCourse
+        return OffloadTraining
+    return GridTraining if choices.get("map") == paper_grid.NAME else DispatchTraining
 
 
 def new_log(role: Role, choices: Choices, episodes: int | None, command: str) -> Log:
-    course = course_for(role, choices)
-    choices = course.defaults | choices
+    job = job_for(role, choices)
+    choices = job.defaults | choices
     algorithm = choices[role] = choices.get(role, LEARNERS[role][0]).lower()
     if algorithm not in LEARNERS[role]:
         raise unknown("--algo", algorithm, LEARNERS[role])
     if role == "offload" and choices["dispatch"] != "none":
         raise InputError("offloading is trained under random leases, with dispatch = 'none'")
     choices = LEARNING_DEFAULTS.get(algorithm, {}) | choices
-    return Log(FORMAT, role, command, episodes or course.default_episodes, choices, [])
+    return Log(FORMAT, role, command, episodes or job.default_episodes, choices, [])
 
 
 def read_log(folder: Path) -> Log:
@@ -89,26 +89,24 @@ def train(
 ) -> dict[str, Any]:
     """Add laps to `log.curve` until `log.episodes`. `tick` is called after every episode."""
     with ExitStack() as resources:
-        course = course_for(log.role, log.choices)(log.choices, resources)
-        settings, curve = course.settings, log.curve
-        if log.episodes <= course.critic_episodes:
-            logging.warning(
-                "only the critic learns in the first %d episodes", course.critic_episodes
-            )
+        job = job_for(log.role, log.choices)(log.choices, resources)
+        settings, curve = job.settings, log.curve
+        if log.episodes <= job.critic_episodes:
+            logging.warning("only the critic learns in the first %d episodes", job.critic_episodes)
         if curve:
-            course.restore((folder / STATE).read_bytes())
+            job.restore((folder / STATE).read_bytes())
         write_settings(folder, settings)
         write_json(folder / LOG, log)
         while (done := curve[-1].episodes if curve else 0) < log.episodes:
             episodes = range(done, min(done + settings.training.lap_episodes, log.episodes))
-            lap = course.lap(episodes, len(curve), tick)
-            _save(course, log, folder / LAST)
-            held_out = course.evaluate(folder / LAST)
+            lap = job.lap(episodes, len(curve), tick)
+            _save(job, log, folder / LAST)
+            held_out = job.evaluate(folder / LAST)
             if all(held_out > point.held_out for point in curve):
-                _save(course, log, folder / BEST)
+                _save(job, log, folder / BEST)
             curve.append(Point(episodes.stop, held_out=held_out, **lap._asdict()))
             write_json(folder / LOG, log)
-            _save(course, log, folder / STATE)  # last: a lap counts once this is written
+            _save(job, log, folder / STATE)  # last: a lap counts once this is written
             report(curve[-1])
     best = max(curve, key=lambda point: point.held_out)
     return {
@@ -122,8 +120,8 @@ def train(
     }
 
 
-def _save(course: Course, log: Log, path: Path) -> None:
-    weights = from_bytes(course.save(resumable=path.name == STATE), path)
+def _save(job: TrainingJob, log: Log, path: Path) -> None:
+    weights = from_bytes(job.save(resumable=path.name == STATE), path)
     signed = weights._replace(about=replace(weights.about, command=log.command))
     with staged(path) as unfinished:
         unfinished.write_bytes(signed.to_bytes())

@@ -5,7 +5,7 @@ from threading import Thread
 
 import typer
 
-from vectwin.tools import display
+from vectwin.tools.cli import display
 
 
 def announce(address: str, browser: bool = True) -> None:

@@ -10,9 +10,9 @@ from vectwin.tools.viewer.feed import Feed
 from vectwin.tools.viewer.packing import pack
 from vectwin.tools.viewer.pieces import PIECE_SLOTS
 from vectwin.tools.viewer.recording import reading
-from vectwin.twin.errors import InputError
-from vectwin.twin.settings import SLOT_S
-from vectwin.twin.storage import staged
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.runtime.files import staged
+from vectwin.twin.settings.schema import SLOT_S
 
 MOST_ROWS = 10_000_000
 """Of tasks and tracks. They make about 300 MB, and browsers give up soon after."""

@@ -11,7 +11,7 @@ from vectwin.tools.viewer.packing import pack
 from vectwin.tools.viewer.pieces import piece
 from vectwin.tools.viewer.recording import Recording, reading
 from vectwin.tools.viewer.scene import scene
-from vectwin.twin.errors import InputError
+from vectwin.twin.runtime.errors import InputError
 
 QUESTION = re.compile(r"state|scene|seconds|misses|piece/[0-9]{1,9}")
 

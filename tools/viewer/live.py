@@ -12,7 +12,7 @@ from pathlib import Path
 from vectwin.tools.viewer.feed import Feed
 from vectwin.tools.viewer.packing import pack
 from vectwin.tools.viewer.server import Server
-from vectwin.twin.storage import staged
+from vectwin.twin.runtime.files import staged
 
 
 def main(folder: Path, address: Path, visited: Path) -> None:

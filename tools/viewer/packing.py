@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from vectwin.twin.layouts import NOBODY
+from vectwin.twin.formats import NOBODY
 
 _INT32 = 2**31
 

@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from vectwin.tools.viewer.recording import Recording
-from vectwin.twin.settings import EPOCH_SLOTS, slots_in
+from vectwin.twin.settings.schema import EPOCH_SLOTS, slots_in
 
 PIECE_SLOTS = 200
 SECOND_SLOTS = slots_in(1)

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import polars as pl
 
-from vectwin.bridge.run_folder import read_manifest, read_settings
-from vectwin.twin.errors import InputError
-from vectwin.twin.settings import SLOT_S, Settings, slots_in
+from vectwin.bridge.recording.run_folder import read_manifest, read_settings
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.schema import SLOT_S, Settings, slots_in
 
 QUIET_S = 20.0
 """A run that has written nothing for this long was probably killed."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from vectwin.tools.viewer.document import render
 from vectwin.tools.viewer.feed import QUESTION
-from vectwin.twin.errors import InputError
+from vectwin.twin.runtime.errors import InputError
 
 Answer = Callable[[str], bytes]
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from threading import Event, Thread
 
 from vectwin.bridge.children import Child, Children
-from vectwin.tools import display
+from vectwin.tools.cli import display
 from vectwin.tools.viewer.announcing import announce
-from vectwin.twin.errors import RunError
+from vectwin.twin.runtime.errors import RunError
 
 LAST_LOOK_S = 1.5
 """Without a terminal, an open page gets this long to learn how the run ended."""

@@ -9,10 +9,10 @@ import polars as pl
 import pytest
 from playwright.sync_api import sync_playwright
 
-from vectwin.tools.report import figures
+from vectwin.tools.report.figures import drawing
 from vectwin.tools.report.tables import interval_text, write_csv, write_latex
 from vectwin.tools.report.writing import write_report
-from vectwin.twin.errors import InputError
+from vectwin.twin.runtime.errors import InputError
 
 NAMES = ["=SUM(1)", "<b>x</b>&amp;", r"_$\frac{$ 5%#^~", r"[1] \input{none}"]
 CAUSE = "Traceback:\n\n  </td><script>document.title = 'run'</script>"
@@ -86,10 +86,10 @@ def test_a_mean_is_rounded_to_its_margin():
 
 
 def test_series_are_told_apart_without_colour_and_by_their_labels():
-    styles = [figures.line_style(number) for number in range(figures.MAX_SERIES)]
+    styles = [drawing.line_style(number) for number in range(drawing.MAX_SERIES)]
     assert len({style["marker"] for style in styles}) == len(styles)
     paths = [f"/{user}/trainings/a-long-name/best.safetensors" for user in "ab"]
-    assert len(set(figures.labels(paths))) == 2
+    assert len(set(drawing.labels(paths))) == 2
 
 
 @pytest.mark.usefixtures("drawn")

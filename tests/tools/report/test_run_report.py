@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from vectwin.bridge.run_folder import claim
+from vectwin.bridge.recording.run_folder import claim
 from vectwin.tools.report.writing import write_report
-from vectwin.tools.run import run_stage
-from vectwin.twin.errors import InputError
+from vectwin.tools.runs.run import run_scenario
+from vectwin.twin.runtime.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("drawn")
 
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.usefixtures("drawn")
 def original(helsinki, tmp_path_factory):
     folder = claim(tmp_path_factory.mktemp("run"), "")
     jobs = {"dispatch": "distance", "jobs.interval_s": 20.0, "duration": 50.0}
-    run_stage(helsinki.changed(jobs), folder)
+    run_scenario(helsinki.changed(jobs), folder)
     return folder
 
 
@@ -80,7 +80,7 @@ def test_a_damaged_table_is_refused(run):
 
 @pytest.mark.parametrize("empty", ["vehicles", "rsus"])
 def test_an_empty_world(helsinki, tmp_path, read_table, empty):
-    run_stage(helsinki.changed({empty: 0, "duration": 2.0}), claim(tmp_path, ""))
+    run_scenario(helsinki.changed({empty: 0, "duration": 2.0}), claim(tmp_path, ""))
     write_report(tmp_path)
 
     assert (read_table(tmp_path, "tasks")[0]["tasks.mean_delay_s"] == "") == (empty == "vehicles")

@@ -8,7 +8,7 @@ from scipy import stats
 
 from vectwin.tools.report.writing import write_report
 from vectwin.tools.sweep.store import load_sweep
-from vectwin.twin.errors import InputError
+from vectwin.twin.runtime.errors import InputError
 
 RATE = "tasks.completion_rate"
 GRID = {"vehicles": [40, 10, 20], "offload": ["local", "greedy"], "seed": range(5)}

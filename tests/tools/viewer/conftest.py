@@ -4,9 +4,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from vectwin.bridge.run_folder import claim
-from vectwin.tools.run import run_stage
-from vectwin.twin.config import checked
+from vectwin.bridge.recording.run_folder import claim
+from vectwin.tools.runs.run import run_scenario
+from vectwin.twin.settings.parsing import checked
 
 expect.set_options(timeout=60_000)
 
@@ -24,10 +24,10 @@ def runs(helsinki, tmp_path_factory):
     outage = checked({"events.outages": [{"rsu": 0, "start_s": 30, "end_s": 40}]})
     folders = []
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("vectwin.bridge.tables.PART_BYTES", 20_000)
+        patch.setattr("vectwin.bridge.recording.parquet.PART_BYTES", 20_000)
         for policy, more in (("greedy", outage), ("random", {})):
             folders.append(claim(tmp_path_factory.mktemp("runs") / f"[{policy}]", ""))
-            run_stage(helsinki.changed(EVENTFUL | more | {"offload": policy}), folders[-1])
+            run_scenario(helsinki.changed(EVENTFUL | more | {"offload": policy}), folders[-1])
     return folders
 
 

@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from vectwin.bridge.run_folder import claim
-from vectwin.tools.run import run_stage
+from vectwin.bridge.recording.run_folder import claim
+from vectwin.tools.runs.run import run_scenario
 from vectwin.tools.viewer.export import export
 from vectwin.tools.viewer.feed import opened
-from vectwin.twin.errors import InputError
+from vectwin.twin.runtime.errors import InputError
 
 
 def test_the_server_answers_only_its_own_page_about_the_run(runs, launch, address_of, command):
@@ -57,7 +57,7 @@ def test_what_is_not_a_whole_run_is_refused_with_the_cause(helsinki, runs, tmp_p
     with pytest.raises(InputError, match="is not a run"):
         opened(tmp_path)
     bare = claim(tmp_path / "bare", "")
-    run_stage(helsinki.changed({"duration": 1.0}), bare, tables=False)
+    run_scenario(helsinki.changed({"duration": 1.0}), bare, tables=False)
     with pytest.raises(InputError, match="no tables"):
         opened(bare)
     run = shutil.copytree(runs[0], tmp_path / "run")

@@ -16,7 +16,7 @@ import polars as pl
 import psutil
 from playwright.sync_api import expect
 
-from vectwin.tools.run import run_stage
+from vectwin.tools.runs.run import run_scenario
 
 RUN = (
     *("run", "--offload", "greedy", "--dispatch", "none", "--sumo", "libsumo", "--in-process"),
@@ -51,7 +51,7 @@ def test_a_browser_that_never_reads_changes_nothing(helsinki, launch, address_of
         stuck.sendall(b"GET / HTTP/1.1\r\n")
         summary = json.loads(process.communicate(timeout=120)[0])
     assert process.returncode == 0
-    assert summary["fingerprint"] == run_stage(helsinki)["fingerprint"]
+    assert summary["fingerprint"] == run_scenario(helsinki)["fingerprint"]
 
 
 def test_a_killed_run_keeps_its_work_and_leaves_no_server(launch, serve, visit, tmp_path):

@@ -10,10 +10,10 @@ import polars as pl
 from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
-from vectwin.bridge.run_folder import claim
-from vectwin.sumo_scenarios.stage import set_stage
-from vectwin.tools.run import run_stage
-from vectwin.twin.config import as_choices
+from vectwin.bridge.recording.run_folder import claim
+from vectwin.sumo_scenarios.scenario import build_scenario
+from vectwin.tools.runs.run import run_scenario
+from vectwin.twin.settings.parsing import as_choices
 
 HOSTILE = "</script><b>"
 
@@ -208,7 +208,7 @@ def test_names_stay_text_and_the_run_outlives_its_map(helsinki, runs, command, v
     files = {"map": city, "rsu.sites": "sites.csv", "traffic.trace": "cars.xml"}
     choices = {key: str(tmp_path / name) for key, name in files.items()}
     choices |= {"offload": "full", "dispatch": "none", "in_process": True, "traffic.warm_up_s": 0.0}
-    run_stage(set_stage(choices), claim(tmp_path / "<b>", ""))
+    run_scenario(build_scenario(choices), claim(tmp_path / "<b>", ""))
     shutil.rmtree(city)
 
     assert command("view", "<b>", "--export", "a.html").returncode == 0
@@ -223,10 +223,12 @@ def test_names_stay_text_and_the_run_outlives_its_map(helsinki, runs, command, v
 
 
 def test_bare_runs_of_unequal_length_open_side_by_side(helsinki, serve, visit, tmp_path):
-    empty = set_stage(as_choices(helsinki.settings) | {"rsus": 0, "vehicles": 0, "duration": 0.3})
+    empty = build_scenario(
+        as_choices(helsinki.settings) | {"rsus": 0, "vehicles": 0, "duration": 0.3}
+    )
     sparse = helsinki.changed({"record.track_every_s": 60.0, "duration": 20.5})
-    for name, stage in (("empty", empty), ("sparse", sparse)):
-        run_stage(stage, claim(tmp_path / name, ""))
+    for name, scenario in (("empty", empty), ("sparse", sparse)):
+        run_scenario(scenario, claim(tmp_path / name, ""))
     page = visit(serve(tmp_path / "empty", tmp_path / "sparse"))
     page.keyboard.press("h")
     page.keyboard.press("End")

@@ -1,0 +1,1 @@
+"""How the bridge reaches its controllers: by direct calls or over ZeroMQ."""

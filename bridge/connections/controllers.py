@@ -1,0 +1,50 @@
+"""A run's two controllers, and what passes between them."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from vectwin.bridge.connections.transport import Connection
+from vectwin.bridge.protocol import VERSION, Done, EndEpisode, Model, Ready, Start, Update
+from vectwin.sumo_scenarios.scenario import Scenario
+
+
+class Exchange(NamedTuple):
+    updates: int  # that the agents made in the episode
+    sent_bytes: int  # of weights, up and down
+
+
+class Controllers:
+    def __init__(self, offloading: Connection, station: Connection) -> None:
+        self.offloading, self.station, self._first = offloading, station, True
+
+    def start(
+        self, scenario: Scenario, trainee: Connection | None = None, tables: bytes = b""
+    ) -> None:
+        """Let them get ready while the traffic warms up. `await_ready` takes their answers."""
+        run = (
+            msgspec.to_builtins(scenario.settings),
+            scenario.map.digest,
+            scenario.sites.tobytes(),
+        )
+        for connection, known in ((self.offloading, b""), (self.station, tables)):
+            connection.send(
+                Start(VERSION, *run, train=connection is trainee, first=self._first, tables=known)
+            )
+        self._first = False
+
+    def await_ready(self) -> Ready:
+        """Returns the offloading controller's answer."""
+        self.station.receive(Ready)
+        return self.offloading.receive(Ready)
+
+    def federate(self) -> Exchange:
+        """End an episode: the agents' weights go to the base station, and their average back."""
+        update = self.offloading.ask(EndEpisode(), Update)
+        if not update.agents:
+            return Exchange(update.updates, 0)
+        model = self.station.ask(update, Model)
+        self.offloading.ask(model, Done)
+        return Exchange(
+            update.updates, len(update.weights) + len(update.agents) * len(model.weights)
+        )

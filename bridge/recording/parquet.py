@@ -1,0 +1,92 @@
+"""A run's Parquet tables. Each is a folder of parts, and a part appears whole or not at all."""
+
+import shutil
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from vectwin.bridge.recording.run_folder import write_parquet
+from vectwin.bridge.traffic.rerouting import Reroute
+from vectwin.bridge.traffic.source import Trip
+from vectwin.twin.formats import NOBODY, TASK, Status
+from vectwin.twin.monitoring.records import RSU_SLOT, SLOT, TRACK
+from vectwin.twin.runtime.arrays import Rows
+from vectwin.twin.runtime.errors import RunError
+from vectwin.twin.workload.jobs import JOB, JobStatus
+
+PART_S, PART_BYTES = 2.0, 32 * 2**20
+"""Rows wait for the disk for this long on the wall clock, or until there are this many."""
+
+_LAYOUTS = {"tasks": TASK, "jobs": JOB, "slots": SLOT, "rsus": RSU_SLOT, "tracks": TRACK}
+_STATUSES = {"tasks": Status, "jobs": JobStatus}
+_MAY_BE_NOBODY = ("agent", "rsu", "job_rsu", "matched_slot")
+_EVENTS = {"reroutes": Reroute, "trips": Trip}
+
+
+class Tables:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._parts = folder, 0
+        self._names = pl.Series(dtype=pl.String)
+        self._clear()
+
+    def _clear(self) -> None:
+        self._rows = {table: bytearray() for table in _LAYOUTS}
+        self._events: dict[str, list[Any]] = {table: [] for table in _EVENTS}
+        self._bytes, self._due_at = 0, time.monotonic() + PART_S
+
+    def add(self, table: str, rows: Rows) -> None:
+        self._rows[table] += rows.tobytes()
+        self._bytes += rows.nbytes
+
+    def add_events(self, table: str, events: list[Reroute] | list[Trip]) -> None:
+        self._events[table] += events
+
+    def is_due(self) -> bool:
+        return self._bytes > PART_BYTES or time.monotonic() > self._due_at
+
+    def write(self, names: Sequence[str]) -> None:
+        """Write a part of every table that has new rows. `names` are the vehicles'."""
+        self._names.extend(pl.Series(names[len(self._names) :], dtype=pl.String))
+        parts = {table: self._readable(table) for table in _LAYOUTS}
+        for table, kind in _EVENTS.items():
+            parts[table] = pl.DataFrame(self._events[table], kind.__annotations__, orient="row")
+        slots = parts.pop("slots")
+        parts = {table: part for table, part in parts.items() if len(part) or not self._parts}
+        try:
+            # Last, and even if empty: it tells a reader that the other tables' parts are there.
+            self._store(parts | {"slots": slots})
+        except OSError as error:
+            raise RunError(f"cannot write to {self._folder}: {error.strerror}") from None
+        self._clear()
+        self._parts += 1
+
+    def _store(self, parts: dict[str, pl.DataFrame]) -> None:
+        """Write all of `parts` aside before any appears, so that a full disk leaves none."""
+        aside = self._folder / ".partial"
+        aside.mkdir()
+        try:
+            for table, part in parts.items():
+                (self._folder / table).mkdir(exist_ok=True)
+                write_parquet(part, aside / table)
+            for table in parts:
+                (aside / table).rename(self._folder / table / f"{self._parts:06}.parquet")
+        finally:
+            shutil.rmtree(aside)
+
+    def _readable(self, table: str) -> pl.DataFrame:
+        """With names for numbers and statuses, and nulls for NOBODY."""
+        rows = np.frombuffer(self._rows[table], _LAYOUTS[table])
+        columns = {field: pl.Series(rows[field].copy()) for field in rows.dtype.names or ()}
+        if "vehicle" in columns:
+            columns["vehicle"] = self._names.gather(columns["vehicle"])
+        if "status" in columns:
+            statuses = [status.name.lower() for status in _STATUSES[table]]
+            columns["status"] = pl.Series(statuses, dtype=pl.Enum(statuses)).gather(
+                columns["status"]
+            )
+        nullable = [field for field in _MAY_BE_NOBODY if field in columns]
+        return pl.DataFrame(columns).with_columns(pl.col(nullable).replace(NOBODY, None))

@@ -1,0 +1,90 @@
+"""Gathers a run's rows in batches, for its tally and for its tables."""
+
+from typing import Any
+
+import numpy as np
+
+from vectwin.bridge.recording.parquet import Tables
+from vectwin.bridge.traffic.rerouting import Reroute
+from vectwin.bridge.traffic.source import TrafficSource
+from vectwin.twin.formats import TASK
+from vectwin.twin.monitoring.metrics import Tally
+from vectwin.twin.monitoring.records import RSU_SLOT, SLOT, note_slot, track
+from vectwin.twin.runtime.arrays import Rows
+from vectwin.twin.settings.schema import Settings, slots_in
+from vectwin.twin.workload.tasks import recorded
+from vectwin.twin.world import Twin
+
+BATCH_SLOTS = 100
+"""Fixed, so that sums are always added in the same order."""
+
+
+class Recorder:
+    def __init__(
+        self, settings: Settings, rsus: int, mobility: TrafficSource, tables: Tables | None
+    ) -> None:
+        self.tally = Tally(settings)
+        self._mobility, self._tables = mobility, tables
+        self._track_slots = slots_in(settings.record.track_every_s)
+        self._slots: Rows = np.zeros(BATCH_SLOTS, SLOT)
+        self._rsu_slots: Rows = np.zeros((BATCH_SLOTS, rsus), RSU_SLOT)
+        self._tasks, self._filled = bytearray(), 0
+        self._passed = 0, 0  # slots and bytes of tasks of this batch that the tables have
+
+    def add_slot(self, twin: Twin, ended: Rows) -> None:
+        """Note the slot that `twin` has just finished."""
+        slot = twin.slot - 1
+        counts = (slot, len(twin.tasks), self._mobility.teleports)
+        note_slot(
+            self._slots, self._rsu_slots, self._filled, counts, twin.vehicles, twin.rsus, ended
+        )
+        self._tasks += ended.tobytes()
+        self._filled += 1
+        if self._filled == BATCH_SLOTS:
+            self._end_batch()
+        if self._tables and slot % self._track_slots == 0:
+            tracks = track(slot, twin.vehicles, twin.links, twin.rsus, twin.table, twin.radio)
+            self._tables.add("tracks", tracks)
+        if self._tables and self._tables.is_due():
+            self._pass_on()
+            self._tables.write(self._mobility.names)
+
+    def add_jobs(self, jobs: Rows) -> None:
+        self.tally.add_jobs(jobs)
+        if self._tables:
+            self._tables.add("jobs", jobs)
+
+    def add_reroutes(self, reroutes: list[Reroute]) -> None:
+        accepted = [reroute.detour_s for reroute in reroutes if reroute.accepted]
+        self.tally.reroutes += len(accepted)
+        self.tally.refused_routes += len(reroutes) - len(accepted)
+        self.tally.detour_s += sum(accepted)
+        if self._tables:
+            self._tables.add_events("reroutes", reroutes)
+
+    def finish(self, twin: Twin) -> dict[str, Any]:
+        """Add the tasks and jobs that are still under way. Returns the summary."""
+        self._tasks += recorded(twin.tasks).tobytes()
+        self.add_jobs(twin.book.jobs)
+        self._end_batch()
+        if self._tables:
+            self._tables.write(self._mobility.names)
+        return self.tally.summary(twin.generated) | {"decisions": twin.decisions}
+
+    def _end_batch(self) -> None:
+        self.tally.add_slots(self._slots[: self._filled])
+        self.tally.add_rsus(self._rsu_slots[: self._filled])
+        self.tally.add_tasks(np.frombuffer(self._tasks, TASK))
+        self._pass_on()
+        self._tasks, self._filled, self._passed = bytearray(), 0, (0, 0)
+
+    def _pass_on(self) -> None:
+        """Give the tables the rows of this batch that they lack."""
+        if self._tables:
+            slots, task_bytes = self._passed
+            self._tables.add("slots", self._slots[slots : self._filled])
+            self._tables.add("rsus", self._rsu_slots[slots : self._filled])
+            self._tables.add("tasks", np.frombuffer(self._tasks[task_bytes:], TASK))
+            self._tables.add_events("trips", self._mobility.trips)
+        self._passed = self._filled, len(self._tasks)
+        self._mobility.trips.clear()

@@ -1,0 +1,119 @@
+"""A run's folder: its settings, its manifest and its summary, beside the tables."""
+
+import io
+import platform
+from datetime import datetime
+from functools import cache
+from importlib.metadata import version
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import msgspec
+import polars as pl
+from msgspec.structs import replace
+
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.runtime.files import read_versioned, staged
+from vectwin.twin.settings.parsing import read_toml, to_toml
+from vectwin.twin.settings.schema import Settings
+
+if TYPE_CHECKING:  # reading a run loads neither the model nor the maps
+    from vectwin.sumo_scenarios.scenario import Scenario
+
+FORMAT = 1
+_PACKAGES = ("vectwin", "eclipse-sumo", "numba", "numpy", "scipy", "torch")
+
+Outcome = Literal["running", "complete", "failed", "interrupted"]
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    format: int
+    status: Outcome
+    map_digest: str
+    map_attribution: str
+    weights: dict[str, str]  # a hash for each learner
+    versions: dict[str, str]
+    map_name: str
+
+
+def claim(out: Path | None, label: str) -> Path:
+    """An empty folder that is ours alone: `out`, or a new one under `runs/`."""
+    if out is None:
+        stem = f"runs/{label}-{datetime.now():%Y%m%d-%H%M%S}"
+        paths = (Path(f"{stem}-{number}" if number > 1 else stem) for number in count(1))
+        return next(path for path in paths if _claimed(path))
+    if not _claimed(out):
+        raise InputError(f"{out} already exists and is not an empty folder; choose another --out")
+    return out
+
+
+def _claimed(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()):
+            return False
+        (folder / "config.toml").touch(exist_ok=False)  # of two racing runs, one gets here first
+    except FileExistsError:
+        return False
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+    return True
+
+
+def write_json(path: Path, value: Any) -> None:
+    with staged(path) as unfinished:
+        unfinished.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+
+
+def write_settings(folder: Path, settings: Settings) -> None:
+    with staged(folder / "config.toml") as unfinished:
+        unfinished.write_text(to_toml(settings), encoding="utf-8")
+
+
+def read_settings(folder: Path) -> Settings:
+    path = folder / "config.toml"
+    try:
+        return msgspec.convert(read_toml(path), Settings)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+
+
+def write_parquet(frame: pl.DataFrame, path: Path) -> None:
+    content = io.BytesIO()  # polars would not tell why a write to the disk failed
+    frame.write_parquet(content, compression="lz4")
+    path.write_bytes(content.getbuffer())
+
+
+def begin(folder: Path, scenario: Scenario, weights: dict[str, str], tables: bool = True) -> None:
+    """A run with `tables` also keeps its map's shapes, so that it can be viewed anywhere."""
+    from vectwin.bridge.recording.map_tables import map_tables
+
+    write_settings(folder, scenario.settings)
+    sites = pl.DataFrame(
+        {field: scenario.sites[field].copy() for field in scenario.sites.dtype.names or ()}
+    )
+    sites = sites.insert_column(0, pl.Series("name", scenario.names, pl.String)).with_row_index(
+        "rsu"
+    )
+    frames = {"sites": sites.cast({"rsu": pl.Int32})} | (map_tables(scenario) if tables else {})
+    for name, frame in frames.items():
+        with staged(folder / f"{name}.parquet") as unfinished:
+            write_parquet(frame, unfinished)
+    digest, info, versions = scenario.map.digest, scenario.map.info, _versions()
+    manifest = Manifest(FORMAT, "running", digest, info.attribution, weights, versions, info.name)
+    write_json(folder / "manifest.json", manifest)
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+
+
+def end(folder: Path, summary: dict[str, Any]) -> None:
+    write_json(folder / "summary.json", summary)
+    write_json(folder / "manifest.json", replace(read_manifest(folder), status=summary["status"]))
+
+
+def read_manifest(folder: Path) -> Manifest:
+    return read_versioned(folder / "manifest.json", Manifest, FORMAT, "a run")

@@ -1,0 +1,1 @@
+"""Where vehicle positions come from: a running SUMO, or a recorded trace."""

@@ -1,0 +1,119 @@
+"""Traffic as one frame per slot, from any source that samples it at its own pace."""
+
+import heapq
+import math
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from vectwin.twin.formats import VEHICLE_SAMPLE, grown
+from vectwin.twin.radio.coverage import CAR_ANTENNA_M
+from vectwin.twin.runtime.arrays import Floats, Ints, Rows
+from vectwin.twin.runtime.draws import key_of
+from vectwin.twin.runtime.jit import kernel
+from vectwin.twin.settings.schema import SLOT_S
+
+SLOT_MS = round(SLOT_S * 1000)
+TALL_ANTENNA_M = 3.0
+_FASTEST_MPS = 100.0  # a vehicle that covers more ground than this was teleported
+
+
+class Sample(NamedTuple):
+    time_ms: int  # from the first counted slot
+    seats: Rows  # VEHICLE_SAMPLE
+
+
+class Trip(NamedTuple):
+    vehicle: str
+    connected: bool
+    arrived_s: float  # from the first counted slot
+    duration_s: float
+
+
+class TrafficSource(Protocol):
+    names: list[str]
+    """Of the vehicles, by their numbers."""
+    teleports: int
+    trips: list[Trip]
+    """Those that have ended since the list was last emptied. A trace has none."""
+
+    def samples(self) -> Iterator[Sample]:
+        """In order of time, until the traffic ends. The first is not later than 0."""
+
+    def close(self) -> None: ...
+
+
+def frames(mobility: TrafficSource) -> Iterator[Rows]:
+    """Each slot's VEHICLE_SAMPLE rows. Between samples, vehicles move in straight lines."""
+    time_ms, before = 0, None
+    for after in mobility.samples():
+        before = before or after
+        while time_ms <= after.time_ms:
+            span_ms = after.time_ms - before.time_ms
+            share = 1 - (after.time_ms - time_ms) / span_ms if span_ms else 1.0
+            yield _blend(before.seats, after.seats, share, _FASTEST_MPS * span_ms / 1000)
+            time_ms += SLOT_MS
+        before = after
+
+
+@kernel
+def _blend(before: Rows, after: Rows, share: float, farthest_m: float) -> Rows:
+    frame = (after if share == 1 else before).copy()
+    for number in range(len(frame)):
+        seat, then = frame[number], after[number]
+        if seat.key == then.key and math.hypot(then.x - seat.x, then.y - seat.y) <= farthest_m:
+            seat.x += share * (then.x - seat.x)
+            seat.y += share * (then.y - seat.y)
+            seat.speed_mps += share * (then.speed_mps - seat.speed_mps)
+        # The one rounding, after which no source can differ from another in the last digits.
+        seat.x, seat.y = np.rint(seat.x * 100) / 100, np.rint(seat.y * 100) / 100
+        seat.speed_mps = np.rint(seat.speed_mps * 100) / 100
+    return frame
+
+
+class RowAllocator:
+    """Gives each connected vehicle a number, a key and the lowest free seat."""
+
+    def __init__(self, seed: int, penetration: float) -> None:
+        self.names: list[str] = []
+        self.seated: dict[str, int] = {}
+        self._seed, self._penetration = seed, penetration
+        self._seats: Rows = np.zeros(0, VEHICLE_SAMPLE)
+        self._free: list[int] = []
+        self._order: Ints | None = None
+
+    def is_connected(self, name: str) -> bool:
+        return key_of(self._seed, f"connected/{name}") / 2**63 < self._penetration
+
+    def join(self, name: str, tall: bool) -> None:
+        if not self._free:
+            self._free = list(range(len(self._seats), int(1.25 * len(self._seats)) + 1))
+            self._seats = grown(self._seats, self._free[-1] + 1)
+        seat = self.seated[name] = heapq.heappop(self._free)
+        height_m = TALL_ANTENNA_M if tall else CAR_ANTENNA_M
+        self._seats[seat] = (key_of(self._seed, name), 0, 0, 0, height_m, len(self.names))
+        self.names.append(name)
+        self._order = None
+
+    def leave(self, name: str) -> None:
+        if name in self.seated:
+            heapq.heappush(self._free, self.seated.pop(name))
+            self._order = None
+
+    def fill(self, positions: Floats, speeds: Floats) -> Rows:
+        """VEHICLE_SAMPLE rows from positions [2 N] and speeds [N], in the order of `seated`."""
+        if self._order is None:
+            self._order = np.fromiter(self.seated.values(), np.int64)
+        return _fill(self._seats, self._order, positions, speeds)
+
+
+@kernel
+def _fill(blank: Rows, order: Ints, positions: Floats, speeds: Floats) -> Rows:
+    seats = np.zeros(len(blank), VEHICLE_SAMPLE)
+    for i, number in enumerate(order):
+        if positions[2 * i] > -1e9:  # SUMO puts a teleporting vehicle at -2^30
+            seats[number] = blank[number]
+            seat = seats[number]
+            seat.x, seat.y, seat.speed_mps = positions[2 * i], positions[2 * i + 1], speeds[i]
+    return seats

@@ -1,0 +1,1 @@
+"""Dispatch policies: matching jobs to leases, and repositioning vehicles."""

@@ -1,0 +1,110 @@
+"""MARDDPG's actors as a guide: trained, or in training, in either of its two presets."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from vectwin.controllers.checkpoints import FORMAT, About, Weights
+from vectwin.controllers.dispatch.marddpg import Actors, Episode, Networks, Trainer
+from vectwin.controllers.dispatch.policies import Repositioner, cover
+from vectwin.controllers.dispatch.problem import (
+    MOVES,
+    DispatchProblem,
+    Idle,
+    Pairs,
+    TrainingSchedule,
+)
+from vectwin.controllers.dispatch.value_tables import ValueTables, look_up
+from vectwin.twin.runtime.arrays import Floats, Ints
+
+
+class Preset(NamedTuple):
+    hidden: int
+    message: int
+    as_printed: bool  # sees only x, y and t, and is rewarded when the preference density rises
+
+    def seen(self, idle: Idle) -> Floats:
+        return (idle.whereabouts if self.as_printed else idle.features).astype(np.float32)
+
+
+PRESETS = {"marddpg": Preset(64, 16, False), "marddpg-paper": Preset(5, 5, True)}
+
+
+def _load(weights: Weights, layout: str) -> Networks:
+    weights.check_layout(layout)
+    preset = PRESETS[weights.about.algorithm]
+    features = weights.array("embed.weight", preset.message, None).shape[1] - MOVES
+    networks = Networks(features, MOVES, preset.hidden, preset.message)
+    shapes = {name: tensor.shape for name, tensor in networks.state_dict().items()}
+    networks.load_state_dict({k: torch.tensor(weights.array(k, *s)) for k, s in shapes.items()})
+    return networks
+
+
+def trained_repositioner(weights: Weights, layout: str) -> Repositioner:
+    actors, preset = Actors(_load(weights, layout)), PRESETS[weights.about.algorithm]
+    return lambda problem, _, idle: actors.act(preset.seen(idle), idle.allowed, problem.fleet_size)
+
+
+class RepositionerTraining:
+    """Is the guide of one episode after another. It samples its moves, and notes the rewards."""
+
+    def __init__(
+        self, algorithm: str, layout: str, features: int, schedule: TrainingSchedule, seed: int
+    ) -> None:
+        self._algorithm, self._layout, self._schedule = algorithm, layout, schedule
+        preset = self._preset = PRESETS[algorithm]
+        torch.manual_seed(seed)
+        networks = Networks(
+            3 if preset.as_printed else features, MOVES, preset.hidden, preset.message
+        )
+        self._trainer, self._episodes = Trainer(networks), 0
+
+    def begin_episode(self, tables: ValueTables, seed: int) -> None:
+        self._tables, self._rng = tables, np.random.default_rng([seed, 1])
+        self._actors, self._episode = Actors(self._trainer.networks), Episode()
+
+    def __call__(self, problem: DispatchProblem, matched: Pairs, idle: Idle) -> Ints:
+        rounds = self._episodes // self._schedule.episodes
+        chance = max(1 - 0.9 * rounds / self._schedule.exploring_rounds, 0.1)
+        at_random = self._rng.random((len(idle.bidder), 1)) < chance
+        noise = self._rng.gumbel(size=idle.allowed.shape) * np.where(at_random, 1e4, 1)
+        if self._schedule.hinted:
+            hints = cover(problem, matched, idle._replace(cost=idle.cost * self._rng.random()))
+            hinted = self._rng.random((len(hints), 1)) < self._schedule.hinted * max(chance, 0.5)
+            noise += 1e6 * hinted * np.eye(MOVES)[hints]
+        seen = self._preset.seen(idle)
+        moves = self._actors.act(seen, idle.allowed, problem.fleet_size, noise)
+        chosen = np.arange(len(moves)), moves
+        if self._preset.as_printed:
+            density = look_up(self._tables.preference, idle.lands)
+            rewards = np.sign(density[chosen] - density[:, 0])
+        else:
+            rewards = -idle.cost[chosen]
+            # A match earns nothing if a vehicle that stayed idle could have had the same offer.
+            wanted = problem.pairs.offer[np.isin(problem.pairs.bidder, idle.bidder)]
+            earned = matched.profit / problem.unit * ~np.isin(matched.offer, wanted)
+            self._episode.earned(problem.bidders[matched.bidder], earned)
+        vehicles = problem.bidders[idle.bidder]
+        self._episode.end_step(problem.fleet_size, vehicles, seen, idle.allowed, moves, rewards)
+        return moves
+
+    def end_episode(self, time_is_up: bool) -> int:
+        """Returns the number of updates that it made."""
+        self._trainer.remember(self._episode, time_is_up)
+        self._episodes += 1
+        rounds, unfinished = divmod(self._episodes, self._schedule.episodes)
+        updates = 0 if unfinished else self._schedule.updates
+        for _ in range(updates):
+            self._trainer.update(self._rng, with_actor=rounds > self._schedule.critic_rounds)
+        return updates
+
+    def save(self, resumable: bool) -> Weights:
+        tensors = self._trainer.networks.state_dict() | (self._trainer.state() if resumable else {})
+        about = About(FORMAT, "dispatch", self._algorithm, self._layout, self._episodes)
+        return Weights(about, {name: tensor.numpy() for name, tensor in tensors.items()})
+
+    def restore(self, weights: Weights) -> None:
+        self._trainer = Trainer(_load(weights, self._layout))
+        self._trainer.restore({k: torch.tensor(v) for k, v in weights.arrays.items() if "/" in k})
+        self._episodes = weights.about.episodes

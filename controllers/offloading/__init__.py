@@ -1,0 +1,1 @@
+"""Offloading policies: the heuristics, and the federated learners."""

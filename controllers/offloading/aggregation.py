@@ -1,0 +1,16 @@
+"""Federated averaging, eqs. 32 and 33. Weights are [agent, parameter]."""
+
+import numpy as np
+
+from vectwin.twin.runtime.arrays import Floats
+
+
+def average(weights: Floats, samples: list[int]) -> Floats:
+    """The base station's model: each agent counts by its samples, or all alike if none has any."""
+    counts = samples if sum(samples) else [1] * len(samples)
+    total = sum(np.float64(count) * row for count, row in zip(counts, weights, strict=True))
+    return np.asarray(total / sum(counts), np.float32)
+
+
+def blend(weights: Floats, model: Floats, local_keep: float) -> Floats:
+    return local_keep * weights + (1 - local_keep) * model

@@ -1,0 +1,60 @@
+"""An observation as a network's input: eq. 22's six groups, with link rates and density."""
+
+import math
+
+import numpy as np
+
+from vectwin.controllers.offloading.heuristics import estimate
+from vectwin.twin.formats import CANDIDATES, HISTORY
+from vectwin.twin.runtime.arrays import Floats, Rows
+from vectwin.twin.runtime.jit import kernel
+from vectwin.twin.settings.params import TaskParams
+
+TASK_FEATURES = ("size", "battery", "speed", "local wait", "local delay", "uplink wait", "siblings")
+CANDIDATE_FEATURES = (
+    *("allowed", "delay", "upload", "compute", "own queue", "backlog", "tasks", "arrivals"),
+    *("leased", "density", *(f"load {age}" for age in range(HISTORY))),
+)
+PER_TASK, PER_CANDIDATE = len(TASK_FEATURES), len(CANDIDATE_FEATURES)
+FEATURES = PER_TASK + CANDIDATES * PER_CANDIDATE
+LAYOUT = f"{', '.join(TASK_FEATURES)}; {CANDIDATES} x ({', '.join(CANDIDATE_FEATURES)})"
+"""Stored with weights, which are refused under any other."""
+
+
+@kernel
+def _time(seconds: float, params: TaskParams) -> float:
+    """In deadlines. Beyond two, it makes no difference how late a task is."""
+    return min(seconds / params.deadline_s, 2.0)
+
+
+@kernel
+def _count(number: float) -> float:
+    return math.log1p(number) / 2
+
+
+@kernel
+def features_of(observation: Rows, params: TaskParams) -> Floats:
+    """[task, FEATURES], with zeros for a masked candidate."""
+    features = np.zeros((len(observation), FEATURES), np.float32)
+    largest_bits = params.min_bits + params.step_bits * (params.sizes - 1)
+    for i in range(len(observation)):
+        row, out = observation[i], features[i]
+        out[0], out[1], out[2] = row.size_bits / largest_bits, row.battery, row.speed_mps / 30
+        out[3] = _time(row.local_wait_s, params)
+        out[4] = _time(estimate(row, 0, params)[0], params)
+        out[5] = _time(row.uplink_wait_s, params)
+        if i and observation[i - 1].vehicle == row.vehicle:  # decided in this same slot, and ahead
+            out[6] = features[i - 1, 6] + features[i - 1, 0]
+        for k in range(int(row.mask.sum()) - 1):
+            at, hz = PER_TASK + k * PER_CANDIDATE, row.cpu_hz[k]
+            out[at] = 1.0
+            out[at + 1] = _time(estimate(row, 1 + k, params)[0], params)
+            out[at + 2] = _time(row.size_bits / max(row.rate_bps[k], 1), params)
+            out[at + 3] = _time(10 * row.cycles / hz, params)
+            out[at + 4] = _time(10 * row.own_cycles[k] / hz, params)
+            out[at + 5] = _time((row.backlog_cycles[k] + row.inbound_cycles[k]) / hz, params)
+            out[at + 6], out[at + 7] = _count(row.tasks[k]), _count(row.arrivals[k])
+            out[at + 8], out[at + 9] = row.leased_share[k], row.density[k] / params.max_vehicles
+            for age in range(HISTORY):
+                out[at + 10 + age] = _count(row.history[k, age])
+    return features

@@ -1,0 +1,108 @@
+"""How each algorithm's network scores the actions, and how trained agents act on the scores."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vectwin.controllers.checkpoints import Weights
+from vectwin.controllers.offloading.batched_mlp import BatchedMLP
+from vectwin.controllers.offloading.devices import CPU, Array, Device
+from vectwin.controllers.offloading.features import FEATURES, LAYOUT, features_of
+from vectwin.controllers.offloading.heuristics import best_allowed
+from vectwin.twin.formats import ACTIONS
+from vectwin.twin.runtime.arrays import Floats, Ints, Rows
+from vectwin.twin.runtime.jit import kernel
+from vectwin.twin.settings.params import TaskParams
+from vectwin.twin.settings.schema import Settings
+
+HIDDEN = (128, 64)
+
+
+class Variant(NamedTuple):
+    federated: bool = False
+    dueling: bool = False
+    double: bool = False
+    actor_critic: bool = False
+
+
+VARIANTS = {
+    "fl-mad3qn": Variant(federated=True, dueling=True, double=True),
+    "fl-mad3qn-plus": Variant(federated=True, dueling=True, double=True),
+    "mad3qn": Variant(dueling=True, double=True),
+    "fl-dqn": Variant(federated=True),
+    "madqn": Variant(),
+    "ddpg": Variant(actor_critic=True),
+}
+
+
+class Head:
+    """Between states [agent, row, FEATURES], a stack, and scores [agent, row, ACTIONS]."""
+
+    def __init__(self, variant: Variant, device: Device = CPU) -> None:
+        self.widths = (FEATURES, *HIDDEN, ACTIONS + variant.dueling)
+        eye, ones = np.eye(ACTIONS, dtype=np.float32), np.ones((ACTIONS, 1), np.float32)
+        # Q = V + A - mean(A), eq. 27, is linear in the outputs (V, A).
+        mix = np.concatenate([ones.T, eye - 1 / ACTIONS]) if variant.dueling else eye
+        self._eye, self._ones, self._mix = map(device.put, (eye, ones, mix))
+
+    def forward(self, net: BatchedMLP, states: Array) -> tuple[Array, list[Array]]:
+        """The scores, and the values that `backward` needs."""
+        values = net.forward(states)
+        return values[-1] @ self._mix, values
+
+    def backward(
+        self, net: BatchedMLP, values: list[Array], grad: Array, gradient: BatchedMLP
+    ) -> None:
+        """Fill `gradient` from the loss's `grad` at the scores of the first rows."""
+        rows = grad.shape[1]
+        net.backward([value[:, :rows] for value in values], grad @ self._mix.T, gradient)
+
+    def best(self, scores: Array) -> Array:
+        """One-hot."""
+        return self._eye[scores.argmax(2)]
+
+    def total(self, scores: Array) -> Array:
+        """[agent, row, 1]"""
+        return scores @ self._ones
+
+
+def choose(head: Head, net: BatchedMLP, observation: Rows, agents: Ints, states: Floats) -> Ints:
+    """The best allowed action for each task, by the network of its one of `agents`."""
+    padded, places = _by_agent(states, agents, net.agents)
+    scores, _ = head.forward(net, net.device.put(padded))
+    return best_allowed(net.device.get(scores)[agents, places], observation)
+
+
+@kernel
+def _by_agent(states: Floats, agents: Ints, count: int) -> tuple[Floats, Ints]:
+    """`states` as [agent, place, feature], padded with zeros, and each one's place."""
+    filled, places = np.zeros(count, np.int64), np.empty(len(agents), np.int64)
+    for i, agent in enumerate(agents):
+        places[i] = filled[agent]
+        filled[agent] += 1
+    padded = np.zeros((count, filled.max(), states.shape[1]), np.float32)
+    for i, agent in enumerate(agents):
+        for feature in range(states.shape[1]):
+            padded[agent, places[i], feature] = states[i, feature]
+    return padded, places
+
+
+def stored_networks(weights: Weights, head: Head) -> Floats:
+    """[network, parameter]: one if they are federated, else to be dealt to the RSUs in turn."""
+    weights.check_layout(LAYOUT)
+    return weights.array("networks", None, BatchedMLP(0, head.widths).size).astype(np.float32)
+
+
+class TrainedAgents:
+    def __init__(self, weights: Weights, settings: Settings) -> None:
+        self._head, self._params = Head(VARIANTS[weights.about.algorithm]), TaskParams.of(settings)
+        networks = stored_networks(weights, self._head)
+        self._net = BatchedMLP(len(networks), self._head.widths)
+        self._net.put(networks)
+
+    def act(self, observation: Rows) -> Ints:
+        agents, states = (
+            observation["agent"] % self._net.agents,
+            features_of(observation, self._params),
+        )
+        return choose(self._head, self._net, observation, agents, states)

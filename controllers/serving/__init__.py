@@ -1,0 +1,1 @@
+"""Controllers as processes, and the loading of users' policies."""

@@ -1,0 +1,169 @@
+"""Several offloading hosts as one controller. Of N hosts, number n has the RSUs n, n + N, ...
+
+With patience, a host that is late or lost is left out: its tasks run locally and it misses
+federated rounds, until it answers again.
+"""
+
+import logging
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from vectwin.bridge.connections.transport import Connection
+from vectwin.bridge.protocol import (
+    Actions,
+    Checkpoint,
+    Done,
+    EndEpisode,
+    Message,
+    Ready,
+    Save,
+    Slot,
+    Start,
+    Update,
+)
+from vectwin.controllers.checkpoints import Weights, from_bytes, without_copies
+from vectwin.twin.formats import OBSERVATION, TASK
+from vectwin.twin.runtime.arrays import Rows
+from vectwin.twin.runtime.errors import RunError
+from vectwin.twin.settings.schema import Settings
+
+_log = logging.getLogger(__name__)
+_STATE = Path("the saved state")
+_ANSWERS: dict[type[Message], type[Message]] = {
+    Start: Ready, Slot: Actions, EndEpisode: Update, Save: Checkpoint,
+}  # fmt: skip
+
+
+class HostGroup(Connection):
+    def __init__(self, connections: list[Connection], settings: Settings) -> None:
+        self.name, self._connections, self._rsus = (
+            "the offloading hosts",
+            connections,
+            settings.rsus,
+        )
+        self._patience_s, self._timeout_s = settings.federation.patience_s, settings.timeout_s
+        self._away: dict[int, Message] = {}  # with the last Start that each had
+
+    def send(self, message: Message) -> None:
+        self._welcome_back()
+        self._message, count = message, len(self._connections)
+        parts = [message] * count
+        match message:
+            case Slot(slot, observation, outcomes):
+                self._slot = slot
+                self._hosts, observations = _dealt(observation, OBSERVATION, count)
+                ended = _dealt(outcomes, TASK, count)[1]
+                parts = [Slot(slot, *pair) for pair in zip(observations, ended, strict=True)]
+            case Start():
+                self._start = message
+                parts = [self._start_of(host) for host in range(count)]
+            case Checkpoint(content):
+                whole = from_bytes(content, _STATE)
+                shares = (
+                    {k: a[n::count].copy() for k, a in whole.arrays.items()} for n in range(count)
+                )
+                parts = [Checkpoint(Weights(whole.about, share).to_bytes()) for share in shares]
+        for host, connection in self._present():
+            connection.send(parts[host])
+        self._sent_at = time.monotonic()
+
+    def answered_within(self, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        if self._patience_s and self._sent_at + self._patience_s <= deadline:
+            return True  # by then it goes on without the others
+        return all(
+            connection.answered_within(deadline - time.monotonic()) or connection.is_lost()
+            for _, connection in self._present()
+        )
+
+    def _answer(self) -> Message:
+        answers: dict[int, Any] = {}
+        starting = isinstance(self._message, Start)
+        wait_s = self._timeout_s if starting else self._patience_s
+        deadline = wait_s + (time.monotonic() if starting else self._sent_at)
+        for host, connection in self._present():
+            if not self._patience_s or connection.answered_within(deadline - time.monotonic()):
+                answers[host] = connection.receive(_ANSWERS.get(type(self._message), Done))
+            elif starting and connection.remote and connection.is_lost():
+                connection.receive(
+                    Ready
+                )  # raises the cause, such as a wrong key, which will not pass
+            else:
+                self._away[host] = self._start
+                _log.warning("%s is late or lost; its tasks run locally for now", connection.name)
+        if not answers:
+            raise RunError(f"no offloading host answered within {wait_s:g} s")
+        match first := next(iter(answers.values())):
+            case Actions(slot):
+                actions = np.zeros(len(self._hosts), np.uint8)
+                for host, answer in answers.items():
+                    tasks = int(np.count_nonzero(self._hosts == host))
+                    if (answer.slot, len(answer.actions)) != (self._slot, tasks):
+                        raise RunError(
+                            f"{self._connections[host].name} gave {len(answer.actions)} actions "
+                            f"of slot {answer.slot} for {tasks} tasks"
+                        )
+                    actions[self._hosts == host] = np.frombuffer(answer.actions, np.uint8)
+                return Actions(slot, actions.tobytes())
+            case Update():
+                return _joined(list(answers.values()))
+            case Checkpoint():
+                parts = {host: from_bytes(a.content, _STATE) for host, a in answers.items()}
+                return Checkpoint(self._merged(parts).to_bytes())
+        assert isinstance(first, Message)
+        return first
+
+    def close(self) -> None:
+        pass
+
+    def _present(self) -> list[tuple[int, Connection]]:
+        return [
+            (host, connection)
+            for host, connection in enumerate(self._connections)
+            if host not in self._away
+        ]
+
+    def _start_of(self, host: int) -> Start:
+        return replace(self._start, host=host, hosts=len(self._connections))
+
+    def _welcome_back(self) -> None:
+        for host in [host for host in self._away if self._connections[host].answered_within(0)]:
+            connection = self._connections[host]
+            connection.receive(Message)  # too late to be of use
+            if self._away.pop(host) is not self._start:
+                connection.ask(self._start_of(host), Ready)
+            _log.warning("%s is back", connection.name)
+
+    def _merged(self, parts: dict[int, Weights]) -> Weights:
+        """An absent host's agents take another's networks, and none of its experience."""
+        count, stand_in = len(self._connections), next(iter(parts.values()))
+        arrays = {}
+        for name, sample in stand_in.arrays.items():
+            arrays[name] = np.zeros((self._rsus, *sample.shape[1:]), sample.dtype)
+            for host in range(count):
+                if host in parts or not name.startswith("replay."):
+                    rows = arrays[name][host::count]
+                    rows[:] = np.resize(parts.get(host, stand_in).arrays[name], rows.shape)
+        return Weights(stand_in.about, without_copies(arrays))
+
+
+def _dealt(content: bytes, layout: np.dtype[np.void], count: int) -> tuple[Rows, list[bytes]]:
+    """Each row's host, and each host's rows."""
+    hosts = np.frombuffer(content, layout)["agent"] % count
+    rows = np.frombuffer(content, f"V{layout.itemsize}")  # which numpy copies far quicker
+    return hosts, [rows[hosts == host].tobytes() for host in range(count)]
+
+
+def _joined(updates: list[Update]) -> Update:
+    """In order of agent, so that the average does not depend on the number of hosts."""
+    shares = []
+    for update in updates:
+        size = len(update.weights) // max(len(update.agents), 1)
+        for i, (agent, samples) in enumerate(zip(update.agents, update.samples, strict=True)):
+            shares.append((agent, samples, update.weights[i * size : (i + 1) * size]))
+    agents, counts, weights = zip(*sorted(shares), strict=True) if shares else ((), (), ())
+    return Update(list(agents), list(counts), b"".join(weights), sum(u.updates for u in updates))

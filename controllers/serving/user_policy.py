@@ -1,0 +1,159 @@
+"""A user's class as a controller. As a process, its arguments are POLICY ROOT ROLE ADDRESS."""
+
+import faulthandler
+import inspect
+import signal
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any, cast
+
+import msgspec
+import numpy as np
+
+from vectwin.bridge import protocol
+from vectwin.controllers.catalog import user_policy
+from vectwin.controllers.checkpoints import Role
+from vectwin.controllers.interface import Bids, BreachError, Observation, Outcomes, Question
+from vectwin.controllers.serving.loader import import_module
+from vectwin.controllers.serving.server import make_controller, serve
+from vectwin.controllers.serving.watchdog import HangError, PolicyThread, users_traceback
+from vectwin.twin.formats import BID, OBSERVATION, OFFER, TASK, WHEREABOUTS, Round
+from vectwin.twin.runtime.errors import InputError, RunError, unknown
+from vectwin.twin.settings.schema import Settings
+
+
+def question_in(message: protocol.Slot | protocol.Dispatch) -> Observation | Bids:
+    if isinstance(message, protocol.Slot):
+        return Observation(np.frombuffer(message.observation, OBSERVATION), message.slot)
+    parts = (message.bids, message.offers, message.fleet)
+    return Bids(
+        Round(*map(np.frombuffer, parts, (BID, OFFER, WHEREABOUTS), strict=True)), message.slot
+    )
+
+
+class UserController:
+    """For a `file.py:Class`, a `module:Class`, a class, or an object that is used as it is."""
+
+    def __init__(self, role: Role, policy: object) -> None:
+        self._role, self._given = role, policy
+        self._policy: Any = None
+        self.limit_s = Settings().timeout_s
+
+    def answer(self, message: protocol.Message) -> protocol.Message:
+        try:
+            return self._answer(message)
+        except (InputError, RunError) as error:
+            return protocol.Failure(str(error), bad_input=isinstance(error, InputError))
+
+    def after_reply(self) -> None:
+        pass
+
+    def _answer(self, message: protocol.Message) -> protocol.Message:
+        match message:
+            case protocol.Slot() if self._role == "offload":
+                self._when = f"in slot {message.slot}"
+                if message.outcomes:
+                    self._hook("on_outcomes", Outcomes(np.frombuffer(message.outcomes, TASK)))
+                return protocol.Actions(message.slot, self._act(question_in(message)))
+            case protocol.Dispatch() if self._role == "dispatch":
+                self._when = f"in slot {message.slot}"
+                return protocol.Orders(message.slot, self._act(question_in(message)))
+            case protocol.Start():
+                self._start(msgspec.convert(message.settings, Settings))
+                return protocol.Ready(protocol.VERSION, hasattr(self._policy, "on_outcomes"))
+            case protocol.EndEpisode():
+                self._when = "after the last slot"
+                self._hook("on_episode_end")
+                return (
+                    protocol.Update([], [], b"", 0) if self._role == "offload" else protocol.Done()
+                )
+            case protocol.Update():  # averaging the agents' weights stays our job
+                return make_controller("dispatch").answer(message)
+        raise RunError(f"unexpected {type(message).__name__} message")
+
+    def _start(self, settings: Settings) -> None:
+        self._when, self.limit_s = "before slot 0", settings.timeout_s
+        self._thread, policy = PolicyThread(), self._given
+        label = policy if isinstance(policy, str) else name_of(policy)
+        if isinstance(policy, str):
+            policy = self._load(policy)
+        if not callable(getattr(policy, "act", None)):
+            raise InputError(f"the policy {label} has no method act()")
+        if isinstance(policy, type):
+            try:
+                inspect.signature(policy).bind()
+            except TypeError as error:
+                raise InputError(f"the policy {label} must take no arguments: {error}") from None
+            policy = self._call("__init__()", policy)
+        self._policy = policy
+        self._hook("on_start", settings)
+
+    def _load(self, policy: str) -> Any:
+        found = user_policy(policy)
+        assert found
+        try:
+            module = self._call("its import", partial(import_module, found))
+        except RunError as error:
+            raise InputError(f"cannot load the policy {policy}: {error}") from None
+        if not hasattr(module, found.name):
+            classes = [name for name, value in vars(module).items() if hasattr(value, "act")]
+            if not classes:
+                raise InputError(f"{found.source} has no class '{found.name}', nor any with act()")
+            raise InputError(f"{found.source}: {unknown('class', found.name, classes)}")
+        return getattr(module, found.name)
+
+    def _act(self, question: Question) -> bytes:
+        def answer() -> bytes | BreachError:
+            actions = self._policy.act(question)
+            try:
+                return question.answer(actions)
+            except BreachError as breach:
+                return breach
+
+        answered = self._call("act()", answer) if len(question) else b""
+        if isinstance(answered, BreachError):
+            code = getattr(inspect.unwrap(self._policy.act), "__code__", None)
+            place = f'\n  File "{code.co_filename}", line {code.co_firstlineno}' if code else ""
+            raise RunError(f"{self._when}, act() returned {answered}{place}")
+        return answered
+
+    def _hook(self, name: str, *arguments: object) -> None:
+        if hook := getattr(self._policy, name, None):
+            self._call(f"{name}()", partial(hook, *arguments))
+
+    def _call[Result](self, what: str, function: Callable[[], Result]) -> Result:
+        try:
+            return self._thread.call(function, self.limit_s)
+        except HangError as hang:
+            fault = f"hung: it did not return within timeout_s, {self.limit_s:g} s\n{hang}"
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            fault = f"raised {type(error).__name__}\n{users_traceback(error)}"
+        raise RunError(f"{self._when}, {what} {fault}")
+
+
+def name_of(policy: object) -> str:
+    """Of a class or its object, as `module:Class`."""
+    kind = policy if isinstance(policy, type) else type(policy)
+    return f"{kind.__module__}:{kind.__name__}"
+
+
+class _InAProcess(UserController):
+    """Shows where it is if compiled code hangs without letting Python's other threads run."""
+
+    def _call[Result](self, what: str, function: Callable[[], Result]) -> Result:
+        signal.setitimer(signal.ITIMER_REAL, self.limit_s + 1)
+        try:
+            return super()._call(what, function)
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+if __name__ == "__main__":
+    given, root, side, address = sys.argv[1:]
+    sys.path.append(root)
+    faulthandler.enable()
+    faulthandler.register(signal.SIGALRM)
+    serve(_InAProcess(cast(Role, side), given), address)

@@ -1,0 +1,1 @@
+"""Vehicles and their routes: demand, shortest paths and detours."""

@@ -1,0 +1,1 @@
+"""The `vectwin` command."""

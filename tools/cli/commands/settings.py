@@ -1,0 +1,42 @@
+"""The command `vectwin settings`, which also writes the reference in the docs."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Annotated
+
+from typer import Option
+
+_PREFACE = """\
+# Settings
+
+Give any of these in a config file, as `--set KEY=VALUE`, as an axis of a [sweep](sweeps.md) or in
+[Python](python.md). A map can change a default, then a preset, then you. [Limits](limits.md) has
+the bounds on their combinations. This page is the output of `vectwin settings --markdown`."""
+
+
+def settings(
+    markdown: Annotated[bool, Option("--markdown", help="As tables, with the presets.")] = False,
+) -> None:
+    """List every setting with its default and its range, as a config file."""
+    print(*(_as_tables() if markdown else _as_config()), sep="\n")
+
+
+def _as_config() -> Iterator[str]:
+    from vectwin.twin.settings.parsing import FIELDS, allowed, meaning, written
+
+    for name, field in FIELDS.items():
+        yield f"{f'{name} = {written(field.default)}':38} # {meaning(name)}: {allowed(name)}"
+
+
+def _as_tables() -> Iterator[str]:
+    from vectwin.twin.settings.parsing import FIELDS, allowed, meaning, written
+    from vectwin.twin.settings.presets import PRESETS
+
+    yield _PREFACE
+    for table, names in groupby(FIELDS, lambda name: name.rpartition(".")[0]):
+        yield f"\n## {f'`[{table}]`' if table else 'Top level'}\n"
+        yield "| Key | Default | Meaning | Allowed |\n|---|---|---|---|"
+        for name in names:
+            defaults = [f"`{written(FIELDS[name].default)}`"]
+            defaults += [f"{p}: `{written(s[name])}`" for p, s in PRESETS.items() if name in s]
+            yield f"| `{name}` | {'; '.join(defaults)} | {meaning(name)} | {allowed(name)} |"

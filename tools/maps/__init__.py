@@ -1,0 +1,1 @@
+"""A map and its RSUs as pictures and as GeoJSON."""

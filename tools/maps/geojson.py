@@ -1,0 +1,55 @@
+"""A map and its RSUs as GeoJSON, for GIS programs and for `rsu.sites`."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import msgspec
+import shapely
+
+from vectwin.sumo_scenarios.maps.map import Map
+from vectwin.sumo_scenarios.scenario import Scenario
+from vectwin.twin.runtime.arrays import Rows
+
+
+def site_facts(scenario: Scenario) -> list[dict[str, Any]]:
+    """Each site's name and equipment, under the headings of a site file."""
+    return [
+        {
+            "name": name,
+            "cpu_ghz": float(site["cpu_hz"] / 1e9),
+            "radius_m": float(site["radius_m"]),
+            "height_m": float(site["height_m"]),
+        }
+        for site, name in zip(scenario.sites, scenario.names, strict=True)
+    ]
+
+
+def to_geojson(scenario: Scenario) -> bytes:
+    """In longitude and latitude, or in x and y for a map that has none. One feature to a line."""
+    city, roads = scenario.map, scenario.map.roads
+    road_facts = (
+        {"edge": edge, "lanes": int(lanes), "limit_mps": float(limit_mps)}
+        for edge, lanes, limit_mps in zip(roads.ids, roads.lanes, roads.limit_mps, strict=True)
+    )
+    sites = shapely.points(scenario.sites["x"], scenario.sites["y"])
+    outlines = shapely.orient_polygons(city.buildings)  # as RFC 7946 asks
+    features = [
+        *_features(city, "rsu", sites, site_facts(scenario)),
+        *_features(city, "road", roads.lines, road_facts),
+        *_features(city, "building", outlines, [{}] * len(outlines)),
+    ]
+    opening = b'{"type":"FeatureCollection","attribution":%b,"features":[\n'
+    return opening % msgspec.json.encode(city.info.attribution) + b",\n".join(features) + b"\n]}\n"
+
+
+def _features(
+    city: Map, kind: str, shapes: Rows, facts: Iterable[dict[str, Any]]
+) -> Iterator[bytes]:
+    if city.info.projection:
+        # Nine decimals of a degree are a tenth of a millimetre.
+        shapes = shapely.transform(shapes, lambda xy: city.to_lonlat(xy).round(9))
+    for geometry, own in zip(shapely.to_geojson(shapes), facts, strict=True):
+        properties = {"kind": kind, **own}
+        yield msgspec.json.encode(
+            {"type": "Feature", "properties": properties, "geometry": msgspec.Raw(geometry)}
+        )

@@ -1,0 +1,84 @@
+"""Opens the lines to a run's controllers: ours, a user's class, or one at an address."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+
+from msgspec.structs import replace
+
+from vectwin.bridge.children import Children
+from vectwin.bridge.connections.controllers import Controllers
+from vectwin.bridge.connections.transport import Connection, DirectConnection, ZmqConnection
+from vectwin.controllers.catalog import is_address, user_policy
+from vectwin.controllers.checkpoints import Role
+from vectwin.controllers.serving.host_group import HostGroup
+from vectwin.controllers.serving.server import make_controller
+from vectwin.controllers.serving.user_policy import UserController
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.schema import Settings
+
+type Given = Mapping[Role, Connection]
+"""Lines that a caller has made, in place of those that the settings name."""
+
+GRACE_S = 5.0
+"""Beyond `timeout_s`, in which a policy's process can itself tell where the policy hangs."""
+# -P keeps the user's own modules in the working folder from shadowing ours.
+_PYTHON = (sys.executable, "-P", "-u", "-m")
+
+
+def user_connection(role: Role, policy: object, name: str) -> Connection:
+    return DirectConnection(f"the --{role} policy {name}", UserController(role, policy))
+
+
+@contextmanager
+def open_controllers(
+    settings: Settings, children: Children, given: Given | None = None
+) -> Iterator[Controllers]:
+    given = given or {}
+    with ExitStack() as stack:
+
+        def remote(name: str, address: str) -> Connection:
+            connection = ZmqConnection(f"{name} at {address}", address, settings, children, None)
+            return stack.enter_context(closing(connection))
+
+        def connect(role: Role, name: str, vital: bool = True, direct: bool = True) -> Connection:
+            if role in given:
+                return given[role]
+            if is_address(policy := getattr(settings, role)):
+                return remote(name, policy)
+            placed = replace(settings, in_process=settings.in_process and direct)
+            return stack.enter_context(closing(_local(role, name, placed, children, vital)))
+
+        hosts = [remote("the offloading host", at) for at in settings.federation.addresses]
+        if max(settings.hosts, len(hosts)) > max(settings.rsus, 1):
+            raise InputError(f"there are more hosts than the {settings.rsus} RSUs")
+        if (hosts or settings.hosts > 1) and ("offload" in given or is_address(settings.offload)):
+            raise InputError(f"{settings.offload} is one controller, and takes no further hosts")
+        if settings.hosts == 1:
+            hosts = hosts or [connect("offload", "the offloading controller")]
+        vital = not settings.federation.patience_s
+        for number in range(len(hosts), settings.hosts):
+            # Only the last may be called directly, by when the others have their questions.
+            last = number == settings.hosts - 1
+            hosts.append(connect("offload", f"offloading host {number}", vital, direct=last))
+        offloading = HostGroup(hosts, settings) if len(hosts) > 1 else hosts[0]
+        yield Controllers(offloading, connect("dispatch", "the base station"))
+
+
+def _local(
+    role: Role, name: str, settings: Settings, children: Children, vital: bool
+) -> Connection:
+    policy = getattr(settings, role)
+    own = user_policy(policy)
+    if settings.in_process:
+        return (
+            user_connection(role, policy, policy)
+            if own
+            else DirectConnection(name, make_controller(role))
+        )
+    command = [*_PYTHON, "vectwin.controllers.serving.server", role]
+    if own:
+        name = f"the --{role} policy {policy}"
+        command = [*_PYTHON, "vectwin.controllers.serving.user_policy", policy, str(own.root), role]
+        settings = replace(settings, timeout_s=settings.timeout_s + GRACE_S)
+    return ZmqConnection.to_child(name, command, settings, children, vital)

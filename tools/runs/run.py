@@ -1,0 +1,127 @@
+"""A whole run: from a user's choices to a folder of results."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from vectwin.bridge.children import Children
+from vectwin.bridge.connections.controllers import Controllers
+from vectwin.bridge.protocol import Actions, Checkpoint, Done, EndEpisode, Save, Slot, Update
+from vectwin.bridge.recording import run_folder
+from vectwin.bridge.recording.parquet import Tables
+from vectwin.bridge.recording.recorder import Recorder
+from vectwin.bridge.session import Session, open_loop
+from vectwin.controllers.catalog import LEARNING_DEFAULTS, USER, find_policy, user_policy
+from vectwin.controllers.checkpoints import Role
+from vectwin.sumo_scenarios.scenario import Scenario
+from vectwin.tools.runs.controllers import Given, open_controllers
+from vectwin.tools.runs.value_fitting import fit_value_tables
+from vectwin.twin.runtime.errors import InputError, RunError
+from vectwin.twin.runtime.files import staged
+from vectwin.twin.settings.parsing import Choices, resolve
+from vectwin.twin.settings.schema import Settings
+
+ROLES: tuple[Role, ...] = ("offload", "dispatch")
+
+
+def with_policies(choices: Choices) -> Choices:
+    """Check that the policies exist, and add the settings that a learner goes on learning with."""
+    settings = resolve(choices)
+    for policy in (settings.offload, settings.dispatch):
+        user_policy(policy)
+    find_policy("dispatch", settings.dispatch)
+    algorithm = find_policy("offload", settings.offload).algorithm
+    if settings.learn and not settings.rsus:
+        raise InputError("--learn needs RSUs")
+    return LEARNING_DEFAULTS.get(algorithm, {}) | choices
+
+
+def run_scenario(
+    scenario: Scenario,
+    folder: Path | None = None,
+    progress: Callable[[int], None] = lambda _: None,
+    *,
+    tables: bool = True,
+    given: Given | None = None,
+) -> dict[str, Any]:
+    """Run, record into the claimed `folder` if there is one, and return the summary.
+
+    Without `tables`, the folder gets only the config, the manifest, the sites and the summary.
+    A failure before the first slot is raised, and so is one of the disk.
+    """
+    with open_run(scenario, folder, tables, given) as session:
+        return session.run(progress)
+
+
+@contextmanager
+def open_run(
+    scenario: Scenario,
+    folder: Path | None = None,
+    tables: bool = True,
+    given: Given | None = None,
+    recorder: type[Recorder] = Recorder,
+) -> Iterator[Session]:
+    """A run at its first counted slot."""
+    settings, given = scenario.settings, given or {}
+    if settings.learn and find_policy("offload", settings.offload).algorithm == USER:
+        raise InputError("--learn is for our learners; a policy of your own has on_outcomes()")
+    hashes = _hashes(settings, [role for role in ROLES if role not in given])
+    with Children() as children, open_controllers(settings, children, given) as controllers:
+        controllers.start(scenario, tables=fit_value_tables(scenario))
+        parts = Tables(folder) if folder and tables else None
+        with open_loop(scenario, controllers, children, parts, recorder) as loop:
+            wrap_up = partial(_wrap_up, settings, controllers, folder)
+            yield Session(scenario, loop, controllers, children, folder, hashes, tables, wrap_up)
+
+
+def _wrap_up(settings: Settings, controllers: Controllers, folder: Path | None, last: Slot) -> None:
+    """Tell a user's policies that the run is over, and keep what our learners have learnt."""
+    if find_policy("offload", settings.offload).algorithm == USER:
+        controllers.offloading.ask(last, Actions)
+        controllers.offloading.ask(EndEpisode(), Update)
+    if find_policy("dispatch", settings.dispatch).algorithm == USER:
+        controllers.station.ask(EndEpisode(), Done)
+    if folder and settings.learn:
+        with staged(folder / "learnt.safetensors") as file:
+            file.write_bytes(controllers.offloading.ask(Save(resumable=False), Checkpoint).content)
+
+
+def _hashes(settings: Settings, roles: list[Role]) -> dict[str, str]:
+    """Of each learner's weights and each user's file, which a name or a path does not pin down."""
+    contents = {}
+    for role in roles:
+        policy = getattr(settings, role)
+        algorithm, weights = find_policy(role, policy)
+        if weights:
+            contents[algorithm] = weights.to_bytes()
+        elif own := user_policy(policy):
+            contents[f"{own.module}:{own.name}"] = own.source.read_bytes()
+    return {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
+
+
+def completed(summary: dict[str, Any], folder: Path | None = None) -> dict[str, Any]:
+    """The summary of a complete run. Of any other, raise what stopped it."""
+    if summary["status"] == "interrupted":
+        raise KeyboardInterrupt
+    if summary["status"] == "failed":
+        slots = summary["slots"]
+        kept = f"\nThe first {slots} slots are in {folder}" if folder and slots else ""
+        raise RunError(summary["cause"] + kept)
+    return summary
+
+
+@contextmanager
+def output_folder(out: Path | None, label: str) -> Iterator[Path]:
+    """Claim a folder, and give it back if nothing was ever written to it."""
+    existed, folder = bool(out and out.exists()), run_folder.claim(out, label)
+    try:
+        yield folder
+    finally:
+        config = folder / "config.toml"
+        if config.exists() and not config.stat().st_size:
+            config.unlink()
+            if not existed:
+                folder.rmdir()

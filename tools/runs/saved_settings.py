@@ -1,0 +1,26 @@
+"""A run's own config.toml, which spells out every default, as a base for other flags."""
+
+from contextlib import suppress
+
+from vectwin.controllers.catalog import LEARNING_DEFAULTS, find_policy
+from vectwin.sumo_scenarios.maps.catalog import open_map
+from vectwin.sumo_scenarios.scenario import map_defaults
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.parsing import Choices, as_choices, resolve
+
+
+def essential(saved: Choices) -> Choices:
+    """Without the values that merely follow from its map, preset, learner and path-loss model.
+
+    Left in, they would undo a flag that changes one of those.
+    """
+    defaults: Choices = {}
+    with suppress(InputError):  # what is being replaced may no longer exist
+        defaults |= LEARNING_DEFAULTS.get(find_policy("offload", saved["offload"]).algorithm, {})
+    with suppress(InputError):
+        defaults |= map_defaults(open_map(saved["map"]), {})
+    causes = {"preset": saved["preset"]}
+    if resolve(causes, defaults).radio.pathloss != saved["radio.pathloss"]:
+        causes["radio.pathloss"] = saved["radio.pathloss"]
+    implied = as_choices(resolve(causes, defaults))
+    return {key: value for key, value in saved.items() if value != implied[key]} | causes

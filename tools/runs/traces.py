@@ -1,0 +1,41 @@
+"""Traffic that nothing steers, simulated once and then replayed."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from vectwin.bridge.recording import run_folder
+from vectwin.sumo_scenarios.scenario import Scenario
+from vectwin.tools.runs.run import completed, run_scenario
+from vectwin.twin.runtime.cache import cached_path
+from vectwin.twin.settings.presets import ALONE, UNDISTURBED
+from vectwin.twin.settings.schema import SLOT_S
+
+_TRAFFIC_ALONE = (
+    ALONE
+    | UNDISTURBED
+    | {
+        "rsus": 0,
+        "offload": "local",
+        "dispatch": "none",
+        "tasks.rate_per_s": 0.0,
+        "record.track_every_s": SLOT_S,
+    }
+)
+
+
+def record_trace(
+    scenario: Scenario, folder: Path, progress: Callable[[int], None] = lambda _: None
+) -> None:
+    """A run of the stage's traffic alone, which tracks every slot."""
+    alone = Scenario(
+        scenario.changed(_TRAFFIC_ALONE).settings, scenario.map, scenario.sites[:0], []
+    )
+    completed(run_scenario(alone, run_folder.claim(folder, "trace"), progress))
+
+
+def cached_trace(scenario: Scenario) -> str:
+    """The value of `traffic.trace` that replays the stage's traffic exactly."""
+    run = scenario.settings
+    inputs = (scenario.map.digest, run.vehicles, run.traffic, run.seed, run.duration)
+    return str(cached_path("traces", inputs, "tools", partial(record_trace, scenario)))

@@ -1,0 +1,146 @@
+"""The process that carries out a worker's orders, one after another: `python -m ... ADDRESS`."""
+
+import os
+import shutil
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from statistics import fmean
+
+import msgspec
+import polars as pl
+import zmq
+from filelock import FileLock
+
+from vectwin.bridge.children import Children
+from vectwin.bridge.recording import run_folder
+from vectwin.bridge.session import open_traffic
+from vectwin.controllers.catalog import LEARNERS, is_external
+from vectwin.sumo_scenarios.scenario import Scenario, build_scenario
+from vectwin.tools import paper_grid
+from vectwin.tools.runs.controllers import open_controllers
+from vectwin.tools.runs.run import run_scenario, with_policies
+from vectwin.tools.runs.traces import record_trace
+from vectwin.tools.sweep.bundles import install_digest
+from vectwin.tools.sweep.messages import WorkReport, WorkRequest
+from vectwin.tools.sweep.store import SUMMARY
+from vectwin.tools.training import trainer
+from vectwin.twin.runtime.cache import cache_folder
+from vectwin.twin.runtime.errors import InputError, RunError
+from vectwin.twin.settings.parsing import Choices, as_choices, checked, resolve
+
+GRID_WORLDS = 100
+"""That a run on the paper's grid averages over. Each seed has its own."""
+TICK_S = 0.2
+
+Tick = Callable[..., None]
+
+
+def _choices(order: WorkRequest) -> Choices:
+    """With the worker's own copies of the files."""
+    choices, inputs = checked(order.choices), dict(order.inputs)
+    if more := choices.get("training.more_maps"):
+        choices["training.more_maps"] = tuple(inputs.pop(f"map {n}", m) for n, m in enumerate(more))
+    for role in LEARNERS:
+        root, policy = os.path.split(inputs.get(role, ""))
+        if is_external(policy):  # it finds its module and its data from the working folder
+            os.chdir(root)
+            inputs[role] = inputs[role] if ".py:" in policy else policy
+    return choices | inputs
+
+
+def _scenario(order: WorkRequest) -> Scenario:
+    return build_scenario(with_policies(_choices(order)))
+
+
+def check(order: WorkRequest, out: Path, tick: Tick) -> None:
+    """Set everything up and take it down again, which is where impossible values show."""
+    if order.choices.get("map") == paper_grid.NAME:
+        return
+    scenario = _scenario(order)
+    with Children() as children, open_controllers(scenario.settings, children) as controllers:
+        controllers.start(scenario)
+        with closing(open_traffic(scenario, children)):
+            controllers.await_ready()
+
+
+def trace(order: WorkRequest, out: Path, tick: Tick) -> None:
+    record_trace(build_scenario(_choices(order) | {"rsus": 0}), out, tick)
+
+
+def run(order: WorkRequest, out: Path, tick: Tick) -> None:
+    run_folder.claim(out, "run")
+    if order.choices.get("map") == paper_grid.NAME:
+        return _play_grid(order, out)
+    scenario = _scenario(order)
+    run_scenario(scenario, out, tick, tables=order.tables)
+    theirs = {key: order.choices.get(key, "") for key in order.inputs}
+    run_folder.write_settings(out, scenario.changed(theirs).settings)
+    if order.tables and theirs.get("traffic.trace") == "":  # a replay sees no trips end
+        trips = pl.read_parquet(Path(order.inputs["traffic.trace"], "trips"))
+        trips = trips.filter(pl.col("arrived_s") <= scenario.settings.duration)
+        trips.write_parquet(out / "trips" / "000000.parquet")
+    return None
+
+
+def _play_grid(order: WorkRequest, out: Path) -> None:
+    run = resolve(_choices(order))
+    worlds = range(run.seed * GRID_WORLDS, (run.seed + 1) * GRID_WORLDS)
+    played = paper_grid.scores(run.dispatch, run.vehicles, worlds, run.jobs.matcher)
+    means = {name: fmean(values) for name, values in played.items() if isinstance(values, list)}
+    settings = resolve(as_choices(run) | checked(order.choices))
+    run_folder.write_settings(out, settings)
+    run_folder.write_json(out / SUMMARY, {"status": "complete", "grid": means})
+
+
+def train(order: WorkRequest, out: Path, tick: Tick) -> None:
+    """In the worker's cache, where a training that was cut short goes on from its last lap."""
+    folder = cache_folder("trainings") / order.key
+    log = trainer.new_log(order.role, _choices(order), order.episodes, "vectwin sweep")
+    with FileLock(folder.with_suffix(".lock")):
+        folder.mkdir(exist_ok=True)
+        if (folder / trainer.STATE).exists():
+            log.curve.extend(trainer.resumed_log(folder, order.role, {}, None).curve)
+        result = trainer.train(log, folder, tick, tick)
+        shutil.copytree(folder, out, ignore=shutil.ignore_patterns(trainer.STATE, ".partial-*"))
+        shutil.rmtree(folder)
+    del result["checkpoint"]
+    run_folder.write_json(out / SUMMARY, {"status": "complete"} | result)
+
+
+def _carry_out(order: WorkRequest, tick: Tick) -> WorkReport:
+    jobs = {"check": check, "trace": trace, "run": run, "train": train}
+    try:
+        if order.product != install_digest():
+            raise InputError("a worker has another version of vectwin; install the same one")
+        os.chdir(Path(order.out).parent)  # where no file can be found that the key lacks
+        jobs[order.kind](order, Path(order.out), tick)
+    except InputError as error:
+        return WorkReport("refused", str(error))
+    except (RunError, OSError) as error:
+        return WorkReport("failed", str(error))
+    except Exception:
+        return WorkReport("failed", traceback.format_exc())
+    return WorkReport("done")
+
+
+def serve(address: str) -> None:
+    socket, ticked = zmq.Context().socket(zmq.PAIR), 0.0
+    socket.connect(address)
+
+    def tick(*_: object) -> None:
+        nonlocal ticked
+        if time.monotonic() > ticked + TICK_S:
+            ticked = time.monotonic()
+            socket.send(msgspec.msgpack.encode(WorkReport("running")))
+
+    while True:
+        order, ticked = msgspec.msgpack.decode(socket.recv(), type=WorkRequest), 0.0
+        socket.send(msgspec.msgpack.encode(_carry_out(order, tick)))
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1])

@@ -1,0 +1,1 @@
+"""The dispatch paper's own abstract world, which uses neither SUMO nor the twin."""

@@ -1,0 +1,1 @@
+"""From positions to link gains and rates: path loss, line of sight, fading and coverage."""

@@ -1,0 +1,57 @@
+"""From SINR to spectral efficiency, through a table that holds the mean over the fading."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from vectwin.twin.radio.pathloss import lg
+from vectwin.twin.runtime.arrays import Floats
+from vectwin.twin.runtime.draws import Purpose, normal_pair
+from vectwin.twin.runtime.jit import kernel, lean_kernel
+from vectwin.twin.settings.schema import Radio
+
+LOWEST_DB, HIGHEST_DB, STEP_DB = -40.0, 140.0, 0.1
+
+
+def bound(sinr: Floats, radio: Radio) -> Floats:
+    """Bit/s/Hz at a linear SINR: Shannon's, or TR 36.942's attenuated bound up to 256-QAM."""
+    shannon = np.log2(1 + sinr)
+    if radio.rate == "shannon":
+        return shannon
+    return np.where(sinr < 0.1, 0.0, np.minimum(0.6 * shannon, 7.4))
+
+
+@lru_cache(maxsize=16)
+def efficiency_table(radio: Radio, *rician_k: float) -> Floats:
+    """[state, SINR step] bit/s/Hz at a mean SINR, for each state's linear Rician K.
+
+    At street speeds a channel decorrelates within milliseconds, so a slot sees the whole fading
+    distribution and gets its mean rate.
+    """
+    sinr = 10 ** (np.arange(LOWEST_DB, HIGHEST_DB, STEP_DB) / 10)
+    if radio.fading != "averaged":
+        return np.tile(bound(sinr, radio), (len(rician_k), 1))
+    gain, k = np.geomspace(1e-5, 20, 400), np.array(rician_k)[:, None]
+    # The Rician density of the power gain, times the gain for the logarithmic grid.
+    mass = gain * np.exp(-(1 + k) * gain) * np.i0(2 * np.sqrt(k * (1 + k) * gain))
+    return np.asarray(mass / mass.sum(axis=1, keepdims=True) @ bound(np.outer(gain, sinr), radio))
+
+
+@lean_kernel
+def efficiency(table: Floats, state: int, sinr: float) -> float:
+    """Bit/s/Hz at a linear `sinr`."""
+    place = (10 * lg(max(sinr, 1e-30)) - LOWEST_DB) / STEP_DB
+    if place < 0:
+        return 0.0
+    below = min(int(place), table.shape[1] - 2)
+    return float(
+        table[state, below] + (place - below) * (table[state, below + 1] - table[state, below])
+    )
+
+
+@kernel
+def fading_gain(rician_k: float, key: int, slot: int, rsu: int) -> float:
+    """One slot's power gain, of mean 1."""
+    real, imaginary = normal_pair(key, Purpose.FADING, slot, rsu)
+    return ((math.sqrt(2 * rician_k) + real) ** 2 + imaginary**2) / (2 * (rician_k + 1))

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, random draws, compilation, files, caches and processes."""

@@ -1,0 +1,57 @@
+"""Settings that are each in range, but that together ask for more memory than a run may take."""
+
+import math
+
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.schema import EPOCH_S, SLOT_S, Settings, slots_in
+
+MAX_CONFIG_BYTES = 2**20
+MAX_KEY_PARTS = 16
+MAX_EVENTS = 2000
+"""In one schedule."""
+MAX_RATE_PER_S = 100
+"""Of one vehicle's tasks, in a surge too."""
+MAX_TASKS_PER_S = 500_000
+MAX_UNDER_WAY = 5_000_000
+MAX_TRANSITIONS = 16_000_000
+MAX_BATCHED = 1_000_000
+MAX_LINK_MIB = 4096
+
+
+def _within(product: str, value: float, limit: float, unit: str) -> None:
+    if value > limit:
+        raise InputError(f"{product} comes to {value:,.0f} {unit}, and the limit is {limit:,.0f}")
+
+
+def check_size(settings: Settings) -> None:
+    surges, tasks, jobs = settings.events.surges, settings.tasks, settings.jobs
+    rises = [(slots_in(s.start_s), slots_in(s.end_s), s.factor) for s in surges if s.factor > 1]
+    # Wherever they are on the map, those that hold at one time might meet.
+    peaks = (math.prod(f for a, b, f in rises if a <= slot < b) for slot, _, _ in rises)
+    per_s = tasks.rate_per_s * max(peaks, default=1) if tasks.rate_per_s else 0
+    rate = "tasks.rate_per_s" + " x the factors of events.surges" * bool(rises)
+    if settings.model.whole_slots and per_s * SLOT_S > 1:
+        raise InputError(f"{rate} is at most 10 with model.whole_slots: one task a slot")
+    _within(rate, per_s, MAX_RATE_PER_S, "tasks a second from one vehicle")
+    per_s *= settings.vehicles
+    _within(f"vehicles x {rate}", per_s, MAX_TASKS_PER_S, "tasks a second")
+    live = per_s * tasks.deadline_s
+    _within(f"vehicles x {rate} x tasks.deadline_s", live, MAX_UNDER_WAY, "tasks under way")
+    waiting = settings.vehicles * max(jobs.patience_s, EPOCH_S) / jobs.interval_s
+    _within("vehicles x jobs.patience_s / jobs.interval_s", waiting, MAX_UNDER_WAY, "waiting jobs")
+    if settings.learn:
+        check_learning(settings)
+
+
+def check_learning(settings: Settings) -> None:
+    learner, rsus = settings.learner, settings.rsus
+    _within("rsus x learner.buffer", rsus * learner.buffer, MAX_TRANSITIONS, "transitions")
+    _within("rsus x learner.batch", rsus * learner.batch, MAX_BATCHED, "transitions an update")
+
+
+def check_links(settings: Settings, vehicle_bytes: int) -> None:
+    """Once the RSUs stand, and it is known how many bytes of links one vehicle needs."""
+    copies = 1 + slots_in(settings.imperfect.observation_age_s)
+    product = "vehicles x nearby RSUs" + " x slots of imperfect.observation_age_s" * (copies > 1)
+    size_mib = settings.vehicles * vehicle_bytes * copies / 2**20
+    _within(product, size_mib, MAX_LINK_MIB, "MiB of links")

@@ -1,0 +1,88 @@
+"""The settings that kernels need, as plain numbers in SI units."""
+
+from typing import NamedTuple, get_args
+
+from vectwin.twin.settings.schema import PathLoss, Settings, slots_in
+
+
+class RadioParams(NamedTuple):
+    """The radio's constants."""
+
+    model: int
+    footprints: bool
+    carrier_ghz: float
+    band_hz: float  # of one RSU
+    shared_band: bool
+    interference: bool
+    noise_w: float  # in `band_hz`
+    power_w: float
+    antenna_gain_db: float
+    shadowing: bool
+    fading_draws: bool
+
+    @classmethod
+    def of(cls, settings: Settings, footprints: bool) -> RadioParams:
+        chosen = settings.radio
+        band_hz = chosen.band_mhz * 1e6 / chosen.reuse
+        return cls(
+            model=get_args(PathLoss).index(chosen.pathloss),
+            footprints=footprints,
+            carrier_ghz=chosen.carrier_ghz,
+            band_hz=band_hz,
+            shared_band=chosen.shared_band,
+            interference=chosen.interference,
+            noise_w=10 ** (chosen.noise_dbm_per_hz / 10 - 3) * band_hz,
+            power_w=settings.vehicle.transmit_power_w,
+            antenna_gain_db=chosen.antenna_gain_db,
+            shadowing=chosen.shadowing,
+            fading_draws=chosen.fading == "per-slot",
+        )
+
+
+class TaskParams(NamedTuple):
+    """The constants of tasks, CPUs and energy."""
+
+    task_rate_per_s: float
+    min_bits: float
+    step_bits: float
+    sizes: int
+    skew: float
+    cycles_per_bit: float
+    deadline_s: float
+    reward: float
+    min_cpu_hz: float
+    max_cpu_hz: float
+    cpu_power_w: float
+    transmit_power_w: float
+    standby_power_w: float
+    rsu_power_w: float
+    max_vehicles: float
+    whole_slots: bool
+    density_speedup: bool
+    split_rsu_power: bool
+    decision_slots: int
+
+    @classmethod
+    def of(cls, settings: Settings) -> TaskParams:
+        tasks, vehicle, model = settings.tasks, settings.vehicle, settings.model
+        return cls(
+            task_rate_per_s=tasks.rate_per_s,
+            min_bits=tasks.min_mbit * 1e6,
+            step_bits=tasks.step_mbit * 1e6,
+            sizes=int((tasks.max_mbit - tasks.min_mbit) / tasks.step_mbit + 1e-9) + 1,
+            skew=tasks.skew,
+            cycles_per_bit=tasks.cycles_per_bit,
+            deadline_s=tasks.deadline_s,
+            reward=tasks.reward,
+            min_cpu_hz=vehicle.min_cpu_ghz * 1e9,
+            max_cpu_hz=vehicle.max_cpu_ghz * 1e9,
+            cpu_power_w=vehicle.cpu_power_w,
+            transmit_power_w=vehicle.transmit_power_w,
+            standby_power_w=vehicle.standby_power_w,
+            rsu_power_w=settings.rsu.cpu_power_w,
+            max_vehicles=settings.rsu.max_vehicles,
+            whole_slots=model.whole_slots,
+            density_speedup=model.density_speedup,
+            split_rsu_power=model.split_rsu_power,
+            decision_slots=slots_in(settings.imperfect.decision_delay_s),
+        )

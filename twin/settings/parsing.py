@@ -1,0 +1,272 @@
+"""Settings from what users write: config files, flags and KEY=VALUE pairs.
+
+On the way they are `Choices`: a flat dictionary of dotted keys, holding only what was chosen.
+"""
+
+import math
+import re
+import reprlib
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from difflib import get_close_matches
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import msgspec
+import tomli_w
+
+from vectwin.twin.runtime.errors import InputError, unknown
+from vectwin.twin.settings.limits import MAX_CONFIG_BYTES, MAX_EVENTS, MAX_KEY_PARTS, check_size
+from vectwin.twin.settings.presets import MAST_HEIGHT_M, PRESETS
+from vectwin.twin.settings.schema import (
+    SLOT_S,
+    Closure,
+    Event,
+    Outage,
+    Section,
+    Settings,
+    Surge,
+    slots_in,
+)
+
+type Choices = dict[str, Any]
+
+PATH_KEYS = ("map", "offload", "dispatch", "rsu.sites", "traffic.trace", "federation.key")
+"""Settings that may name a file."""
+_MARKERS = {"map": "map.json", "offload": "best.safetensors", "dispatch": "best.safetensors"}
+# tomllib takes quadratic time and memory over the parts of one dotted key.
+_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
+_DEEP_KEY = re.compile(rf"(?m)(?:^|[\[{{,])(?:{_PART}){{{MAX_KEY_PARTS}}}")
+
+
+def _fields(section: type[Section], prefix: str) -> Iterator[tuple[str, msgspec.structs.FieldInfo]]:
+    for field in msgspec.structs.fields(section):
+        if isinstance(field.default, Section):
+            yield from _fields(type(field.default), f"{prefix}{field.name}.")
+        else:
+            yield prefix + field.name, field
+
+
+FIELDS = dict(_fields(Settings, ""))
+
+
+def meaning(key: str) -> str:
+    return str(get_args(FIELDS[key].type)[1].description)
+
+
+def allowed(key: str) -> str:
+    """The values that a setting takes, in words."""
+    return _in_words(FIELDS[key].type)
+
+
+def _in_words(annotated: Any) -> str:
+    kind, meta = get_args(annotated)
+    if get_origin(kind) is Literal:
+        return "one of " + ", ".join(get_args(kind))
+    if kind in (int, float):
+        return f"a {'whole ' * (kind is int)}number from {meta.ge:.10g} to {meta.le:.10g}"
+    if event := _event_in(annotated):
+        return "a list of tables with " + ", ".join(event.__struct_fields__)
+    return {bool: "true or false", str: "text"}.get(kind, "a list")
+
+
+def _event_in(annotated: Any) -> type[Event] | None:
+    """The kind of event that a setting lists, if it is a schedule."""
+    item = next(iter(get_args(get_args(annotated)[0])), None)
+    return item if item in (Outage, Closure, Surge) else None
+
+
+def checked(chosen: Mapping[str, Any]) -> Choices:
+    """Nested or dotted keys as `Choices`, each a known setting with a value in its range."""
+    choices: Choices = {}
+    for written, value in _flattened(chosen, ""):
+        if (key := _spelt(written)) not in FIELDS:
+            raise _unknown_setting(written)
+        if key in choices:
+            raise InputError(f"{key} is set twice")
+        if isinstance(value, str) and key not in PATH_KEYS:
+            value = value.strip().lower()
+        choices[key] = _converted(key, value, FIELDS[key].type)
+    return choices
+
+
+def _spelt(written: object) -> str:
+    return str(written).strip().lower().replace("-", "_")
+
+
+def _flattened(table: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for name, value in table.items():
+        if isinstance(value, Mapping) and _spelt(f"{prefix}{name}") not in FIELDS:
+            yield from _flattened(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
+
+
+def _unknown_setting(written: str) -> InputError:
+    name = _spelt(written).rpartition(".")[2]
+    if name in FIELDS:
+        return InputError(f"unknown setting '{written}'; '{name}' goes above the first [table]")
+    if elsewhere := [f"'{key}'" for key in FIELDS if key.endswith(f".{name}")]:
+        return InputError(f"unknown setting '{written}'; did you mean {' or '.join(elsewhere)}?")
+    if get_close_matches(_spelt(written), FIELDS):
+        return unknown("setting", written, FIELDS)
+    return InputError(f"unknown setting '{written}'; 'vectwin settings' lists them all")
+
+
+def _converted(key: str, value: Any, annotated: Any) -> Any:
+    event, items = _event_in(annotated), value
+    if get_origin(get_args(annotated)[0]) is tuple and isinstance(value, Mapping | Event | str):
+        items = [value] if value != "" else []  # one thing is a list of one
+    if event and isinstance(items, list | tuple):
+        if len(items) > MAX_EVENTS:
+            raise InputError(f"{key} has {len(items):,} tables, and the limit is {MAX_EVENTS:,}")
+        if all(isinstance(item, Mapping | event) for item in items):
+            return tuple(_event(f"{key}[{i}]", item, event) for i, item in enumerate(items))
+    try:
+        return msgspec.convert(items, annotated, strict=False)
+    except msgspec.ValidationError:
+        what = get_args(annotated)[1].description
+        raise InputError(
+            f"{key} must be {_in_words(annotated)} ({what}), not {reprlib.repr(value)}"
+        ) from None
+
+
+def _event(where: str, table: Mapping[str, Any] | Event, kind: type[Event]) -> Event:
+    fields, values = {field.name: field for field in msgspec.structs.fields(kind)}, {}
+    given = msgspec.to_builtins(table) if isinstance(table, Event) else table
+    for written, value in given.items():
+        if (name := _spelt(written)) not in fields:
+            raise InputError(f"{where}: {unknown('key', str(written), fields)}")
+        values[name] = _converted(f"{where}.{name}", value, fields[name].type)
+    for name, field in fields.items():
+        if field.required and name not in values:
+            raise InputError(f"{where} needs {name}, {_in_words(field.type)}")
+    event = kind(**values)
+    if slots_in(event.end_s) <= slots_in(event.start_s):
+        raise InputError(f"{where} must end at least a slot after its start, {event.start_s:g} s")
+    if isinstance(event, Closure | Surge) and (event.x or event.y) and not event.radius_m:
+        raise InputError(f"{where} has x and y, and so needs a radius_m above 0")
+    if isinstance(event, Closure) and not (event.edges or event.radius_m):
+        raise InputError(f"{where} needs edges, or a circle: x, y and radius_m")
+    return event
+
+
+def read_assignment(text: str) -> Choices:
+    """One `--set KEY=VALUE`. A list or a table is written as in TOML."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise InputError(f"--set takes KEY=VALUE, not '{text}'")
+    if value.startswith(("[", "{", '"')):
+        try:
+            return checked({key: tomllib.loads(f"value = {value}")["value"]})
+        except ValueError, RecursionError:
+            if _spelt(key) not in PATH_KEYS:
+                raise InputError(
+                    f"--set {key}: {reprlib.repr(value)} is not a list such as [1, 2] "
+                    'or a table such as {start_s = 60, edges = ["a"]}'
+                ) from None
+    return checked({key: value})
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = ""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_CONFIG_BYTES + 1)
+        if len(text) > MAX_CONFIG_BYTES:
+            raise InputError(f"{path} is over {MAX_CONFIG_BYTES >> 20} MiB, the limit of a config")
+        if _DEEP_KEY.search(text):
+            raise InputError(f"{path} has a key with more than {MAX_KEY_PARTS} parts")
+        return tomllib.loads(text)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeError:
+        raise InputError(f"{path} is not text in UTF-8; save it with that encoding") from None
+    except (ValueError, RecursionError) as error:
+        # Quoted in ASCII, which shows a no-break space or a curly quote for what it is.
+        at = re.search(r"at line (\d+)", str(error))
+        line = ": " + ascii(text.split("\n")[int(at[1]) - 1][:80]) if at else ""
+        raise InputError(f"{path} is not TOML: {error}{line}") from None
+
+
+def checked_in(path: Path, table: Mapping[str, Any]) -> Choices:
+    """The choices in a table of the file at `path`. Files are looked for beside it first."""
+    try:
+        return anchored(checked(table), path.parent)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def anchored(choices: Choices, folder: Path) -> Choices:
+    """Make absolute those of `choices` that are paths from `folder`, and not just names."""
+    paths = {}
+    for key in PATH_KEYS:
+        if value := choices.get(key):
+            file, colon, policy = value.partition(".py:")
+            # A bare word is a name, unless it is a folder of the right kind.
+            marker = "" if set(value) & set("./") else _MARKERS.get(key, "")
+            with suppress(OSError, RuntimeError, ValueError):  # it cannot be a path
+                path = (folder / Path(file + colon[:-1]).expanduser()).resolve()
+                if (path / marker).exists():
+                    paths[key] = f"{path}:{policy}" if colon else str(path)
+    return choices | paths
+
+
+def resolve(choices: Choices, map_defaults: Choices | None = None) -> Settings:
+    """Defaults, then the map's, then the preset's, then the user's `choices`."""
+    merged = (map_defaults or {}) | PRESETS[choices.get("preset", "urban")] | choices
+    if merged.get("radio.pathloss") in MAST_HEIGHT_M:
+        merged.setdefault("rsu.height_m", MAST_HEIGHT_M[merged["radio.pathloss"]])
+    merged = {key: field.default for key, field in FIELDS.items()} | merged
+    _check_together(merged)
+    nested: dict[str, Any] = {}
+    for key, value in merged.items():
+        section, _, name = key.rpartition(".")
+        (nested.setdefault(section, {}) if section else nested)[name] = value
+    settings = msgspec.convert(nested, Settings)
+    check_size(settings)
+    return settings
+
+
+def _check_together(values: Choices) -> None:
+    for low in FIELDS:
+        high = low.replace(".min_", ".max_")
+        if high != low and high in values and values[low] > values[high]:
+            raise InputError(f"{low} ({values[low]:g}) is above {high} ({values[high]:g})")
+    for key in ("traffic.step_s", "imperfect.observation_age_s", "imperfect.decision_delay_s"):
+        if abs(values[key] / SLOT_S - slots_in(values[key])) > 1e-6:
+            raise InputError(f"{key} must be a multiple of the {SLOT_S} s slot")
+    if values["imperfect.decision_delay_s"] > values["tasks.deadline_s"] - 1e-6:
+        raise InputError("imperfect.decision_delay_s must be below tasks.deadline_s")
+    if values["traffic.trucks"] + values["traffic.buses"] > 1:
+        raise InputError("traffic.trucks and traffic.buses add up to more than 1")
+    if not all(math.isfinite(number) for spot in values["traffic.hot_spots"] for number in spot):
+        raise InputError("traffic.hot_spots must hold finite numbers")
+    if not sum(spot[3] for spot in values["traffic.hot_spots"]) <= 1:
+        raise InputError("the shares of traffic.hot_spots add up to more than 1")
+    if values["gui"] and (values["sumo"] != "traci" or values["traffic.trace"]):
+        raise InputError("--gui needs live traffic over --sumo traci")
+    if values["traffic.trace"] and values["dispatch"] != "none":
+        raise InputError("a recorded trace cannot be steered; use --dispatch none")
+    if values["traffic.trace"] and values["events.closures"]:
+        raise InputError("events.closures needs SUMO, as a recorded trace cannot be steered")
+
+
+def as_choices(settings: Settings) -> Choices:
+    return {key: attrgetter(key)(settings) for key in FIELDS}
+
+
+def to_toml(settings: Settings) -> str:
+    return tomli_w.dumps(msgspec.to_builtins(settings))
+
+
+def written(value: Any) -> str:
+    """A value as a config file has it, on one line."""
+    value = msgspec.to_builtins(value)
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {written(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(written, value))}]"
+    return msgspec.json.encode(value).decode()

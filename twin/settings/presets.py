@@ -1,0 +1,43 @@
+"""Sets of settings that belong together."""
+
+from typing import Any
+
+from vectwin.twin.settings.schema import Events, Imperfect
+
+UNDISTURBED: dict[str, Any] = {
+    "realtime": False,
+    **{f"imperfect.{name}": 0.0 for name in Imperfect.__struct_fields__},
+    **{f"events.{name}": () for name in Events.__struct_fields__},
+}
+"""For the runs that only prepare another, such as a survey."""
+ALONE: dict[str, Any] = {"in_process": True, "learn": False, "hosts": 1, "federation.addresses": ()}
+"""For the runs that a training makes on the side, without its hosts."""
+QUICKEST: dict[str, Any] = {"sumo": "libsumo", "in_process": True}
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "urban": {},
+    "rush": {"tasks.rate_per_s": 5.0},
+    "paper": {
+        "tasks.cycles_per_bit": 1000.0,
+        "vehicle.min_cpu_ghz": 0.1,
+        "vehicle.max_cpu_ghz": 1.0,
+        "vehicle.cpu_power_w": 1.0,
+        "vehicle.transmit_power_w": 0.5,
+        "radio.pathloss": "macro",
+        "radio.carrier_ghz": 2.0,
+        "radio.band_mhz": 10.0,
+        "radio.shared_band": False,
+        "radio.interference": False,
+        "radio.noise_dbm_per_hz": -190.0,  # -120 dBm in 10 MHz
+        "radio.antenna_gain_db": 0.0,
+        "radio.fading": "per-slot",
+        "radio.rate": "shannon",
+        "model.whole_slots": True,
+        "model.density_speedup": True,
+        "model.split_rsu_power": False,
+    },
+}
+
+MAST_HEIGHT_M = {"tr38901-umi": 10.0, "tr38901-uma": 25.0, "macro": 25.0}
+"""The default of `rsu.height_m` under the models that were fitted to taller masts."""

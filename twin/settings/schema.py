@@ -1,0 +1,270 @@
+"""Every setting, with its default, range and meaning."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+SLOT_S = 0.1
+EPOCH_SLOTS = 100
+"""Slots between two dispatch rounds."""
+EPOCH_S = EPOCH_SLOTS * SLOT_S
+EPISODE_SLOTS = 100
+"""Slots between two federated rounds."""
+LONGEST_S = 1e7
+
+PathLoss = Literal[
+    "tr37885-urban", "tr37885-highway", "tr38901-umi", "tr38901-uma", "macro", "walls"
+]
+
+
+def slots_in(seconds: float) -> int:
+    return round(seconds / SLOT_S)
+
+
+def _in(low: float, high: float, meaning: str) -> Meta:
+    return Meta(ge=low, le=high, description=meaning)
+
+
+def _is(meaning: str) -> Meta:
+    return Meta(description=meaning)
+
+
+class Section(Struct, frozen=True):
+    """A table of a config file."""
+
+
+class Tasks(Section, frozen=True):
+    rate_per_s: Annotated[float, _in(0, 100, "tasks per vehicle per second")] = 3.0
+    min_mbit: Annotated[float, _in(0.001, 1e4, "smallest task, in Mbit")] = 1.0
+    max_mbit: Annotated[float, _in(0.001, 1e4, "largest task, in Mbit")] = 10.0
+    step_mbit: Annotated[float, _in(0.001, 1e4, "step between task sizes, in Mbit")] = 0.1
+    cycles_per_bit: Annotated[float, _in(0.1, 1e6, "CPU cycles per bit")] = 300.0
+    deadline_s: Annotated[float, _in(0.001, 60, "seconds until a task is dropped")] = 1.0
+    reward: Annotated[float, _in(0, 1e4, "R, the reward of a completed task before cost")] = 4.0
+    skew: Annotated[float, _in(0, 1, "how much task sizes differ from RSU to RSU")] = 0.0
+
+
+class Vehicle(Section, frozen=True):
+    min_cpu_ghz: Annotated[float, _in(0.001, 1e4, "slowest vehicle CPU, in GHz")] = 1.0
+    max_cpu_ghz: Annotated[float, _in(0.001, 1e4, "fastest vehicle CPU, in GHz")] = 4.0
+    cpu_power_w: Annotated[float, _in(0, 1e4, "power while computing, in W")] = 2.0
+    transmit_power_w: Annotated[float, _in(1e-6, 100, "power while sending, in W")] = 0.2
+    standby_power_w: Annotated[float, _in(0, 1e4, "power while an RSU computes, in W")] = 0.1
+
+
+class Rsu(Section, frozen=True):
+    cpu_ghz: Annotated[float, _in(0.001, 1e5, "CPU, in GHz")] = 40.0
+    cpu_power_w: Annotated[float, _in(0, 1e5, "power of the whole CPU, in W")] = 10.0
+    radius_m: Annotated[float, _in(10, 5000, "range, in m")] = 300.0
+    height_m: Annotated[float, _in(1.1, 150, "antenna height, in m")] = 5.0
+    max_vehicles: Annotated[float, _in(1, 1e4, "n_max, the density at a standstill")] = 50.0
+    coverage: Annotated[
+        float, _in(0, 1, "share of traffic to cover with as few RSUs as it takes; 0 to use `rsus`")
+    ] = 0.0
+    sites: Annotated[str, _is("CSV or GeoJSON file of your own sites, in place of planning")] = ""
+
+
+class Radio(Section, frozen=True):
+    pathloss: Annotated[PathLoss, _is("path-loss model")] = "tr37885-urban"
+    carrier_ghz: Annotated[float, _in(0.5, 100, "carrier frequency, in GHz")] = 5.9
+    band_mhz: Annotated[float, _in(0.1, 1e4, "uplink band, in MHz")] = 100.0
+    shared_band: Annotated[bool, _is("an RSU's senders split the band; else each has one")] = True
+    reuse: Annotated[int, _in(1, 16, "channels that the band is split into among RSUs")] = 1
+    interference: Annotated[bool, _is("other cells' senders within 1 km interfere")] = True
+    noise_dbm_per_hz: Annotated[float, _in(-220, -100, "noise with its figure, in dBm/Hz")] = -165.0
+    antenna_gain_db: Annotated[float, _in(-30, 60, "both antennas' gain together, in dB")] = 6.0
+    shadowing: Annotated[bool, _is("log-normal shadowing, correlated along the way")] = True
+    fading: Annotated[
+        Literal["averaged", "per-slot", "none"], _is("mean rate over the fading, or one draw")
+    ] = "averaged"
+    rate: Annotated[
+        Literal["attenuated", "shannon"], _is("0.6 of Shannon's rate up to 7.4 bit/s/Hz, or all")
+    ] = "attenuated"
+
+
+class Simplifications(Section, frozen=True):
+    """The simplifications that the offloading paper's equations make."""
+
+    whole_slots: Annotated[bool, _is("one arrival per slot, and work ends with its slot")] = False
+    density_speedup: Annotated[bool, _is("compute time is divided by the density")] = False
+    split_rsu_power: Annotated[bool, _is("an RSU's queues split its power; else each pays")] = True
+
+
+class Jobs(Section, frozen=True):
+    """Long jobs, and the leases of spare RSU CPU that run them. Money is in cents."""
+
+    interval_s: Annotated[float, _in(1, 1e9, "mean seconds between a vehicle's jobs")] = 120.0
+    min_mbit: Annotated[float, _in(0.001, 1e5, "smallest upload, in Mbit")] = 20.0
+    max_mbit: Annotated[float, _in(0.001, 1e5, "largest upload, in Mbit")] = 100.0
+    min_gcycles: Annotated[float, _in(0.001, 1e5, "least work, in Gcycles")] = 50.0
+    max_gcycles: Annotated[float, _in(0.001, 1e5, "most work, in Gcycles")] = 300.0
+    patience_s: Annotated[float, _in(1, 3600, "seconds that a job waits for a lease")] = 120.0
+    upload_timeout_s: Annotated[float, _in(1, 3600, "seconds that a lease awaits its job")] = 60.0
+    slice_ghz: Annotated[float, _in(0.001, 1e5, "CPU of one lease, in GHz")] = 5.0
+    max_slices: Annotated[int, _in(0, 64, "most leases at one RSU")] = 4
+    max_load: Annotated[float, _in(0, 0.99, "share of CPU that tasks and leases may fill")] = 0.8
+    price_per_gcycle: Annotated[float, _in(0, 1e6, "cents earned per Gcycle")] = 0.2
+    detour_cost_per_s: Annotated[float, _in(0, 1e6, "cents lost per second of detour")] = 0.4
+    miss_cost: Annotated[float, _in(0, 1e6, "cents that matching charges per task missed")] = 0.33
+    fallback_share: Annotated[
+        float, _in(0, 1, "share of the price earned if the base station takes an unmatched job")
+    ] = 0.0
+    matcher: Annotated[Literal["exact", "loser-km", "km-drop"], _is("matching algorithm")] = "exact"
+    detour_budget: Annotated[float, _in(0, 2, "share of a tour's time that detours may add")] = 0.15
+
+
+class Traffic(Section, frozen=True):
+    demand: Annotated[
+        Literal["fleet", "profile", "scenario"],
+        _is("a held fleet, one that follows the time of day, or the map's own vehicles"),
+    ] = "fleet"
+    warm_up_s: Annotated[float, _in(0, 86400, "uncounted seconds of traffic first")] = 120.0
+    step_s: Annotated[float, _in(0.1, 2, "SUMO's step for a fleet, in s")] = 0.1
+    penetration: Annotated[float, _in(0, 1, "share of the vehicles that are connected")] = 1.0
+    background: Annotated[int, _in(0, 50_000, "further vehicles that are only traffic")] = 0
+    trucks: Annotated[float, _in(0, 1, "share of a fleet that is trucks")] = 0.0
+    buses: Annotated[float, _in(0, 1, "share of a fleet that is buses")] = 0.0
+    start_hour: Annotated[float, _in(0, 24, "time of day at which a profile starts, in h")] = 7.0
+    profile: Annotated[
+        tuple[Annotated[float, Meta(ge=0, le=1)], ...],
+        Meta(min_length=1, description="share of the fleet on the road, at even steps over a day"),
+    ] = (
+        *(0.1, 0.05, 0.05, 0.05, 0.1, 0.2, 0.5, 0.85, 1.0, 0.75, 0.6, 0.6),
+        *(0.65, 0.65, 0.7, 0.85, 1.0, 1.0, 0.8, 0.6, 0.45, 0.35, 0.25, 0.15),
+    )
+    hot_spots: Annotated[
+        tuple[tuple[float, float, Annotated[float, Meta(gt=0)], Annotated[float, Meta(gt=0)]], ...],
+        _is("places that draw trips, each [x, y, radius in m, share of all destinations]"),
+    ] = ()
+    trace: Annotated[str, _is("run folder or SUMO floating-car file to replay")] = ""
+
+
+class Imperfect(Section, frozen=True):
+    """What stands between the road and the offloading controller."""
+
+    observation_age_s: Annotated[float, _in(0, 10, "age of all that is measured, in s")] = 0.0
+    observation_noise: Annotated[
+        float, _in(0, 10, "standard deviation of each measurement, as a share of it")
+    ] = 0.0
+    decision_delay_s: Annotated[float, _in(0, 60, "seconds that a task awaits its decision")] = 0.0
+    decision_loss: Annotated[float, _in(0, 1, "chance that a decision never arrives")] = 0.0
+
+
+class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One table of a schedule."""
+
+    start_s: Annotated[float, _in(0, LONGEST_S, "counted seconds until it begins")] = 0.0
+    end_s: Annotated[float, _in(0, LONGEST_S, "counted seconds until it ends")] = LONGEST_S
+
+    def holds_in(self, slot: int) -> bool:
+        return slots_in(self.start_s) <= slot < slots_in(self.end_s)
+
+
+class Outage(Event, frozen=True, kw_only=True):
+    rsu: Annotated[int, _in(0, 1999, "number of the RSU")]
+
+
+class LocalEvent(Event, frozen=True, kw_only=True):
+    x: Annotated[float, _in(-1e8, 1e8, "of a circle's centre on the map, in m")] = 0.0
+    y: Annotated[float, _in(-1e8, 1e8, "of a circle's centre on the map, in m")] = 0.0
+    radius_m: Annotated[float, _in(0, 1e6, "of the circle, in m; 0 for none")] = 0.0
+
+
+class Closure(LocalEvent, frozen=True, kw_only=True):
+    edges: Annotated[tuple[str, ...], _is("SUMO's names of the roads, in quotes")] = ()
+
+
+class Surge(LocalEvent, frozen=True, kw_only=True):
+    factor: Annotated[float, _in(0, 100, "on the rate of tasks")]
+
+
+class Events(Section, frozen=True):
+    outages: Annotated[tuple[Outage, ...], _is("RSUs that are down for a while")] = ()
+    closures: Annotated[tuple[Closure, ...], _is("roads that are closed for a while")] = ()
+    surges: Annotated[tuple[Surge, ...], _is("more tasks for a while, or in one place")] = ()
+
+
+class Record(Section, frozen=True):
+    track_every_s: Annotated[float, _in(0.1, 3600, "seconds between track points")] = 1.0
+
+
+class Learner(Section, frozen=True):
+    """The offloading agents' hyperparameters. The defaults are the paper's."""
+
+    learning_rate: Annotated[float, _in(0, 1, "RMSProp step")] = 0.001
+    discount: Annotated[float, _in(0, 0.999, "gamma")] = 0.9
+    batch: Annotated[int, _in(1, 4096, "transitions in an update")] = 32
+    buffer: Annotated[int, _in(1, 1_000_000, "transitions that an agent keeps")] = 2000
+    epsilon_decay: Annotated[float, _in(0, 1, "factor on exploration per episode")] = 0.99
+    min_epsilon: Annotated[float, _in(0, 1, "least exploration")] = 0.01
+    target_keep: Annotated[float, _in(0, 1, "share of the target kept in each update")] = 0.995
+    completion_bonus: Annotated[float, _in(0, 1e4, "extra reward learnt for completing")] = 0.0
+    cpu_harm_price: Annotated[float, _in(0, 1e4, "reward lost per second of CPU harm")] = 0.0
+    radio_harm_price: Annotated[float, _in(0, 1e4, "reward lost per second of radio harm")] = 0.0
+    device: Annotated[str, _is("cpu, or a torch device such as cuda")] = "cpu"
+    price: Annotated[
+        float, _in(0, 1000, "`priced`: reward lost per RSU second and per task waiting there")
+    ] = 6.0
+    local_keep: Annotated[float, _in(0, 1, "alpha: share of own weights kept in a round")] = 0.6
+
+
+class Federation(Section, frozen=True):
+    participation: Annotated[float, _in(0, 1, "chance that an agent takes part in a round")] = 1.0
+    patience_s: Annotated[
+        float, _in(0, 1e6, "seconds until we go on without a host; at 0, losing one ends the run")
+    ] = 0.0
+    addresses: Annotated[tuple[str, ...], _is("of the hosts that 'vectwin host' started")] = ()
+    key: Annotated[str, _is("file from 'vectwin key', for hosts on other machines")] = ""
+
+
+class Training(Section, frozen=True):
+    """How `vectwin train` goes about it."""
+
+    lap_episodes: Annotated[int, _in(1, 1000, "episodes between evaluations and checkpoints")] = 50
+    live: Annotated[bool, _is("train offloading on running SUMO, not on cached traces")] = False
+    more_maps: Annotated[tuple[str, ...], _is("maps that take turns with `map`")] = ()
+    min_load: Annotated[float, _in(0, 100, "least factor on an episode's task rate")] = 0.8
+    max_load: Annotated[float, _in(0, 100, "largest factor on an episode's task rate")] = 1.8
+    leased_episodes: Annotated[float, _in(0, 1, "share of episodes with random leases")] = 0.3
+
+
+class Settings(Section, frozen=True):
+    """All that decides a run. The keys outside the tables are also flags of `vectwin run`."""
+
+    map: Annotated[str, _is("bundled map, map folder, or file to import")] = "helsinki"
+    preset: Annotated[Literal["urban", "rush", "paper"], _is("set of defaults")] = "urban"
+    vehicles: Annotated[int, _in(0, 50_000, "size of the fleet")] = 50
+    rsus: Annotated[int, _in(0, 2000, "number of RSUs to place")] = 8
+    duration: Annotated[float, _in(0.1, LONGEST_S, "counted seconds")] = 300.0
+    seed: Annotated[int, _in(0, 2**31 - 1, "seed of the traffic and of every draw")] = 1
+    offload: Annotated[str, _is("offloading policy or checkpoint")] = "fl-mad3qn"
+    dispatch: Annotated[str, _is("dispatch policy or checkpoint")] = "marddpg"
+    sumo: Annotated[Literal["traci", "libsumo"], _is("SUMO over a socket or in-process")] = "traci"
+    in_process: Annotated[bool, _is("call the controllers without ZeroMQ")] = False
+    learn: Annotated[bool, _is("the offloading agents keep learning")] = False
+    hosts: Annotated[int, _in(1, 64, "processes that the agents are spread over")] = 1
+    gui: Annotated[bool, _is("watch in sumo-gui")] = False
+    realtime: Annotated[bool, _is("pace the slots by the wall clock")] = False
+    timeout_s: Annotated[float, _in(0.1, 1e6, "seconds to wait for SUMO or a controller")] = 120.0
+    tasks: Tasks = Tasks()
+    vehicle: Vehicle = Vehicle()
+    rsu: Rsu = Rsu()
+    radio: Radio = Radio()
+    model: Simplifications = Simplifications()
+    jobs: Jobs = Jobs()
+    traffic: Traffic = Traffic()
+    imperfect: Imperfect = Imperfect()
+    events: Events = Events()
+    record: Record = Record()
+    learner: Learner = Learner()
+    federation: Federation = Federation()
+    training: Training = Training()
+
+    @property
+    def slots(self) -> int:
+        return slots_in(self.duration)
+
+    @property
+    def alters_traffic(self) -> bool:
+        """Whether anything steers the vehicles, so that no recorded trace can stand in for SUMO."""
+        return self.dispatch != "none" or bool(self.events.closures)

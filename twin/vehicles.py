@@ -1,0 +1,87 @@
+"""The twin's vehicles follow the traffic, and each RSU estimates its density from their speed."""
+
+import math
+
+from vectwin.twin.formats import NOBODY
+from vectwin.twin.radio.links import RsuIndex, choose_best, fade, relink, update_gains
+from vectwin.twin.runtime.arrays import Floats, Row, Rows
+from vectwin.twin.runtime.draws import Purpose, between, uniform
+from vectwin.twin.runtime.jit import kernel, lean_kernel
+from vectwin.twin.settings.params import RadioParams, TaskParams
+
+BATTERY_LEVELS = (0.2, 0.5, 0.8)
+
+
+@lean_kernel
+def update_vehicles(
+    frame: Rows,
+    vehicles: Rows,
+    links: Rows,
+    rsus: Rows,
+    rsu_index: RsuIndex,
+    table: Floats,
+    radio: RadioParams,
+    params: TaskParams,
+    slot: int,
+    switched: bool,
+) -> None:
+    """Move the vehicles and their links to `frame`. `switched`: an RSU has gone down or up."""
+    for seat in range(len(frame)):
+        seen, vehicle, own = frame[seat], vehicles[seat], links[seat]
+        joined = seen.key != vehicle.key
+        if joined:
+            _take_seat(seen, vehicle, params)
+        if not seen.key:
+            continue
+        moved_m = 0.0 if joined else math.hypot(seen.x - vehicle.x, seen.y - vehicle.y)
+        vehicle.x, vehicle.y, vehicle.speed_mps = seen.x, seen.y, seen.speed_mps
+        if joined or moved_m > 0 or switched:
+            relink(vehicle, own, rsu_index, slot)
+            update_gains(vehicle, own, rsus, rsu_index.hits, radio, moved_m, slot)
+            choose_best(vehicle, own, radio, table)
+        if radio.fading_draws:
+            fade(vehicle, own, radio, slot)
+
+
+@kernel
+def _take_seat(seen: Row, vehicle: Row, params: TaskParams) -> None:
+    key = seen.key
+    vehicle.key, vehicle.vehicle, vehicle.height_m = key, seen.vehicle, seen.height_m
+    vehicle.cpu_hz = between(params.min_cpu_hz, params.max_cpu_hz, key, Purpose.CPU, 0, 0)
+    vehicle.battery = BATTERY_LEVELS[int(3 * uniform(key, Purpose.BATTERY, 0, 0))]
+    vehicle.local_wait_s = vehicle.uplink_wait_s = vehicle.job_bits = 0.0
+    vehicle.cell = vehicle.tile = vehicle.best = NOBODY
+    vehicle.links, vehicle.covered = 0, False
+
+
+@lean_kernel
+def estimate_density(vehicles: Rows, links: Rows, rsus: Rows, params: TaskParams) -> None:
+    """n(t) = n_max (1 - s(t) / s_lim) from the mean speed in range (eq. 6), and 0 when empty."""
+    for rsu in rsus:
+        rsu.vehicles, rsu.speed_sum_mps = 0, 0.0
+    for seat in range(len(vehicles)):
+        for index in range(vehicles[seat].links):
+            if links[seat, index].in_range:
+                rsu = rsus[links[seat, index].rsu]
+                rsu.vehicles += 1
+                rsu.speed_sum_mps += vehicles[seat].speed_mps
+    for rsu in rsus:
+        pace = rsu.speed_sum_mps / rsu.vehicles / rsu.limit_mps if rsu.vehicles else 1.0
+        rsu.density = params.max_vehicles * min(max(1 - pace, 0.0), 1.0)
+    for seat in range(len(vehicles)):
+        vehicle = vehicles[seat]
+        vehicle.speedup = 1.0
+        if vehicle.key and vehicle.best != NOBODY:
+            vehicle.speedup = speedup(rsus[links[seat, vehicle.best].rsu], params)
+
+
+@kernel
+def speedup(rsu: Row, params: TaskParams) -> float:
+    """What compute time is divided by around an RSU (eqs. 9 and 15)."""
+    return max(float(rsu.density), 1.0) if params.density_speedup else 1.0
+
+
+@kernel
+def task_hz(rsu: Row, params: TaskParams) -> float:
+    """The cycles per second that an RSU's tasks share."""
+    return float(rsu.cpu_hz - rsu.leased_hz) * speedup(rsu, params)

@@ -1,0 +1,1 @@
+"""What vehicles ask to have computed: short tasks and long jobs."""
