@@ -246,8 +246,8 @@ def _check_together(values: Choices) -> None:
         raise InputError("traffic.hot_spots must hold finite numbers")
     if not sum(spot[3] for spot in values["traffic.hot_spots"]) <= 1:
         raise InputError("the shares of traffic.hot_spots add up to more than 1")
-    if values["gui"] and (values["sumo"] != "traci" or values["traffic.trace"]):
-        raise InputError("--gui needs live traffic over --sumo traci")
+    if values["gui"] and (values["sumo"] == "libsumo" or values["traffic.trace"]):
+        raise InputError("--gui needs live traffic, and SUMO outside this process")
     if values["traffic.trace"] and values["dispatch"] != "none":
         raise InputError("a recorded trace cannot be steered; use --dispatch none")
     if values["traffic.trace"] and values["events.closures"]:

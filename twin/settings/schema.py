@@ -62,6 +62,7 @@ class Rsu(Section, frozen=True):
         float, _in(0, 1, "share of traffic to cover with as few RSUs as it takes; 0 to use `rsus`")
     ] = 0.0
     sites: Annotated[str, _is("CSV or GeoJSON file of your own sites, in place of planning")] = ""
+    replan: Annotated[bool, _is("plan the sites for this run's radio, not the default one")] = False
 
 
 class Radio(Section, frozen=True):
@@ -239,7 +240,10 @@ class Settings(Section, frozen=True):
     seed: Annotated[int, _in(0, 2**31 - 1, "seed of the traffic and of every draw")] = 1
     offload: Annotated[str, _is("offloading policy or checkpoint")] = "fl-mad3qn"
     dispatch: Annotated[str, _is("dispatch policy or checkpoint")] = "marddpg"
-    sumo: Annotated[Literal["traci", "libsumo"], _is("SUMO over a socket or in-process")] = "traci"
+    sumo: Annotated[
+        Literal["process", "traci", "libsumo"],
+        _is("SUMO in a private process, behind a TraCI socket, or in this process"),
+    ] = "process"
     in_process: Annotated[bool, _is("call the controllers without ZeroMQ")] = False
     learn: Annotated[bool, _is("the offloading agents keep learning")] = False
     hosts: Annotated[int, _in(1, 64, "processes that the agents are spread over")] = 1
