@@ -5,12 +5,15 @@ bytes of its packed rows; the layouts are in `vectwin.twin`.
 """
 
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import msgspec
 
 VERSION = 1
 MAX_BYTES = 256 * 2**20
+
+Role = Literal["offload", "dispatch"]
+"""Which of a run's two controllers. It is also the setting that names that one's policy."""
 
 
 class Message(msgspec.Struct, frozen=True, tag=str.lower):

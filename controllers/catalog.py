@@ -7,7 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from vectwin.controllers.checkpoints import SHIPPED, Role, Weights, read_weights
+from vectwin.bridge.protocol import Role
+from vectwin.controllers.checkpoints import SHIPPED, Weights, read_weights
 from vectwin.twin.runtime.errors import InputError, unknown
 from vectwin.twin.settings.parsing import Choices
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 import numpy as np
 import safetensors.numpy
 
+from vectwin.bridge.protocol import Role
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.runtime.files import check_format
@@ -18,8 +19,6 @@ SHIPPED = Path(__file__).parent / "weights"
 
 # Also what numpy says to the number types that it lacks, such as bfloat16.
 _ODD_CONTENTS = AttributeError, KeyError, RecursionError, TypeError, ValueError, msgspec.DecodeError
-
-Role = Literal["offload", "dispatch"]
 
 
 class About(msgspec.Struct, frozen=True):

@@ -12,8 +12,8 @@ import msgspec
 import numpy as np
 
 from vectwin.bridge import protocol
+from vectwin.bridge.protocol import Role
 from vectwin.controllers.catalog import user_policy
-from vectwin.controllers.checkpoints import Role
 from vectwin.controllers.interface import Bids, BreachError, Observation, Outcomes, Question
 from vectwin.controllers.serving.loader import import_module
 from vectwin.controllers.serving.server import make_controller, serve

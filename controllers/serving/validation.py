@@ -8,9 +8,8 @@ import numpy as np
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from vectwin.bridge.protocol import Controller, Dispatch, Message, Slot, Start
+from vectwin.bridge.protocol import Controller, Dispatch, Message, Role, Slot, Start
 from vectwin.controllers.catalog import HEURISTICS, LEARNERS, REMOTE, find_policy, user_policy
-from vectwin.controllers.checkpoints import Role
 from vectwin.controllers.offloading.controller import OffloadingController
 from vectwin.controllers.serving.user_policy import UserController
 from vectwin.twin.formats import BID, NOBODY, OBSERVATION, OFFER, SITE, TASK, WHEREABOUTS

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from vectwin.controllers.checkpoints import Role
+from vectwin.bridge.protocol import Role
 from vectwin.tools.api.choices import Base, RunRequest
 from vectwin.tools.runs.run import ROLES, completed, run_scenario
 from vectwin.twin.runtime.errors import RunError, unknown

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from vectwin.bridge.connections.transport import Connection
-from vectwin.controllers.checkpoints import Role
+from vectwin.bridge.protocol import Role
 from vectwin.controllers.serving.user_policy import name_of
 from vectwin.sumo_scenarios.scenario import Scenario, build_scenario
 from vectwin.tools.runs.config_files import overridden, read_config

@@ -8,7 +8,7 @@ from typing import Any, Self
 import polars as pl
 from numpy.typing import ArrayLike
 
-from vectwin.controllers.checkpoints import Role
+from vectwin.bridge.protocol import Role
 from vectwin.controllers.interface import Outcomes
 from vectwin.controllers.serving.user_policy import question_in
 from vectwin.tools.api.choices import Base, RunRequest

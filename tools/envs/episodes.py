@@ -8,8 +8,8 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
+from vectwin.bridge.protocol import Role
 from vectwin.bridge.recording.recorder import Recorder
-from vectwin.controllers.checkpoints import Role
 from vectwin.controllers.interface import BreachError, Question, whole_numbers
 from vectwin.controllers.serving.user_policy import question_in
 from vectwin.tools.api.choices import Base, RunRequest

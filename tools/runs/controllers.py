@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from vectwin.bridge.children import Children
 from vectwin.bridge.connections.controllers import Controllers
 from vectwin.bridge.connections.transport import Connection, DirectConnection, ZmqConnection
+from vectwin.bridge.protocol import Role
 from vectwin.controllers.catalog import is_address, user_policy
-from vectwin.controllers.checkpoints import Role
 from vectwin.controllers.serving.host_group import HostGroup
 from vectwin.controllers.serving.server import make_controller
 from vectwin.controllers.serving.user_policy import UserController

@@ -9,13 +9,12 @@ from typing import Any
 
 from vectwin.bridge.children import Children
 from vectwin.bridge.connections.controllers import Controllers
-from vectwin.bridge.protocol import Actions, Checkpoint, Done, EndEpisode, Save, Slot, Update
+from vectwin.bridge.protocol import Actions, Checkpoint, Done, EndEpisode, Role, Save, Slot, Update
 from vectwin.bridge.recording import run_folder
 from vectwin.bridge.recording.parquet import Tables
 from vectwin.bridge.recording.recorder import Recorder
 from vectwin.bridge.session import Session, open_loop
 from vectwin.controllers.catalog import LEARNING_DEFAULTS, USER, find_policy, user_policy
-from vectwin.controllers.checkpoints import Role
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.tools.runs.controllers import Given, open_controllers
 from vectwin.tools.runs.value_fitting import fit_value_tables

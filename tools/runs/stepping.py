@@ -7,8 +7,8 @@ from typing import Any
 
 from vectwin.bridge import protocol
 from vectwin.bridge.connections.transport import Connection
+from vectwin.bridge.protocol import Role
 from vectwin.bridge.recording.recorder import Recorder
-from vectwin.controllers.checkpoints import Role
 from vectwin.controllers.serving.server import make_controller
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.tools.runs.controllers import Given

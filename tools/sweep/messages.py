@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from vectwin.controllers.checkpoints import Role
+from vectwin.bridge.protocol import Role
 from vectwin.twin.settings.parsing import Choices
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
+from vectwin.bridge.protocol import Role
 from vectwin.controllers.catalog import LEARNERS
-from vectwin.controllers.checkpoints import Role
 from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.sumo_scenarios.maps.map import Map
 from vectwin.sumo_scenarios.scenario import map_defaults

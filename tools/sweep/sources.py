@@ -3,6 +3,7 @@
 from modulefinder import ModuleFinder
 from pathlib import Path
 
+from vectwin.bridge.protocol import Role
 from vectwin.controllers.catalog import (
     BEST,
     LEARNERS,
@@ -11,7 +12,6 @@ from vectwin.controllers.catalog import (
     is_address,
     user_policy,
 )
-from vectwin.controllers.checkpoints import Role
 from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.sumo_scenarios.maps.map import INFO
 from vectwin.tools.sweep.bundles import Source

@@ -9,8 +9,8 @@ from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
+from vectwin.bridge.protocol import Role
 from vectwin.controllers.catalog import LEARNERS
-from vectwin.controllers.checkpoints import Role
 from vectwin.tools.sweep.store import Label, flattened
 from vectwin.twin.runtime.errors import InputError, unknown
 from vectwin.twin.settings.parsing import FIELDS, Choices, anchored, checked, read_toml, written

@@ -8,8 +8,7 @@ from statistics import fmean
 from typing import ClassVar, NamedTuple
 
 from vectwin.bridge.children import Children
-from vectwin.bridge.protocol import Checkpoint, Done, Save
-from vectwin.controllers.checkpoints import Role
+from vectwin.bridge.protocol import Checkpoint, Done, Role, Save
 from vectwin.sumo_scenarios.scenario import Scenario, build_scenario
 from vectwin.tools.runs.controllers import open_controllers
 from vectwin.twin.runtime.draws import key_of

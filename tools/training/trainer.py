@@ -9,9 +9,10 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from vectwin.bridge.protocol import Role
 from vectwin.bridge.recording.run_folder import read_settings, write_json, write_settings
 from vectwin.controllers.catalog import BEST, LEARNERS, LEARNING_DEFAULTS
-from vectwin.controllers.checkpoints import Role, from_bytes, read_weights
+from vectwin.controllers.checkpoints import from_bytes, read_weights
 from vectwin.tools import paper_grid
 from vectwin.tools.training.dispatch import DispatchTraining, GridTraining
 from vectwin.tools.training.job import TrainingJob
