@@ -41,7 +41,7 @@ def sweep(quick: bool) -> dict[str, Any]:
         "base": CENTRE | {"dispatch": "none", "duration": 30.0 if quick else 120.0},
         "grid": [{"preset": [p], "map": [MAPS[p]], "seed": seeds} | g for p in MAPS for g in grids],
     }
-    course = {
+    training = {
         "episodes": 600,
         "each": ["preset", "map", "seed"],
         "training.lap_episodes": 20,
@@ -49,9 +49,9 @@ def sweep(quick: bool) -> dict[str, Any]:
         "training.max_load": max(rates) / CENTRE[RATE],
         "training.leased_episodes": 0.0,
     }
-    trainings = dict.fromkeys([OURS, *RIVALS, *UNFEDERATED], course) | {
-        LITERAL: course | {"algo": OURS, "learner.local_keep": 0.995, "learner.target_keep": 0.0},
-        AGENTS: course | {"algo": OURS, "each": ["preset", "map", "seed", "rsus"]},
+    trainings = dict.fromkeys([OURS, *RIVALS, *UNFEDERATED], training) | {
+        LITERAL: training | {"algo": OURS, "learner.local_keep": 0.995, "learner.target_keep": 0.0},
+        AGENTS: training | {"algo": OURS, "each": ["preset", "map", "seed", "rsus"]},
     }
     return file if quick else file | {"train": trainings}
 

@@ -96,8 +96,8 @@ def _hashes(settings: Settings, roles: list[Role]) -> dict[str, str]:
         algorithm, weights = find_policy(role, policy)
         if weights:
             contents[algorithm] = weights.to_bytes()
-        elif own := user_policy(policy):
-            contents[f"{own.module}:{own.name}"] = own.source.read_bytes()
+        elif found := user_policy(policy):
+            contents[f"{found.module}:{found.name}"] = found.source.read_bytes()
     return {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
 
 

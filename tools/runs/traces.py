@@ -27,7 +27,7 @@ _TRAFFIC_ALONE = (
 def record_trace(
     scenario: Scenario, folder: Path, progress: Callable[[int], None] = lambda _: None
 ) -> None:
-    """A run of the stage's traffic alone, which tracks every slot."""
+    """A run of the scenario's traffic alone, which tracks every slot."""
     alone = Scenario(
         scenario.changed(_TRAFFIC_ALONE).settings, scenario.map, scenario.sites[:0], []
     )
@@ -35,7 +35,7 @@ def record_trace(
 
 
 def cached_trace(scenario: Scenario) -> str:
-    """The value of `traffic.trace` that replays the stage's traffic exactly."""
+    """The value of `traffic.trace` that replays the scenario's traffic exactly."""
     run = scenario.settings
     inputs = (scenario.map.digest, run.vehicles, run.traffic, run.seed, run.duration)
     return str(cached_path("traces", inputs, "tools", partial(record_trace, scenario)))

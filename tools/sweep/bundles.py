@@ -18,7 +18,7 @@ _NO_RESULTS = {"__pycache__", "bench", "cli", "report", "viewer"}
 
 class FileBundle(NamedTuple):
     digest: str
-    entry: str  # what a setting names, from the parcel's root
+    entry: str  # what a setting names, from the bundle's root
     files: dict[str, bytes]
 
     def unpack(self, target: Path) -> None:
@@ -33,7 +33,7 @@ class FileBundle(NamedTuple):
 
 
 class Source(NamedTuple):
-    """A parcel that is still on the disk."""
+    """A bundle that is still on the disk."""
 
     digest: str
     entry: str

@@ -1,4 +1,4 @@
-"""The dask cluster that a sweep runs on, and the flow of orders through it."""
+"""The dask cluster that a sweep runs on, and the flow of requests through it."""
 
 import logging
 import uuid
@@ -34,16 +34,16 @@ class Cluster:
         self._sent: dict[str, Future[Any]] = {}
 
     def slots(self) -> int:
-        """How many jobs it runs at once, just now."""
+        """How many requests it carries out at once, just now."""
         return int(sum(self._client.nthreads().values()))
 
-    def submit(self, order: WorkRequest, inputs: dict[str, Source | Future[Any]]) -> Future[Any]:
-        """Orders are carried out in about the order in which they come."""
+    def submit(self, request: WorkRequest, inputs: dict[str, Source | Future[Any]]) -> Future[Any]:
+        """Requests are carried out in about the order in which they come."""
         bundles = [self._send(i) if isinstance(i, Source) else i for i in inputs.values()]
         number = next(self._numbers)
-        key = f"{order.kind}-{self._token}{number}"
+        key = f"{request.kind}-{self._token}{number}"
         future: Future[Any] = self._client.submit(
-            worker.perform, order, list(inputs), *bundles, key=key, priority=-number
+            worker.perform, request, list(inputs), *bundles, key=key, priority=-number
         )
         return future
 

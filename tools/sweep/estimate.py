@@ -8,7 +8,7 @@ from distributed import Future
 
 from vectwin.tools import paper_grid
 from vectwin.tools.sweep.cluster import Cluster
-from vectwin.tools.sweep.execution import Due, by_traffic, order_for, submit_trace
+from vectwin.tools.sweep.execution import Due, by_traffic, request_for, submit_trace
 from vectwin.tools.sweep.planning import WorkItem
 from vectwin.tools.sweep.store import SUMMARY
 from vectwin.tools.sweep.worker import Outcome
@@ -17,7 +17,7 @@ SAMPLES, SAMPLE_S, SAMPLE_EPISODES = 4, 10.0, 3
 
 
 def efforts(due: Due) -> dict[WorkItem, float]:
-    """Each task's rough cost, in seconds of a fast core. Only the ratios count."""
+    """The rough cost of each run and training, in seconds. Only the ratios count."""
     runs = {run: _run_s(run, len(group)) for group in by_traffic(due.runs) for run in group}
     return runs | {training: _training_s(training) for training in due.trainings}
 
@@ -34,8 +34,8 @@ def _run_s(run: WorkItem, sharers: int) -> float:
 
 
 def _training_s(training: WorkItem) -> float:
-    assert training.course
-    if training.course.role == "offload":
+    assert training.spec
+    if training.spec.role == "offload":
         return float(0.01 * training.values["rsus"] * _episodes(training))
     return (0.025 if training.values["map"] == paper_grid.NAME else 1.0) * _episodes(training)
 
@@ -43,40 +43,40 @@ def _training_s(training: WorkItem) -> float:
 def _episodes(training: WorkItem) -> int:
     from vectwin.tools.training.trainer import job_for
 
-    assert training.course
-    default = job_for(training.course.role, training.choices).default_episodes
-    return training.course.episodes or default
+    assert training.spec
+    default = job_for(training.spec.role, training.choices).default_episodes
+    return training.spec.episodes or default
 
 
 def estimate_s(due: Due, cluster: Cluster) -> float:
-    """Of wall time: the rough costs, scaled by timing a few tasks that are cut short."""
+    """Of wall time: the rough costs, scaled by timing a few items that are cut short."""
     effort, rng, total_s = efforts(due), random.Random(0), 0.0
     groups = {run: group for group in by_traffic(due.runs) for run in group}
-    for tasks in filter(None, (due.runs, due.trainings)):
-        sample = rng.sample(tasks, min(SAMPLES, len(tasks)))
-        timed_s = sum(_timed_s(task, groups.get(task, []), cluster) for task in sample)
-        all_s = timed_s * sum(map(effort.__getitem__, tasks)) / sum(map(effort.__getitem__, sample))
-        total_s += all_s / min(max(cluster.slots(), 1), len(tasks))
+    for items in filter(None, (due.runs, due.trainings)):
+        sample = rng.sample(items, min(SAMPLES, len(items)))
+        timed_s = sum(_timed_s(item, groups.get(item, []), cluster) for item in sample)
+        all_s = timed_s * sum(map(effort.__getitem__, items)) / sum(map(effort.__getitem__, sample))
+        total_s += all_s / min(max(cluster.slots(), 1), len(items))
     return total_s
 
 
-def _timed_s(task: WorkItem, group: list[WorkItem], cluster: Cluster) -> float:
-    inputs: dict[str, Any] = {**task.sources}
-    if task.course:
-        choices = task.choices | {"training.lap_episodes": SAMPLE_EPISODES}
-        order = order_for(task, "train", choices=choices, episodes=SAMPLE_EPISODES)
-        order = msgspec.structs.replace(order, key=f"{task.key}-sample")
-        outcome = _finished(cluster, cluster.submit(order, inputs))
-        return _loop_s(outcome) * _episodes(task) / SAMPLE_EPISODES
-    duration_s = min(SAMPLE_S, task.values["duration"])
-    more, trace_s = task.values["duration"] / duration_s - 1, 0.0
-    order = order_for(task, "run", choices=task.choices | {"duration": duration_s})
+def _timed_s(item: WorkItem, group: list[WorkItem], cluster: Cluster) -> float:
+    inputs: dict[str, Any] = {**item.sources}
+    if item.spec:
+        choices = item.choices | {"training.lap_episodes": SAMPLE_EPISODES}
+        request = request_for(item, "train", choices=choices, episodes=SAMPLE_EPISODES)
+        request = msgspec.structs.replace(request, key=f"{item.key}-sample")
+        outcome = _finished(cluster, cluster.submit(request, inputs))
+        return _loop_s(outcome) * _episodes(item) / SAMPLE_EPISODES
+    duration_s = min(SAMPLE_S, item.values["duration"])
+    more, trace_s = item.values["duration"] / duration_s - 1, 0.0
+    request = request_for(item, "run", choices=item.choices | {"duration": duration_s})
     for _ in range(2):  # the first time also loads the kernels
         if group[1:]:
             inputs["traffic.trace"] = submit_trace(group, cluster, duration_s)
             trace = _finished(cluster, inputs["traffic.trace"])
             trace_s = (trace.wall_s + more * _loop_s(trace)) / len(group)
-        outcome = _finished(cluster, cluster.submit(order, inputs))
+        outcome = _finished(cluster, cluster.submit(request, inputs))
     return float(trace_s + outcome.wall_s + more * _loop_s(outcome))
 
 

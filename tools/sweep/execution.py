@@ -18,7 +18,7 @@ from vectwin.tools.sweep.planning import Work, WorkItem
 from vectwin.tools.sweep.worker import Outcome
 from vectwin.twin.runtime.errors import InputError
 
-_STAGE = ("map", "preset", "rsus", "hosts", "rsu.", "radio.", "traffic.", "vehicle.transmit")
+_SCENARIO = ("map", "preset", "rsus", "hosts", "rsu.", "radio.", "traffic.", "vehicle.transmit")
 """Settings that can be impossible together although each is possible."""
 
 
@@ -30,8 +30,8 @@ class Due(NamedTuple):
 def still_due(work: Work, out: Path, tables: bool) -> Due:
     """What is missing or has failed."""
 
-    def lacks(task: WorkItem, tables: bool = False) -> bool:
-        folder = folder_of(task, out)
+    def lacks(item: WorkItem, tables: bool = False) -> bool:
+        folder = folder_of(item, out)
         summary = store.read_summary(folder)
         untabled = tables and "tasks" in summary and not (folder / "tasks").exists()
         return summary.get("status") != "complete" or untabled
@@ -39,38 +39,42 @@ def still_due(work: Work, out: Path, tables: bool) -> Due:
     return Due([r for r in work.runs if lacks(r, tables)], list(filter(lacks, work.trainings)))
 
 
-def folder_of(task: WorkItem, out: Path) -> Path:
-    return out / (store.TRAININGS if task.course else store.RUNS) / task.key
+def folder_of(item: WorkItem, out: Path) -> Path:
+    return out / (store.TRAININGS if item.spec else store.RUNS) / item.key
 
 
-def order_for(task: WorkItem, kind: Any, **more: Any) -> WorkRequest:
+def request_for(item: WorkItem, kind: Any, **more: Any) -> WorkRequest:
     # Twice the run's own time-out, which names the cause better if it fires.
-    patience_s = 2 * task.values["timeout_s"] + 1
-    if task.course:
-        more = {"role": task.course.role, "episodes": task.course.episodes} | more
+    patience_s = 2 * item.values["timeout_s"] + 1
+    if item.spec:
+        more = {"role": item.spec.role, "episodes": item.spec.episodes} | more
     return WorkRequest(
-        kind, task.key, more.pop("choices", task.choices), install_digest(), patience_s, **more
+        kind, item.key, more.pop("choices", item.choices), install_digest(), patience_s, **more
     )
 
 
 def rehearse(due: Due, cluster: Cluster, tick: Callable[[], None]) -> None:
-    """Set up each stage once, and each value once, and refuse the sweep if one is impossible."""
+    """Set up each scenario once, and each value once, and refuse the sweep if one is impossible."""
     seen: set[object] = set()
 
-    def is_new(task: WorkItem) -> bool:
-        traits = {(key, value) for key, value in task.choices.items() if key != "seed"}
-        traits.add(("stage", frozenset(trait for trait in traits if trait[0].startswith(_STAGE))))
+    def is_new(item: WorkItem) -> bool:
+        traits = {(key, value) for key, value in item.choices.items() if key != "seed"}
+        traits.add(
+            ("scenario", frozenset(trait for trait in traits if trait[0].startswith(_SCENARIO)))
+        )
         new = not traits <= seen
         seen.update(traits)
         return new
 
-    tasks = list(filter(is_new, [*due.trainings, *due.runs]))
+    items = list(filter(is_new, [*due.trainings, *due.runs]))
     # Workers that would stand idle check one too, and so load their libraries meanwhile.
-    tasks += due.runs[: max(cluster.slots() - len(tasks), 0)]
-    checks = ((task, cluster.submit(order_for(task, "check"), {**task.sources})) for task in tasks)
-    for task, outcome in cluster.finish(checks):
+    items += due.runs[: max(cluster.slots() - len(items), 0)]
+    checks = (
+        (item, cluster.submit(request_for(item, "check"), {**item.sources})) for item in items
+    )
+    for item, outcome in cluster.finish(checks):
         if outcome.report.state == "refused":
-            raise InputError(": ".join(filter(None, [task.title, outcome.report.cause])))
+            raise InputError(": ".join(filter(None, [item.title, outcome.report.cause])))
         tick()
 
 
@@ -86,13 +90,13 @@ def submit_trace(group: list[WorkItem], cluster: Cluster, duration_s: float) -> 
     first = group[0]
     kept = ("map", "vehicles", "seed", "sumo", "timeout_s", "traffic.")
     choices = {key: value for key, value in first.choices.items() if key.startswith(kept)}
-    order = order_for(first, "trace", choices=choices | {"duration": duration_s})
-    return cluster.submit(order, {k: s for k, s in first.sources.items() if k == "map"})
+    request = request_for(first, "trace", choices=choices | {"duration": duration_s})
+    return cluster.submit(request, {k: s for k, s in first.sources.items() if k == "map"})
 
 
 def execute(due: Due, cluster: Cluster, out: Path, tables: bool) -> Iterator[tuple[WorkItem, str]]:
     """Yields each training and run once it is stored, with the cause if it has failed."""
-    trainings = ((t, cluster.submit(order_for(t, "train"), {**t.sources})) for t in due.trainings)
+    trainings = ((t, cluster.submit(request_for(t, "train"), {**t.sources})) for t in due.trainings)
     for training, outcome in cluster.finish(trainings):
         yield training, _store(training, outcome, out)
 
@@ -116,18 +120,18 @@ def execute(due: Due, cluster: Cluster, out: Path, tables: bool) -> Iterator[tup
             longest_s = max(run.values["duration"] for run in group)
             trace = {"traffic.trace": submit_trace(group, cluster, longest_s)} if group[1:] else {}
             for run in group:
-                own: dict[str, Source] = {r: weights[t] for r, t in run.trainings.items()}
-                choices = run.choices | {role: str(s.root) for role, s in own.items()}
-                order = order_for(run, "run", choices=choices, tables=tables)
-                yield run, cluster.submit(order, {**run.sources, **own, **trace})
+                trained: dict[str, Source] = {r: weights[t] for r, t in run.trainings.items()}
+                choices = run.choices | {role: str(s.root) for role, s in trained.items()}
+                request = request_for(run, "run", choices=choices, tables=tables)
+                yield run, cluster.submit(request, {**run.sources, **trained, **trace})
 
     for run, outcome in cluster.finish(submitted()):
         yield run, _store(run, outcome, out)
 
 
-def _store(task: WorkItem, outcome: Outcome, out: Path) -> str:
-    """Returns the cause if the task has failed."""
-    folder = folder_of(task, out)
+def _store(item: WorkItem, outcome: Outcome, out: Path) -> str:
+    """Returns the cause if the item has failed."""
+    folder = folder_of(item, out)
     failure = {"status": "failed", "cause": outcome.report.cause}
     results = outcome.results or FileBundle("", "", {store.SUMMARY: msgspec.json.encode(failure)})
     summary = msgspec.json.decode(results.files[store.SUMMARY])

@@ -39,7 +39,7 @@ class WorkItem:
     title: str
     trainings: dict[Role, WorkItem] = field(default_factory=dict)
     traffic: str = ""  # the same for the runs that can replay one trace
-    course: TrainingSpec | None = None
+    spec: TrainingSpec | None = None
 
 
 @dataclass
@@ -58,7 +58,7 @@ def plan_work(spec: Spec) -> Work:
         run = runs.setdefault(run.key, run)
         labels = [point[a].label if a in point else label_of(run.values[a]) for a in planner.axes]
         entries[tuple(labels)] = Entry(run.key, labels, [t.key for t in run.trainings.values()])
-    for name in spec.courses.keys() - planner.used:
+    for name in spec.trainings.keys() - planner.used:
         raise InputError(f"no run uses [train.{name}]; give '{name}' as an offload or dispatch")
     plan = Plan(FORMAT, planner.axes, list(entries.values()))
     return Work(plan, list(runs.values()), list(planner.trainings.values()))
@@ -74,13 +74,13 @@ class _Planner:
     def run(self, point: dict[str, Value]) -> WorkItem:
         choices, trainings = QUICKEST | {key: value.setting for key, value in point.items()}, {}
         for role in LEARNERS:
-            if (name := choices.get(role, "")) in self._spec.courses:
+            if (name := choices.get(role, "")) in self._spec.trainings:
                 trainings[role] = self._training(role, name, point)
-                choices[role] = self._spec.courses[name].algorithm
+                choices[role] = self._spec.trainings[name].algorithm
         if choices.get("learn"):
             choices = with_policies(choices)  # whose defaults belong in the key
         fed = {role: training.key for role, training in trainings.items()}
-        run = self._task(choices, self._title(point, self.axes), fed)
+        run = self._item(choices, self._title(point, self.axes), fed)
         run.trainings, values = trainings, run.values
         if not resolve(values).alters_traffic and not values["traffic.trace"]:
             traffic = {k: v for k, v in values.items() if k.startswith("traffic.")}
@@ -89,26 +89,26 @@ class _Planner:
         return run
 
     def _training(self, role: Role, name: str, point: dict[str, Value]) -> WorkItem:
-        course = self._spec.courses[name]
-        if course.role != role:
-            raise InputError(f"[train.{name}] trains {course.role}, so it is no {role} policy")
+        spec = self._spec.trainings[name]
+        if spec.role != role:
+            raise InputError(f"[train.{name}] trains {spec.role}, so it is no {role} policy")
         self.used.add(name)
-        inherited = self._spec.base | {key: point[key] for key in course.each if key in point}
+        inherited = self._spec.base | {key: point[key] for key in spec.each if key in point}
         choices = {k: v.setting for k, v in inherited.items() if k not in _NOT_INHERITED}
         peer = choices.get("offload") if role == "dispatch" else None
-        if peer in self._spec.courses and "offload" not in course.choices:
+        if peer in self._spec.trainings and "offload" not in spec.choices:
             raise InputError(
                 f"[train.{name}] cannot run beside [train.{peer}]; give it an offload of its own, "
                 "which names shipped weights, a checkpoint or a heuristic"
             )
-        choices = QUICKEST | {"dispatch": "none"} | choices | course.choices
-        choices = new_log(role, choices | {role: course.algorithm}, None, "").choices
-        title = f"[train.{name}] {self._title(point, course.each)}".strip()
-        training = self._task(choices, title, {"training": [role, course.episodes]})
-        training.course = course
+        choices = QUICKEST | {"dispatch": "none"} | choices | spec.choices
+        choices = new_log(role, choices | {role: spec.algorithm}, None, "").choices
+        title = f"[train.{name}] {self._title(point, spec.each)}".strip()
+        training = self._item(choices, title, {"training": [role, spec.episodes]})
+        training.spec = spec
         return self.trainings.setdefault(training.key, training)
 
-    def _task(self, choices: Choices, title: str, more: dict[Any, Any]) -> WorkItem:
+    def _item(self, choices: Choices, title: str, more: dict[Any, Any]) -> WorkItem:
         try:
             on_grid = choices.get("map") == paper_grid.NAME
             defaults = {} if on_grid else map_defaults(self._city(choices), choices)

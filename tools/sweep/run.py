@@ -71,9 +71,9 @@ def _check(file: Path, due: Due, cluster: Cluster) -> None:
     if not cluster.slots():
         display.log.print("waiting for workers to join the scheduler")
     with display.progress_bar() as bar:
-        task = bar.add_task("Checking the grid (the first time also compiles)", total=None)
+        row = bar.add_task("Checking the grid (the first time also compiles)", total=None)
         try:
-            rehearse(due, cluster, lambda: bar.advance(task))
+            rehearse(due, cluster, lambda: bar.advance(row))
         except InputError as error:
             raise InputError(f"{file}: {error}") from None
 
@@ -87,13 +87,13 @@ def _follow(due: Due, cluster: Cluster, out: Path, tables: bool) -> int:
         # Time left is worked out here, from the whole sweep so far; the bar's own looks back 30 s.
         bar.columns = bar.columns[:-1]
         row = bar.add_task(text, total=total)
-        for task, cause in execute(due, cluster, out, tables):
-            done += effort[task]
-            kind = "trainings" if task.course else "runs"
+        for item, cause in execute(due, cluster, out, tables):
+            done += effort[item]
+            kind = "trainings" if item.spec else "runs"
             finished[kind] += 1
             if cause:
-                failed += not task.course
-                display.log.print(f"failed: {task.title}: {cause.strip().splitlines()[-1]}")
+                failed += not item.spec
+                display.log.print(f"failed: {item.title}: {cause.strip().splitlines()[-1]}")
             now = time.monotonic()
             left = timedelta(seconds=round((now - started) * max(total - done, 0) / done))
             text = f"{finished[kind]:,} of {len(getattr(due, kind)):,} {kind}, {left} left"

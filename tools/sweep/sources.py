@@ -21,7 +21,7 @@ _REPLAYED = ("manifest.json", "config.toml", "slots/*", "tracks/*")
 
 
 def find_source(data: list[Path], key: str, value: str) -> Source | None:
-    """`data` are the files that own policies read. Further maps have the keys "map 0" and on."""
+    """`data` are the files that the user's policies read. Further maps have the keys "map 0" and on."""
     for role in LEARNERS:
         if key == role:
             return _policy(role, value, data)
@@ -41,27 +41,27 @@ def find_source(data: list[Path], key: str, value: str) -> Source | None:
 def _policy(role: Role, name: str, data: list[Path]) -> Source | None:
     if is_address(name):
         raise InputError(f"a controller at {name} serves one run at a time, and so no sweep")
-    if own := user_policy(name):
-        return _own_class(own, data)
+    if policy := user_policy(name):
+        return _user_class(policy, data)
     if not find_policy(role, name).weights or name.lower() in LEARNERS[role]:
         return None
     return Source.at(Path(name, BEST) if Path(name).is_dir() else Path(name))
 
 
-def _own_class(own: UserPolicy, data: list[Path]) -> Source:
+def _user_class(policy: UserPolicy, data: list[Path]) -> Source:
     """Its file, and each module or whole package beside it that is imported. None of it is run."""
-    entry = f"{own.source.name if own.source.parent == own.root else own.module}:{own.name}"
-    if own.installed:  # on the workers too, so there is nothing to send
-        return Source.of(own.root, [own.source], entry)._replace(names=())
-    finder = ModuleFinder([str(own.root)])
+    entry = f"{policy.source.name if policy.source.parent == policy.root else policy.module}:{policy.name}"
+    if policy.installed:  # on the workers too, so there is nothing to send
+        return Source.of(policy.root, [policy.source], entry)._replace(names=())
+    finder = ModuleFinder([str(policy.root)])
     try:
-        finder.run_script(str(own.source))
+        finder.run_script(str(policy.source))
     except SyntaxError as error:
         raise InputError(f"cannot load the policy {entry}: {error}") from None
-    files = [own.source, *(file for file in data if file.is_relative_to(own.root))]
+    files = [policy.source, *(file for file in data if file.is_relative_to(policy.root))]
     for top in {
-        name.partition(".")[0] for name in [own.module, *finder.modules, *finder.badmodules]
+        name.partition(".")[0] for name in [policy.module, *finder.modules, *finder.badmodules]
     }:
         if top.isidentifier():
-            files += [*own.root.glob(f"{top}.py"), *(own.root / top).rglob("*.py")]
-    return Source.of(own.root, files, entry)
+            files += [*policy.root.glob(f"{top}.py"), *(policy.root / top).rglob("*.py")]
+    return Source.of(policy.root, files, entry)

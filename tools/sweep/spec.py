@@ -37,9 +37,9 @@ class TrainingSpec(NamedTuple):
 class Spec(NamedTuple):
     base: dict[str, Value]
     grids: list[dict[str, list[Value]]]
-    courses: dict[str, TrainingSpec]
+    trainings: dict[str, TrainingSpec]
     tables: bool
-    files: list[Path]  # that own policies read
+    files: list[Path]  # that the user's policies read
 
     @property
     def axes(self) -> list[str]:
@@ -83,11 +83,13 @@ def _spec(table: dict[str, Any], folder: Path) -> Spec:
             raise InputError(f"{key} is a setting, so it belongs under [base] or [grid]")
         raise unknown("key", key, _File.__struct_fields__)
     file = msgspec.convert(table, _File)
-    courses = {name.lower(): _course(name, own, folder) for name, own in file.train.items()}
+    trainings = {
+        name.lower(): _training_spec(name, given, folder) for name, given in file.train.items()
+    }
 
     def value(key: str, given: Any) -> Value:
         setting = checked({key: given})[key]
-        if key in LEARNERS and setting.lower() in courses:
+        if key in LEARNERS and setting.lower() in trainings:
             return Value(setting.lower(), setting.lower())
         return Value(_anchored({key: setting}, folder)[key], label_of(setting))
 
@@ -103,7 +105,7 @@ def _spec(table: dict[str, Any], folder: Path) -> Spec:
     files = [(folder / name).resolve() for name in file.files]
     for missing in (path for path in files if not path.is_file()):
         raise InputError(f"files: {missing} is not a file")
-    return Spec(base, grids, courses, file.tables, files)
+    return Spec(base, grids, trainings, file.tables, files)
 
 
 def _lists(grid: dict[str, Any]) -> Iterator[tuple[str, list[Any] | range]]:
@@ -118,11 +120,11 @@ def _lists(grid: dict[str, Any]) -> Iterator[tuple[str, list[Any] | range]]:
         yield _setting(key), values
 
 
-def _course(name: str, table: dict[str, Any], folder: Path) -> TrainingSpec:
+def _training_spec(name: str, table: dict[str, Any], folder: Path) -> TrainingSpec:
     table = {"algo": name} | _lowered(table)
-    own = {key: table.pop(key) for key in _Training.__struct_fields__ if key in table}
+    given = {key: table.pop(key) for key in _Training.__struct_fields__ if key in table}
     try:
-        training = msgspec.convert(own, _Training)
+        training = msgspec.convert(given, _Training)
         for key in table:
             if not any(key in (known, known.partition(".")[0]) for known in FIELDS):
                 _setting(key, *_Training.__struct_fields__)

@@ -1,6 +1,6 @@
-"""A dask task: it hands an order to a process of its own, which it can end when that hangs.
+"""What dask runs: it hands a request to a process of its own, which it can end when that hangs.
 
-The process is kept for the next order, since starting it takes longer than a short run.
+The process is kept for the next request, since starting it takes longer than a short run.
 """
 
 import os
@@ -27,7 +27,7 @@ from vectwin.twin.runtime.cache import cache_folder
 from vectwin.twin.runtime.errors import InputError, RunError
 
 SETTING_UP = 10
-"""Times the patience with a running job: compiling, planning and warming up report no progress."""
+"""Times the patience with a run under way: compiling, planning and warming up report no progress."""
 KEPT_INPUTS = 16
 _GLANCE_MS = 100
 
@@ -46,7 +46,7 @@ class _Runner:
     def __init__(self) -> None:
         self._resources = ExitStack()
         children = self._resources.enter_context(Children())
-        self._folder, address = children.folder, f"ipc://{children.folder}/orders"
+        self._folder, address = children.folder, f"ipc://{children.folder}/requests"
         context: zmq.Context[zmq.SyncSocket] = zmq.Context.instance()
         self._socket = self._resources.enter_context(context.socket(zmq.PAIR))
         self._socket.linger = 0
@@ -56,18 +56,18 @@ class _Runner:
         self._child = children.start("its process", command, os.environ | TUNING | cache)
         self._inputs: list[Path] = []
 
-    def carry_out(self, order: WorkRequest, bundles: dict[str, FileBundle]) -> Outcome:
+    def carry_out(self, request: WorkRequest, bundles: dict[str, FileBundle]) -> Outcome:
         out, started = self._folder / "out", time.perf_counter()
         inputs = {key: f"{self._place(bundle) / bundle.entry}" for key, bundle in bundles.items()}
-        self._await(zmq.POLLOUT, SETTING_UP * order.patience_s)
-        self._socket.send(msgspec.msgpack.encode(replace(order, inputs=inputs, out=str(out))))
-        patience_s = SETTING_UP * order.patience_s
+        self._await(zmq.POLLOUT, SETTING_UP * request.patience_s)
+        self._socket.send(msgspec.msgpack.encode(replace(request, inputs=inputs, out=str(out))))
+        patience_s = SETTING_UP * request.patience_s
         while True:
             self._await(zmq.POLLIN, patience_s)
             report = msgspec.msgpack.decode(self._socket.recv(), type=WorkReport)
             if report.state != "running":
                 break
-            patience_s = patience_s if order.kind == "train" else order.patience_s
+            patience_s = patience_s if request.kind == "train" else request.patience_s
         results = Source.at(out).pack() if report.state == "done" and out.exists() else None
         shutil.rmtree(out, ignore_errors=True)
         while len(self._inputs) > KEPT_INPUTS:
@@ -107,7 +107,7 @@ class _Runner:
 _idle: SimpleQueue[_Runner] = SimpleQueue()
 
 
-def perform(order: WorkRequest, keys: list[str], *inputs: FileBundle | Outcome) -> Outcome:
+def perform(request: WorkRequest, keys: list[str], *inputs: FileBundle | Outcome) -> Outcome:
     """`inputs` are the files of the settings `keys`. Without its trace, a run starts SUMO."""
     given = (each.results if isinstance(each, Outcome) else each for each in inputs)
     bundles = {key: bundle for key, bundle in zip(keys, given, strict=True) if bundle}
@@ -117,7 +117,7 @@ def perform(order: WorkRequest, keys: list[str], *inputs: FileBundle | Outcome) 
         runner = _Runner()
     for is_last_try in (False, True):
         try:
-            outcome = runner.carry_out(order, bundles)
+            outcome = runner.carry_out(request, bundles)
         except (InputError, RunError, OSError) as error:
             runner.close()
             # A process that died may have been the victim of something else.
@@ -131,7 +131,7 @@ def perform(order: WorkRequest, keys: list[str], *inputs: FileBundle | Outcome) 
 
 
 def dismiss() -> None:
-    """End the processes that wait for orders."""
+    """End the processes that wait for requests."""
     with suppress(Empty):
         while True:
             _idle.get_nowait().close()

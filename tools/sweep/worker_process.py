@@ -1,4 +1,4 @@
-"""The process that carries out a worker's orders, one after another: `python -m ... ADDRESS`."""
+"""The process that carries out a worker's requests, one by one: `python -m ... ADDRESS`."""
 
 import os
 import shutil
@@ -39,9 +39,9 @@ TICK_S = 0.2
 Tick = Callable[..., None]
 
 
-def _choices(order: WorkRequest) -> Choices:
+def _choices(request: WorkRequest) -> Choices:
     """With the worker's own copies of the files."""
-    choices, inputs = checked(order.choices), dict(order.inputs)
+    choices, inputs = checked(request.choices), dict(request.inputs)
     if more := choices.get("training.more_maps"):
         choices["training.more_maps"] = tuple(inputs.pop(f"map {n}", m) for n, m in enumerate(more))
     for role in LEARNERS:
@@ -52,58 +52,58 @@ def _choices(order: WorkRequest) -> Choices:
     return choices | inputs
 
 
-def _scenario(order: WorkRequest) -> Scenario:
-    return build_scenario(with_policies(_choices(order)))
+def _scenario(request: WorkRequest) -> Scenario:
+    return build_scenario(with_policies(_choices(request)))
 
 
-def check(order: WorkRequest, out: Path, tick: Tick) -> None:
+def check(request: WorkRequest, out: Path, tick: Tick) -> None:
     """Set everything up and take it down again, which is where impossible values show."""
-    if order.choices.get("map") == paper_grid.NAME:
+    if request.choices.get("map") == paper_grid.NAME:
         return
-    scenario = _scenario(order)
+    scenario = _scenario(request)
     with Children() as children, open_controllers(scenario.settings, children) as controllers:
         controllers.start(scenario)
         with closing(open_traffic(scenario, children)):
             controllers.await_ready()
 
 
-def trace(order: WorkRequest, out: Path, tick: Tick) -> None:
-    record_trace(build_scenario(_choices(order) | {"rsus": 0}), out, tick)
+def trace(request: WorkRequest, out: Path, tick: Tick) -> None:
+    record_trace(build_scenario(_choices(request) | {"rsus": 0}), out, tick)
 
 
-def run(order: WorkRequest, out: Path, tick: Tick) -> None:
+def run(request: WorkRequest, out: Path, tick: Tick) -> None:
     run_folder.claim(out, "run")
-    if order.choices.get("map") == paper_grid.NAME:
-        return _play_grid(order, out)
-    scenario = _scenario(order)
-    run_scenario(scenario, out, tick, tables=order.tables)
-    theirs = {key: order.choices.get(key, "") for key in order.inputs}
+    if request.choices.get("map") == paper_grid.NAME:
+        return _play_grid(request, out)
+    scenario = _scenario(request)
+    run_scenario(scenario, out, tick, tables=request.tables)
+    theirs = {key: request.choices.get(key, "") for key in request.inputs}
     run_folder.write_settings(out, scenario.changed(theirs).settings)
-    if order.tables and theirs.get("traffic.trace") == "":  # a replay sees no trips end
-        trips = pl.read_parquet(Path(order.inputs["traffic.trace"], "trips"))
+    if request.tables and theirs.get("traffic.trace") == "":  # a replay sees no trips end
+        trips = pl.read_parquet(Path(request.inputs["traffic.trace"], "trips"))
         trips = trips.filter(pl.col("arrived_s") <= scenario.settings.duration)
         trips.write_parquet(out / "trips" / "000000.parquet")
     return None
 
 
-def _play_grid(order: WorkRequest, out: Path) -> None:
-    run = resolve(_choices(order))
+def _play_grid(request: WorkRequest, out: Path) -> None:
+    run = resolve(_choices(request))
     worlds = range(run.seed * GRID_WORLDS, (run.seed + 1) * GRID_WORLDS)
     played = paper_grid.scores(run.dispatch, run.vehicles, worlds, run.jobs.matcher)
     means = {name: fmean(values) for name, values in played.items() if isinstance(values, list)}
-    settings = resolve(as_choices(run) | checked(order.choices))
+    settings = resolve(as_choices(run) | checked(request.choices))
     run_folder.write_settings(out, settings)
     run_folder.write_json(out / SUMMARY, {"status": "complete", "grid": means})
 
 
-def train(order: WorkRequest, out: Path, tick: Tick) -> None:
+def train(request: WorkRequest, out: Path, tick: Tick) -> None:
     """In the worker's cache, where a training that was cut short goes on from its last lap."""
-    folder = cache_folder("trainings") / order.key
-    log = trainer.new_log(order.role, _choices(order), order.episodes, "vectwin sweep")
+    folder = cache_folder("trainings") / request.key
+    log = trainer.new_log(request.role, _choices(request), request.episodes, "vectwin sweep")
     with FileLock(folder.with_suffix(".lock")):
         folder.mkdir(exist_ok=True)
         if (folder / trainer.STATE).exists():
-            log.curve.extend(trainer.resumed_log(folder, order.role, {}, None).curve)
+            log.curve.extend(trainer.resumed_log(folder, request.role, {}, None).curve)
         result = trainer.train(log, folder, tick, tick)
         shutil.copytree(folder, out, ignore=shutil.ignore_patterns(trainer.STATE, ".partial-*"))
         shutil.rmtree(folder)
@@ -111,13 +111,13 @@ def train(order: WorkRequest, out: Path, tick: Tick) -> None:
     run_folder.write_json(out / SUMMARY, {"status": "complete"} | result)
 
 
-def _carry_out(order: WorkRequest, tick: Tick) -> WorkReport:
-    jobs = {"check": check, "trace": trace, "run": run, "train": train}
+def _carry_out(request: WorkRequest, tick: Tick) -> WorkReport:
+    handlers = {"check": check, "trace": trace, "run": run, "train": train}
     try:
-        if order.product != install_digest():
+        if request.product != install_digest():
             raise InputError("a worker has another version of vectwin; install the same one")
-        os.chdir(Path(order.out).parent)  # where no file can be found that the key lacks
-        jobs[order.kind](order, Path(order.out), tick)
+        os.chdir(Path(request.out).parent)  # where no file can be found that the key lacks
+        handlers[request.kind](request, Path(request.out), tick)
     except InputError as error:
         return WorkReport("refused", str(error))
     except (RunError, OSError) as error:
@@ -138,8 +138,8 @@ def serve(address: str) -> None:
             socket.send(msgspec.msgpack.encode(WorkReport("running")))
 
     while True:
-        order, ticked = msgspec.msgpack.decode(socket.recv(), type=WorkRequest), 0.0
-        socket.send(msgspec.msgpack.encode(_carry_out(order, tick)))
+        request, ticked = msgspec.msgpack.decode(socket.recv(), type=WorkRequest), 0.0
+        socket.send(msgspec.msgpack.encode(_carry_out(request, tick)))
 
 
 if __name__ == "__main__":

@@ -70,17 +70,19 @@ class GridTraining(TrainingJob):
         run = self.settings = resolve(choices)
         self._fleets = (run.vehicles,) if "vehicles" in choices else FLEETS
         check(run.dispatch, max(self._fleets))
-        self._guide = RepositionerTraining(run.dispatch, LAYOUT, FEATURES, SCHEDULE, run.seed)
+        self._repositioner = RepositionerTraining(
+            run.dispatch, LAYOUT, FEATURES, SCHEDULE, run.seed
+        )
 
     def lap(self, episodes: range, number: int, tick: Callable[[], None]) -> Iteration:
         profits, updates, started, run = [], 0, time.perf_counter(), self.settings
         for episode in episodes:
             vehicles = self._fleets[episode % len(self._fleets)]
             tables, seed = grid_tables(vehicles), self.fresh_seed(f"episode/{episode}")
-            self._guide.begin_episode(tables, seed)
-            dispatcher = Dispatcher(run.dispatch, tables, run.jobs.matcher, self._guide)
+            self._repositioner.begin_episode(tables, seed)
+            dispatcher = Dispatcher(run.dispatch, tables, run.jobs.matcher, self._repositioner)
             profits.append(play(dispatcher, vehicles, seed).overall_profit)
-            updates += self._guide.end_episode(time_is_up=True)
+            updates += self._repositioner.end_episode(time_is_up=True)
             tick()
         return Iteration(
             fmean(profits), STEPS * len(episodes), time.perf_counter() - started, updates
@@ -92,7 +94,7 @@ class GridTraining(TrainingJob):
         return fmean(fmean(result["overall_profit"]) for result in played)
 
     def save(self, resumable: bool) -> bytes:
-        return self._guide.save(resumable).to_bytes()
+        return self._repositioner.save(resumable).to_bytes()
 
     def restore(self, state: bytes) -> None:
-        self._guide.restore(from_bytes(state, Path("the saved state")))
+        self._repositioner.restore(from_bytes(state, Path("the saved state")))

@@ -58,7 +58,7 @@ class TrainingJob(ABC):
 
 
 class CityTraining(TrainingJob):
-    """On one or several maps, with the trainee behind a controller line."""
+    """On one or several maps, with the trainee behind a controller connection."""
 
     def __init__(self, choices: Choices, resources: ExitStack) -> None:
         self.scenarios = [build_scenario(choices)]
@@ -71,12 +71,12 @@ class CityTraining(TrainingJob):
         if any(scenario.settings.rsus != self.settings.rsus for scenario in self.scenarios):
             raise InputError("training needs the same number of RSUs on every map")
         self.children = resources.enter_context(Children())
-        lines = self.controllers = resources.enter_context(
+        controllers = self.controllers = resources.enter_context(
             open_controllers(self.settings, self.children)
         )
-        self.trainee = lines.offloading if self.role == "offload" else lines.station
-        lines.start(self.scenarios[0], self.trainee)
-        lines.await_ready()
+        self.trainee = controllers.offloading if self.role == "offload" else controllers.station
+        controllers.start(self.scenarios[0], self.trainee)
+        controllers.await_ready()
 
     def evaluate(self, checkpoint: Path) -> float:
         tested = ALONE | {self.role: str(checkpoint.absolute())}

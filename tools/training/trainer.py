@@ -1,4 +1,4 @@
-"""Runs a course lap by lap, and keeps a folder from which it can go on after any kill."""
+"""Runs a training lap by lap, and keeps a folder from which it can go on after any kill."""
 
 import logging
 from collections.abc import Callable
