@@ -47,7 +47,7 @@ LINK = np.dtype([
     ("gain", "<f8"),  # linear, with antennas, shadowing and any per-slot fading
     ("mean_gain", "<f8"),  # the same without fading
     ("shadow", "<f8"),  # in standard deviations
-    ("luck", "<f8"),  # uniform draw that decides line of sight
+    ("los_draw", "<f8"),  # uniform draw that decides line of sight
     ("blockage", "<f8"),  # normal draw of the loss behind a vehicle
     ("own_cycles", "<f8"),  # of this vehicle's tasks at, or bound for, this RSU
     ("rsu", "<i4"),

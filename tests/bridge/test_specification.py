@@ -38,7 +38,7 @@ def test_the_page_has_every_layout_to_the_byte():
             for base, *shape in (re.findall(r"\w+", written) for written in types)
         ]
         described = {"names": names, "formats": formats, "offsets": list(map(int, offsets))}
-        assert np.dtype(described | {"itemsize": int(size)}) == getattr(rows, name)
+        assert np.dtype(described | {"itemsize": int(size)}) == getattr(layouts, name)
 
 
 def test_the_page_has_every_message_with_its_fields():

@@ -14,7 +14,7 @@ from vectwin.sumo_scenarios.importers import osm_reader
 from vectwin.twin.runtime.errors import InputError
 
 MAP = Path(__file__).parent / "stored" / "map-1-scenario"
-BLANKS = (b"<bounds/>" + b" " * 2**22) * 4  # in pieces, each within the limit on one element
+BLANKS = (b"<note/>" + b" " * 2**22) * 4  # in pieces, each within the limit on one element
 LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
 QUICK = ("--offload", "greedy", "--dispatch", "none", "--in-process", "--rsus", 0)
 
