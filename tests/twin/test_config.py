@@ -5,6 +5,7 @@ import re
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -62,6 +63,7 @@ def test_no_number_may_be_nan_or_infinite(value):
     ("chosen", "cause"),
     [
         ({"tasks.min_mbit": 20}, "tasks.min_mbit (20) is above tasks.max_mbit (10)"),
+        ({"tasks.step_mbit": 9.5}, "all tasks would be the smallest"),
         ({"preset": "paper", "vehicle.min_cpu_ghz": 2}, "above vehicle.max_cpu_ghz (1)"),
         ({"preset": "paper", "tasks.rate_per_s": 11}, "one task a slot"),
         ({"traffic.step_s": 0.25}, "multiple of the 0.1 s slot"),
@@ -69,7 +71,7 @@ def test_no_number_may_be_nan_or_infinite(value):
         ({"traffic.hot_spots": [[0, 0, 50, 0.6]] * 2}, "more than 1"),
         ({"traffic.hot_spots": [[math.nan, 0, 50, 0.6]]}, "traffic.hot_spots"),
         ({"traffic.profile": [1, math.nan]}, "traffic.profile"),
-        ({"gui": True, "sumo": "libsumo"}, "--sumo traci"),
+        ({"gui": True, "sumo": "libsumo"}, "SUMO outside this process"),
         ({"traffic.trace": "run"}, "--dispatch none"),
         ({"traffic.trace": "run", "dispatch": "none", "events.closures": {"edges": "a"}}, "SUMO"),
         ({"imperfect.observation_age_s": 0.25}, "multiple of the 0.1 s slot"),
@@ -125,6 +127,25 @@ def test_the_user_beats_the_preset_which_beats_the_map():
 )
 def test_the_mast_follows_the_path_loss_model_unless_chosen(make_settings, chosen, height_m):
     assert make_settings(chosen).rsu.height_m == height_m
+
+
+@pytest.mark.parametrize(
+    ("sizes", "count"),
+    [
+        ({"min_mbit": 1, "max_mbit": 10}, 91),
+        ({"min_mbit": 0.01, "max_mbit": 0.1}, 91),
+        ({"min_mbit": 0.05, "max_mbit": 0.5}, 91),
+        ({"min_mbit": 0.001, "max_mbit": 0.002}, 91),
+        ({"min_mbit": 0.3, "max_mbit": 0.7}, 5),
+        ({"min_mbit": 1, "max_mbit": 3, "step_mbit": 1}, 3),
+        ({"min_mbit": 0.02, "max_mbit": 0.02}, 1),
+    ],
+)
+def test_task_sizes_are_spread_evenly_over_their_range(make_twin, make_frame, play, sizes, count):
+    twin = make_twin({"tasks": sizes | {"rate_per_s": 10}})
+    drawn_mbit = np.unique(play(twin, make_frame([(20, 0)] * 100), 40)["size_bits"]) / 1e6
+
+    assert drawn_mbit == pytest.approx(np.linspace(sizes["min_mbit"], sizes["max_mbit"], count))
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from vectwin.tools.envs.padding import sum_by_owner
 from vectwin.tools.runs.stepping import Stepper
 from vectwin.twin.formats import ACTIONS
 from vectwin.twin.runtime.arrays import Floats, Ints
+from vectwin.twin.settings.limits import peak_surge
 from vectwin.twin.settings.params import TaskParams
 from vectwin.twin.settings.schema import SLOT_S
 
@@ -28,13 +29,8 @@ class OffloadEpisodes(Episodes):
         return TaskParams.of(self.settings)
 
     def _enough_rows(self) -> int:
-        settings, surges = self.settings, self.settings.events.surges
-        # Surges that overlap multiply, and the most do so where one of them starts.
-        factors = (
-            np.prod([max(s.factor, 1) for s in surges if s.start_s <= first.start_s < s.end_s])
-            for first in surges
-        )
-        mean = settings.vehicles * settings.tasks.rate_per_s * SLOT_S * max(factors, default=1)
+        settings = self.settings
+        mean = settings.vehicles * settings.tasks.rate_per_s * SLOT_S * peak_surge(settings)
         return int(np.ceil(pdtrik(1 - OVERFLOW_CHANCE, max(mean, 1))))
 
     def _describe(self, question: Observation) -> tuple[Floats, Ints]:

@@ -10,7 +10,7 @@ from vectwin.twin.settings.parsing import Choices, as_choices, resolve
 
 
 def essential(saved: Choices) -> Choices:
-    """Without the values that merely follow from its map, preset, learner and path-loss model.
+    """Without the values that merely follow from other settings, such as its map or its preset.
 
     Left in, they would undo a flag that changes one of those.
     """
@@ -23,4 +23,7 @@ def essential(saved: Choices) -> Choices:
     if resolve(causes, defaults).radio.pathloss != saved["radio.pathloss"]:
         causes["radio.pathloss"] = saved["radio.pathloss"]
     implied = as_choices(resolve(causes, defaults))
+    with suppress(InputError):  # a flag may yet mend the range
+        sizes = {key: saved[key] for key in saved.keys() & {"tasks.min_mbit", "tasks.max_mbit"}}
+        implied["tasks.step_mbit"] = resolve(sizes).tasks.step_mbit
     return {key: value for key, value in saved.items() if value != implied[key]} | causes

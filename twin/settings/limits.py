@@ -23,13 +23,19 @@ def _within(product: str, value: float, limit: float, unit: str) -> None:
         raise InputError(f"{product} comes to {value:,.0f} {unit}, and the limit is {limit:,.0f}")
 
 
-def check_size(settings: Settings) -> None:
-    surges, tasks, jobs = settings.events.surges, settings.tasks, settings.jobs
+def peak_surge(settings: Settings) -> float:
+    """The largest factor that the surges can put on a vehicle's rate of tasks, or else 1."""
+    surges = settings.events.surges
     rises = [(slots_in(s.start_s), slots_in(s.end_s), s.factor) for s in surges if s.factor > 1]
     # Wherever they are on the map, those that hold at one time might meet.
     peaks = (math.prod(f for a, b, f in rises if a <= slot < b) for slot, _, _ in rises)
-    per_s = tasks.rate_per_s * max(peaks, default=1) if tasks.rate_per_s else 0
-    rate = "tasks.rate_per_s" + " x the factors of events.surges" * bool(rises)
+    return max(peaks, default=1)
+
+
+def check_size(settings: Settings) -> None:
+    tasks, jobs, peak = settings.tasks, settings.jobs, peak_surge(settings)
+    per_s = tasks.rate_per_s * peak if tasks.rate_per_s else 0
+    rate = "tasks.rate_per_s" + " x the factors of events.surges" * (peak > 1)
     if settings.model.whole_slots and per_s * SLOT_S > 1:
         raise InputError(f"{rate} is at most 10 with model.whole_slots: one task a slot")
     _within(rate, per_s, MAX_RATE_PER_S, "tasks a second from one vehicle")

@@ -36,6 +36,7 @@ type Choices = dict[str, Any]
 PATH_KEYS = ("map", "offload", "dispatch", "rsu.sites", "traffic.trace", "federation.key")
 """Settings that may name a file."""
 _MARKERS = {"map": "map.json", "offload": "best.safetensors", "dispatch": "best.safetensors"}
+_SIZE_STEPS = 90  # as in the default range of task sizes
 # tomllib takes quadratic time and memory over the parts of one dotted key.
 _PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
 _DEEP_KEY = re.compile(rf"(?m)(?:^|[\[{{,])(?:{_PART}){{{MAX_KEY_PARTS}}}")
@@ -220,14 +221,38 @@ def resolve(choices: Choices, map_defaults: Choices | None = None) -> Settings:
     if merged.get("radio.pathloss") in MAST_HEIGHT_M:
         merged.setdefault("rsu.height_m", MAST_HEIGHT_M[merged["radio.pathloss"]])
     merged = {key: field.default for key, field in FIELDS.items()} | merged
+    merged["tasks.step_mbit"] = _size_step(
+        merged["tasks.min_mbit"], merged["tasks.max_mbit"], merged["tasks.step_mbit"]
+    )
     _check_together(merged)
-    nested: dict[str, Any] = {}
-    for key, value in merged.items():
-        section, _, name = key.rpartition(".")
-        (nested.setdefault(section, {}) if section else nested)[name] = value
-    settings = msgspec.convert(nested, Settings)
+    settings = msgspec.convert(nested(merged), Settings)
     check_size(settings)
     return settings
+
+
+def nested(choices: Choices) -> dict[str, Any]:
+    """With a dictionary for each table, in place of the dotted keys."""
+    tables: dict[str, Any] = {}
+    for key, value in choices.items():
+        section, _, name = key.rpartition(".")
+        (tables.setdefault(section, {}) if section else tables)[name] = value
+    return tables
+
+
+def _size_step(min_mbit: float, max_mbit: float, step_mbit: float) -> float:
+    """The default step gives way where it would not reach the largest size."""
+    span_mbit = max_mbit - min_mbit
+    steps = span_mbit / step_mbit
+    if steps <= 0 or math.isclose(steps, round(steps), rel_tol=1e-12):
+        return step_mbit
+    if step_mbit == FIELDS["tasks.step_mbit"].default:
+        return max(float(f"{span_mbit / _SIZE_STEPS:.12g}"), 1e-6)  # one bit at the least
+    if steps < 1 - 1e-9 and step_mbit > 1e-6:
+        raise InputError(
+            f"tasks.step_mbit ({step_mbit:g}) is wider than the range from tasks.min_mbit "
+            f"({min_mbit:g}) to tasks.max_mbit ({max_mbit:g}), so all tasks would be the smallest"
+        )
+    return step_mbit
 
 
 def _check_together(values: Choices) -> None:

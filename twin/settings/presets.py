@@ -9,7 +9,7 @@ UNDISTURBED: dict[str, Any] = {
     **{f"imperfect.{name}": 0.0 for name in Imperfect.__struct_fields__},
     **{f"events.{name}": () for name in Events.__struct_fields__},
 }
-"""For the runs that only prepare another, such as a survey."""
+"""For the runs that only prepare another, such as the one that value tables are fitted to."""
 ALONE: dict[str, Any] = {"in_process": True, "learn": False, "hosts": 1, "federation.addresses": ()}
 """For the runs that a training makes on the side, without its hosts."""
 QUICKEST: dict[str, Any] = {"sumo": "libsumo", "in_process": True}

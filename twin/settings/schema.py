@@ -37,7 +37,10 @@ class Tasks(Section, frozen=True):
     rate_per_s: Annotated[float, _in(0, 100, "tasks per vehicle per second")] = 3.0
     min_mbit: Annotated[float, _in(0.001, 1e4, "smallest task, in Mbit")] = 1.0
     max_mbit: Annotated[float, _in(0.001, 1e4, "largest task, in Mbit")] = 10.0
-    step_mbit: Annotated[float, _in(0.001, 1e4, "step between task sizes, in Mbit")] = 0.1
+    step_mbit: Annotated[
+        float,
+        _in(1e-6, 1e4, "step between sizes, in Mbit; 1/90 of a range that 0.1 does not divide"),
+    ] = 0.1
     cycles_per_bit: Annotated[float, _in(0.1, 1e6, "CPU cycles per bit")] = 300.0
     deadline_s: Annotated[float, _in(0.001, 60, "seconds until a task is dropped")] = 1.0
     reward: Annotated[float, _in(0, 1e4, "R, the reward of a completed task before cost")] = 4.0
