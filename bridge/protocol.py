@@ -31,7 +31,9 @@ class Start(Message, frozen=True):
     first: bool  # if not, a learner goes on with what it learnt in the last run
     host: int = 0  # of `hosts`: it serves the RSUs with this remainder
     hosts: int = 1
-    tables: bytes = b""  # for our own base station: what a survey of the city found
+    tables: bytes = b""  # for our own base station: the value tables of the city
+    newer_settings: dict[str, Any] = {}  # by dotted key; see `wire_settings`
+    required: list[str] = []  # dotted keys, without which a controller would decide wrongly
 
 
 class Ready(Message, frozen=True):

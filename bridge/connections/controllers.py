@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 
 from vectwin.bridge.connections.transport import Connection
 from vectwin.bridge.protocol import VERSION, Done, EndEpisode, Model, Ready, Start, Update
+from vectwin.bridge.wire_settings import to_wire
 from vectwin.sumo_scenarios.scenario import Scenario
 
 
@@ -22,15 +23,16 @@ class Controllers:
         self, scenario: Scenario, trainee: Connection | None = None, tables: bytes = b""
     ) -> None:
         """Let them get ready while the traffic warms up. `await_ready` takes their answers."""
-        run = (
-            msgspec.to_builtins(scenario.settings),
-            scenario.map.digest,
-            scenario.sites.tobytes(),
+        start = Start(
+            VERSION,
+            map_digest=scenario.map.digest,
+            sites=scenario.sites.tobytes(),
+            train=False,
+            first=self._first,
+            **to_wire(scenario.settings),
         )
         for connection, known in ((self.offloading, b""), (self.station, tables)):
-            connection.send(
-                Start(VERSION, *run, train=connection is trainee, first=self._first, tables=known)
-            )
+            connection.send(replace(start, train=connection is trainee, tables=known))
         self._first = False
 
     def await_ready(self) -> Ready:

@@ -5,10 +5,10 @@ arrays unchecked, and its settings can name files.
 """
 
 import numpy as np
-from msgspec import to_builtins
 from msgspec.structs import replace
 
 from vectwin.bridge.protocol import Controller, Dispatch, Message, Role, Slot, Start
+from vectwin.bridge.wire_settings import from_wire, to_wire
 from vectwin.controllers.catalog import HEURISTICS, LEARNERS, REMOTE, find_policy, user_policy
 from vectwin.controllers.offloading.controller import OffloadingController
 from vectwin.controllers.serving.user_policy import UserController
@@ -16,7 +16,7 @@ from vectwin.twin.formats import BID, NOBODY, OBSERVATION, OFFER, SITE, TASK, WH
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.errors import InputError, RunError
 from vectwin.twin.settings.limits import check_learning
-from vectwin.twin.settings.parsing import checked, resolve
+from vectwin.twin.settings.parsing import as_choices, checked, resolve
 
 
 class ValidatingController:
@@ -45,8 +45,8 @@ class ValidatingController:
         self._controller.after_reply()
 
     def _checked(self, start: Start) -> Start:
-        choices, role = checked(start.settings), self._role
-        name = choices[role] = self._policy or choices.get(role, "")
+        choices, role = checked(as_choices(from_wire(start))), self._role
+        name = choices[role] = self._policy or choices[role]
         if not self._policy and name.lower() not in HEURISTICS[role] + LEARNERS[role]:
             raise InputError(
                 f"'{name}' is not built in, and this host was started without --{role} POLICY"
@@ -57,13 +57,13 @@ class ValidatingController:
         sites = _rows(start.sites, SITE, "sites")
         _require(len(sites) == settings.rsus, "sites must have a row for each of settings.rsus")
         _require(0 <= start.host < start.hosts, "host must be at least 0 and below hosts")
-        return replace(start, settings=to_builtins(settings))
+        return replace(start, **to_wire(settings))
 
 
 def validating_controller(role: Role, policy: str) -> ValidatingController:
     if user_policy(policy):
         return ValidatingController(UserController(role, policy), role, policy)
-    if role == "dispatch":  # they need the tables that the bridge surveys
+    if role == "dispatch":  # they need the tables that the bridge fits
         raise InputError("a host's --dispatch takes file.py:Class; ours run beside the bridge")
     if policy and find_policy(role, policy).algorithm == REMOTE:
         raise InputError(f"a host serves a policy, and cannot pass messages on to {policy}")

@@ -33,18 +33,23 @@ def test_the_page_has_every_layout_to_the_byte():
     assert {name for name, _ in sizes} == on_the_wire
     for (name, size), rows in zip(sizes, tables("Offset"), strict=True):
         offsets, names, types, _ = zip(*rows, strict=True)
-        formats = [
+        fields = [
             (np.dtype(base).newbyteorder("<"), tuple(map(int, shape)))
             for base, *shape in (re.findall(r"\w+", written) for written in types)
         ]
-        described = {"names": names, "formats": formats, "offsets": list(map(int, offsets))}
-        assert np.dtype(described | {"itemsize": int(size)}) == getattr(layouts, name)
+        described = {"names": names, "formats": fields, "offsets": list(map(int, offsets))}
+        assert np.dtype(described | {"itemsize": int(size)}) == getattr(formats, name)
+
+
+def default_of(field):
+    return field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
 
 
 def test_the_page_has_every_message_with_its_fields():
     types = {"int": int, "bool": bool, "str": str, "bin": bytes}
-    types |= {"map": dict[str, Any], "array of int": list[int]}
+    types |= {"map": dict[str, Any], "array of int": list[int], "array of str": list[str]}
     defaults = {"": msgspec.NODEFAULT, "0": 0, "1": 1, "false": False, "empty": b""}
+    defaults |= {"{}": {}, "[]": []}
     described = {}
     for rows in tables("Message"):
         for message, field, kind, default, _ in rows:
@@ -52,7 +57,9 @@ def test_the_page_has_every_message_with_its_fields():
                 fields = described[message] = []
             fields += [(field, types[kind], defaults[default])] if field else []
     assert described == {
-        kind.__name__.lower(): [(f.name, f.type, f.default) for f in msgspec.structs.fields(kind)]
+        kind.__name__.lower(): [
+            (f.name, f.type, default_of(f)) for f in msgspec.structs.fields(kind)
+        ]
         for kind in get_args(protocol.AnyMessage.__value__)
     }
 

@@ -1,6 +1,6 @@
 """Peers that break the protocol, in both directions, on sockets of the tests' own.
 
-Every line has a `timeout_s` of two minutes, so a refusal that names its cause was not a time-out.
+Each connection has a `timeout_s` of two minutes, so a refusal that names its cause is no time-out.
 """
 
 import stat
@@ -198,9 +198,10 @@ def test_a_host_names_what_is_wrong_and_serves_on(helsinki, launch, address, tmp
         (starting(offload="mine.py:Mine"), "started without --offload"),
         (starting(offload="mine:Mine"), "started without --offload"),
         (starting(offload=str(tmp_path / "some.safetensors")), "started without --offload"),
-        (starting(vehicles=10**9), "vehicles must be"),
+        (starting(vehicles=10**9), "<= 50000 - at `$.vehicles`"),
         (starting(rsus=9), "a row for each"),
-        (starting(), None),
+        ([encode(msgspec.structs.replace(start, required=["tasks.future"]))], "needs tasks.future"),
+        (starting(future={"on": True}, tasks=chosen["tasks"] | {"future": 1}), None),
         ([encode(Slot(0, bytes(5), b""))], "rows of 289 bytes"),
         (slot(agent=10**9), "must be an RSU"),
         (slot(mask=255), "a mask is"),

@@ -1,0 +1,67 @@
+"""Settings in a `Start`, in a form that controllers of other releases can read.
+
+The host of release 0.1 refuses any key or value in `Start.settings` that it does not know. So what
+was added since travels beside them, and among them only where an older controller must refuse.
+"""
+
+from contextlib import suppress
+from typing import Any, TypedDict
+
+import msgspec
+
+from vectwin.bridge.protocol import Start
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.parsing import FIELDS, as_choices, checked, nested
+from vectwin.twin.settings.schema import Settings
+
+NEWER_KEYS: dict[str, bool] = {
+    "rsu.replan": False,
+}
+"""Each setting added since release 0.1, and whether a controller must know it.
+
+It must if it would decide wrongly by taking the default, which therefore keeps 0.1's behaviour.
+"""
+NEWER_VALUES: dict[tuple[str, str], str] = {
+    ("sumo", "process"): "traci",
+}
+"""Each choice added to one of 0.1's settings, and an older one that may stand in for it."""
+
+
+class WireSettings(TypedDict):
+    """Fields of `Start`."""
+
+    settings: dict[str, Any]
+    newer_settings: dict[str, Any]
+    required: list[str]
+
+
+def to_wire(settings: Settings) -> WireSettings:
+    known = as_choices(settings)
+    newer = {key: known.pop(key) for key in NEWER_KEYS}
+    required = [key for key in newer if NEWER_KEYS[key] and newer[key] != FIELDS[key].default]
+    known |= {key: newer[key] for key in required}
+    for (key, value), older in NEWER_VALUES.items():
+        if known[key] == value:
+            known[key], newer[key] = older, value
+    return WireSettings(
+        settings=msgspec.to_builtins(nested(known)),
+        newer_settings=msgspec.to_builtins(newer),
+        required=required,
+    )
+
+
+def from_wire(start: Start) -> Settings:
+    """Ignores what a later release has added, unless the run requires it."""
+    if unknown := [key for key in start.required if key not in FIELDS]:
+        raise InputError(
+            f"the run needs {', '.join(unknown)}, which this release of vectwin does not know; "
+            "upgrade it here, or leave that at its default"
+        )
+    try:
+        choices = as_choices(msgspec.convert(start.settings, Settings, strict=False))
+    except msgspec.ValidationError as error:
+        raise InputError(f"the run's settings are not valid here: {error}") from None
+    for key in start.newer_settings.keys() & FIELDS.keys():
+        with suppress(InputError):  # a later release's value, for which `settings` has a stand-in
+            choices |= checked({key: start.newer_settings[key]})
+    return msgspec.convert(nested(choices), Settings)
