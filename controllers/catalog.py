@@ -12,14 +12,49 @@ from vectwin.controllers.checkpoints import SHIPPED, Weights, read_weights
 from vectwin.twin.runtime.errors import InputError, unknown
 from vectwin.twin.settings.parsing import Choices
 
+
+class OffloadVariant(NamedTuple):
+    federated: bool = False
+    dueling: bool = False
+    double: bool = False
+    actor_critic: bool = False
+
+
+class MarddpgVariant(NamedTuple):
+    hidden: int
+    message: int
+    as_printed: bool  # sees only x, y and t, and is rewarded when the preference density rises
+
+
+OFFLOAD_VARIANTS = {
+    "fl-mad3qn": OffloadVariant(federated=True, dueling=True, double=True),
+    "mad3qn": OffloadVariant(dueling=True, double=True),
+    "madqn": OffloadVariant(),
+    "fl-dqn": OffloadVariant(federated=True),
+    "ddpg": OffloadVariant(actor_critic=True),
+    "fl-mad3qn-plus": OffloadVariant(federated=True, dueling=True, double=True),
+}
+MARDDPG_VARIANTS = {
+    "marddpg": MarddpgVariant(64, 16, as_printed=False),
+    "marddpg-paper": MarddpgVariant(5, 5, as_printed=True),
+}
+OFFLOAD_HEURISTICS = {
+    "local": "Local",
+    "full": "Full",
+    "random": "Random",
+    "greedy": "Greedy",
+    "priced": "Priced",
+}
+"""Each one's class in `offloading.heuristics`, which only an offloading controller has to load."""
 HEURISTICS: dict[Role, tuple[str, ...]] = {
-    "offload": ("local", "full", "random", "greedy", "priced"),
-    "dispatch": ("none", "distance", "greedy", "advantage", "cover", "random"),
+    "offload": tuple(OFFLOAD_HEURISTICS),
+    "dispatch": ("none", "distance", "greedy", "advantage", "random", "cover"),
 }
 LEARNERS: dict[Role, tuple[str, ...]] = {
-    "offload": ("fl-mad3qn", "mad3qn", "madqn", "fl-dqn", "ddpg", "fl-mad3qn-plus"),
-    "dispatch": ("marddpg", "marddpg-paper"),
+    "offload": tuple(OFFLOAD_VARIANTS),
+    "dispatch": tuple(MARDDPG_VARIANTS),
 }
+"""The first of each role is its default."""
 LEARNING_DEFAULTS: dict[str, Choices] = {
     "fl-mad3qn-plus": {
         "learner.cpu_harm_price": 45.0,

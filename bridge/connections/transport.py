@@ -1,4 +1,4 @@
-"""The bridge's line to one controller: a direct call, or ZeroMQ to a child process."""
+"""The bridge's connection to one controller: a direct call, or ZeroMQ to a child process."""
 
 import math
 import os

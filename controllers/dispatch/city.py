@@ -1,4 +1,4 @@
-"""A city's dispatch round as a market.
+"""A city's dispatch round as a `DispatchProblem`.
 
 An offer is an RSU with spare slices. An idle vehicle's moves are to keep its route, or to take
 one of four detours past other RSUs. No feature depends on the map, so one actor serves any city.
@@ -16,7 +16,8 @@ from vectwin.controllers.dispatch.problem import (
     chance_of_a_match,
     left_over,
 )
-from vectwin.twin.formats import AHEAD, NOBODY, ORDER, Round
+from vectwin.controllers.dispatch.value_tables import History, ValueTables
+from vectwin.twin.formats import AHEAD, NOBODY, OFFER, ORDER, Round
 from vectwin.twin.runtime.arrays import Bools, Floats, Ints, Rows
 from vectwin.twin.settings.schema import EPOCH_S, Jobs
 
@@ -54,6 +55,21 @@ def fit_misses(offers: Rows) -> Floats:
     return np.maximum.accumulate(missed / (ended + 100))  # a few tasks prove little
 
 
+class CityHistory:
+    """The rounds of one run, with what its RSUs offered and missed."""
+
+    def __init__(self) -> None:
+        self._history, self._offers = History(), [np.zeros(0, OFFER)]
+
+    def add(self, problem: CityProblem, matched: Pairs, offers: Rows) -> None:
+        self._history.add(problem, matched)
+        self._offers.append(offers)
+
+    def fit(self) -> ValueTables:
+        self._history.end_episode(time_is_up=False)
+        return self._history.fit()._replace(misses=fit_misses(np.concatenate(self._offers)))
+
+
 class CityProblem:
     def __init__(self, state: Round, usual_offers: Floats, misses: Floats, terms: Jobs) -> None:
         self._state, self._usual_offers, self._terms = state, usual_offers, terms
@@ -67,9 +83,9 @@ class CityProblem:
         self.fleet_states = state_of(fleet["x"], fleet["y"], np.isin(self.fleet, self.bidders))
         self.capacity = state.offers["slices"]
         self._usable = (bids["rsu"] != NOBODY) & (bids["upload_s"] <= bids["dwell_s"])
-        self.pairs = self._deals(misses)
+        self.pairs = self._candidate_pairs(misses)
 
-    def _deals(self, misses: Floats) -> Pairs:
+    def _candidate_pairs(self, misses: Floats) -> Pairs:
         bids, offers, terms = self._state.bids, self._state.offers, self._terms
         offered = np.append(self.capacity, 0)[bids["rsu"]] > 0
         bid, way = at = np.nonzero(self._usable & offered & (bids["approach_s"] <= REACH_S))
@@ -143,9 +159,9 @@ class CityProblem:
         return np.arange(len(matched.bidder)), self.now[matched.bidder]
 
     def orders(self, decision: Decision) -> Rows:
-        matched, guided, moves = decision
+        matched, repositioned, moves = decision
         orders = np.zeros(len(self.bidders), ORDER)
         orders["way"] = NOBODY
         orders["way"][matched.bidder], orders["lease"][matched.bidder] = matched.way, 1
-        orders["way"][guided] = self._ways(guided)[np.arange(len(guided)), moves]
+        orders["way"][repositioned] = self._ways(repositioned)[np.arange(len(repositioned)), moves]
         return orders

@@ -3,20 +3,20 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
 import numpy as np
 
 from vectwin.bridge import protocol
+from vectwin.bridge.wire_settings import from_wire
 from vectwin.controllers.catalog import hosted_policy
 from vectwin.controllers.checkpoints import from_bytes
-from vectwin.controllers.dispatch.city import FEATURES, LAYOUT, SCHEDULE, CityProblem, fit_misses
-from vectwin.controllers.dispatch.policies import Dispatcher, make_repositioner
-from vectwin.controllers.dispatch.value_tables import History, ValueTables
-from vectwin.controllers.offloading.aggregation import average
+from vectwin.controllers.dispatch.city import FEATURES, LAYOUT, SCHEDULE, CityHistory, CityProblem
+from vectwin.controllers.dispatch.factory import make_repositioner
+from vectwin.controllers.dispatch.policies import Dispatcher
+from vectwin.controllers.dispatch.value_tables import ValueTables
+from vectwin.controllers.offloading.aggregation import federated_model
 from vectwin.twin.formats import BID, OFFER, WHEREABOUTS, Round
 from vectwin.twin.runtime.arrays import Floats, Rows
 from vectwin.twin.runtime.errors import RunError
-from vectwin.twin.settings.schema import Settings
 
 if TYPE_CHECKING:
     from vectwin.controllers.dispatch.repositioning import RepositionerTraining
@@ -26,13 +26,10 @@ OFFER_MEMORY = 0.9
 
 
 class DispatchController:
-    """Training `distance` is a survey: it has nothing to learn but the tables."""
-
-    def __init__(self, policy: str = "") -> None:
-        """Serves `policy`, or else the one that each run names."""
-        self._name = policy
+    def __init__(self, history: CityHistory | None = None) -> None:
+        """Serves the policy that each run names, and notes its rounds in any `history`."""
+        self._history = history
         self._training: RepositionerTraining | None = None
-        self._history: History | None = None
 
     def answer(self, message: protocol.Message) -> protocol.Message:
         match message:
@@ -41,16 +38,11 @@ class DispatchController:
                     np.frombuffer, (bids, offers, fleet), (BID, OFFER, WHEREABOUTS), strict=True
                 )
                 return protocol.Orders(slot, self.decide(Round(*arrays)).tobytes())
-            case protocol.Update(_, samples, weights):
-                by_agent = np.frombuffer(weights, np.float32).reshape(len(samples), -1)
-                return protocol.Model(average(by_agent, samples).tobytes())
+            case protocol.Update():
+                return federated_model(message)
             case protocol.Start():
                 self._start(message)
                 return protocol.Ready(protocol.VERSION)
-            case protocol.Save() if self._history:
-                self._history.end_episode(time_is_up=False)
-                misses = fit_misses(np.frombuffer(self._offers, OFFER))
-                return protocol.Checkpoint(self._history.fit()._replace(misses=misses).to_bytes())
             case protocol.EndEpisode() if self._training:
                 return protocol.Done(updates=self._training.end_episode(time_is_up=False))
             case protocol.Save(resumable) if self._training:
@@ -73,23 +65,17 @@ class DispatchController:
         )
         decision = self._dispatcher.decide(problem)
         if self._history:
-            self._history.add(problem, decision.matched)
-            self._offers += state.offers.tobytes()
+            self._history.add(problem, decision.matched, state.offers)
         return problem.orders(decision)
 
     def _start(self, start: protocol.Start) -> None:
-        settings, tables = (
-            msgspec.convert(start.settings, Settings),
-            ValueTables.from_bytes(start.tables),
-        )
-        self._terms, self._rounds, self._offers = settings.jobs, 0, bytearray()
+        settings, tables = from_wire(start), ValueTables.from_bytes(start.tables)
+        self._terms, self._rounds = settings.jobs, 0
         self._usual_offers: Floats = np.zeros(settings.rsus)
-        algorithm, repositioner = self._name or settings.dispatch, None
+        algorithm = settings.dispatch
         if not start.train:
             algorithm, weights = hosted_policy("dispatch", algorithm)
             repositioner = make_repositioner(algorithm, weights, LAYOUT, settings.seed)
-        elif algorithm == "distance":
-            self._history = History()
         else:
             from vectwin.controllers.dispatch.repositioning import RepositionerTraining
 

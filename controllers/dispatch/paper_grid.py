@@ -1,4 +1,4 @@
-"""The paper's grid as a market, and whole episodes on it."""
+"""The paper's grid as a `DispatchProblem`, and whole episodes on it."""
 
 from functools import cache
 
@@ -94,19 +94,19 @@ class GridProblem:
         )
 
     def around(self, matched: Pairs) -> tuple[Ints, Ints]:
-        deal, cell = np.nonzero(DISTANCE[self._world.offers["cell"][matched.offer]] <= RANGE)
-        return deal, _state(self._world.step, cell)
+        pair, cell = np.nonzero(DISTANCE[self._world.offers["cell"][matched.offer]] <= RANGE)
+        return pair, _state(self._world.step, cell)
 
 
 def play(dispatcher: Dispatcher, vehicles: int, seed: int, history: History | None = None) -> Score:
     world = GridWorld(vehicles, seed)
     for _ in range(STEPS):
         problem = GridProblem(world)
-        matched, guided, moves = dispatcher.decide(problem)
+        matched, repositioned, moves = dispatcher.decide(problem)
         if history:
             history.add(problem, matched)
         world.advance(
-            problem.bidders[matched.bidder], matched.offer, problem.bidders[guided], moves
+            problem.bidders[matched.bidder], matched.offer, problem.bidders[repositioned], moves
         )
     if history:
         history.end_episode(time_is_up=True)

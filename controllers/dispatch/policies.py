@@ -1,11 +1,10 @@
-"""Every dispatch policy: a weight to match by, and perhaps a guide for those left idle."""
+"""Every dispatch policy: a weight to match by, and perhaps a way to reposition those left idle."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from vectwin.controllers.checkpoints import Weights
 from vectwin.controllers.dispatch.matching import MATCHERS
 from vectwin.controllers.dispatch.problem import (
     DispatchProblem,
@@ -23,7 +22,7 @@ type Repositioner = Callable[[DispatchProblem, Pairs, Idle], Ints]
 
 class Decision(NamedTuple):
     matched: Pairs
-    guided: Ints  # bidders
+    repositioned: Ints  # bidders
     moves: Ints
 
 
@@ -63,19 +62,6 @@ def cover(problem: DispatchProblem, matched: Pairs, idle: Idle) -> Ints:
 
 
 def wander(seed: int) -> Repositioner:
-    """Any allowed move: the control that shows what guidance is worth beyond mere detours."""
+    """Any allowed move: the control that shows what repositioning is worth beyond mere detours."""
     rng = np.random.default_rng(seed)
     return lambda problem, matched, idle: (idle.allowed * rng.random(idle.allowed.shape)).argmax(1)
-
-
-def make_repositioner(
-    algorithm: str, weights: Weights | None, world: str, seed: int
-) -> Repositioner | None:
-    """`world` is the layout of its market's features."""
-    if weights:
-        from vectwin.controllers.dispatch.repositioning import (
-            trained_repositioner,  # torch takes a second to load
-        )
-
-        return trained_repositioner(weights, world)
-    return {"cover": cover, "random": wander(seed)}.get(algorithm)

@@ -31,12 +31,12 @@ class Pairs(NamedTuple):
 
 
 class Idle(NamedTuple):
-    """The N bidders that got no deal, and their moves among P places. Move 0 changes nothing."""
+    """The N unmatched bidders, and their moves among P places. Move 0 changes nothing."""
 
     bidder: Ints  # [N]
     allowed: Bools  # [N, MOVES]
-    cost: Floats  # [N, MOVES] in the market's `unit`
-    worth: Floats  # [N] of a deal, likewise
+    cost: Floats  # [N, MOVES] in the problem's `unit`
+    worth: Floats  # [N] of a match, likewise
     lands: Ints  # [N, MOVES] the state after the move
     reach: Floats  # [N, MOVES, P] how near the move brings it to each place, from 0 to 1
     need: Floats  # [P] offers to be expected there
@@ -47,7 +47,7 @@ class Idle(NamedTuple):
 
 class DispatchProblem(Protocol):
     unit: float
-    """A typical deal's profit."""
+    """A typical match's profit."""
     bidders: Ints
     """The vehicles' numbers."""
     now: Ints
@@ -57,25 +57,23 @@ class DispatchProblem(Protocol):
     fleet_states: Ints
     fleet_size: int
     capacity: Ints
-    """How many deals each offer can take."""
+    """How many matches each offer can take."""
     pairs: Pairs
 
     def idle(self, matched: Pairs) -> Idle: ...
 
     def around(self, matched: Pairs) -> tuple[Ints, Ints]:
-        """Pairs of a struck deal and a state from which its offer was in range."""
+        """Each of `matched`, by its index, with each state from which its offer was in range."""
 
 
 class TrainingSchedule(NamedTuple):
-    """How MARDDPG is trained on a kind of market: in rounds of some episodes, then some updates."""
+    """How MARDDPG is trained on a kind of problem: in rounds of episodes, then updates."""
 
     episodes: int
     updates: int
     critic_rounds: int  # before the actor starts to learn
     exploring_rounds: int  # over which random moves fall from all to a tenth
-    hinted: float = (
-        0.0  # share of moves left to a bolder `cover` at first; it falls to half of that
-    )
+    hinted: float = 0.0  # share of moves left to a bolder `cover` at first, and half of it later
 
     @property
     def critic_episodes(self) -> int:
@@ -83,13 +81,13 @@ class TrainingSchedule(NamedTuple):
 
 
 def match_pairs(problem: DispatchProblem, weights: Floats, matcher: Matcher) -> Pairs:
-    """The set of deals that `matcher` picks, with a column for each unit of capacity."""
+    """The pairs that `matcher` picks, with a column for each unit of capacity."""
     pairs, capacity = problem.pairs, problem.capacity
     units = capacity[pairs.offer]
-    deal = np.repeat(np.arange(len(units)), units)
-    nth = np.arange(len(deal)) - (np.cumsum(units) - units)[deal]
-    column = (np.cumsum(capacity) - capacity)[pairs.offer[deal]] + nth
-    return pairs.take(deal[matcher(pairs.bidder[deal], column, weights[deal])])
+    pair = np.repeat(np.arange(len(units)), units)
+    nth = np.arange(len(pair)) - (np.cumsum(units) - units)[pair]
+    column = (np.cumsum(capacity) - capacity)[pairs.offer[pair]] + nth
+    return pairs.take(pair[matcher(pairs.bidder[pair], column, weights[pair])])
 
 
 def left_over(problem: DispatchProblem, matched: Pairs) -> Ints:

@@ -1,10 +1,9 @@
-"""MARDDPG's actors as a guide: trained, or in training, in either of its two presets."""
-
-from typing import NamedTuple
+"""Repositioning by MARDDPG's actors, trained or in training, in either of its two variants."""
 
 import numpy as np
 import torch
 
+from vectwin.controllers.catalog import MARDDPG_VARIANTS, MarddpgVariant
 from vectwin.controllers.checkpoints import FORMAT, About, Weights
 from vectwin.controllers.dispatch.marddpg import Actors, Episode, Networks, Trainer
 from vectwin.controllers.dispatch.policies import Repositioner, cover
@@ -19,44 +18,38 @@ from vectwin.controllers.dispatch.value_tables import ValueTables, look_up
 from vectwin.twin.runtime.arrays import Floats, Ints
 
 
-class Preset(NamedTuple):
-    hidden: int
-    message: int
-    as_printed: bool  # sees only x, y and t, and is rewarded when the preference density rises
-
-    def seen(self, idle: Idle) -> Floats:
-        return (idle.whereabouts if self.as_printed else idle.features).astype(np.float32)
-
-
-PRESETS = {"marddpg": Preset(64, 16, False), "marddpg-paper": Preset(5, 5, True)}
+def _seen(variant: MarddpgVariant, idle: Idle) -> Floats:
+    return (idle.whereabouts if variant.as_printed else idle.features).astype(np.float32)
 
 
 def _load(weights: Weights, layout: str) -> Networks:
     weights.check_layout(layout)
-    preset = PRESETS[weights.about.algorithm]
-    features = weights.array("embed.weight", preset.message, None).shape[1] - MOVES
-    networks = Networks(features, MOVES, preset.hidden, preset.message)
+    variant = MARDDPG_VARIANTS[weights.about.algorithm]
+    features = weights.array("embed.weight", variant.message, None).shape[1] - MOVES
+    networks = Networks(features, MOVES, variant.hidden, variant.message)
     shapes = {name: tensor.shape for name, tensor in networks.state_dict().items()}
     networks.load_state_dict({k: torch.tensor(weights.array(k, *s)) for k, s in shapes.items()})
     return networks
 
 
 def trained_repositioner(weights: Weights, layout: str) -> Repositioner:
-    actors, preset = Actors(_load(weights, layout)), PRESETS[weights.about.algorithm]
-    return lambda problem, _, idle: actors.act(preset.seen(idle), idle.allowed, problem.fleet_size)
+    actors, variant = Actors(_load(weights, layout)), MARDDPG_VARIANTS[weights.about.algorithm]
+    return lambda problem, _, idle: actors.act(
+        _seen(variant, idle), idle.allowed, problem.fleet_size
+    )
 
 
 class RepositionerTraining:
-    """Is the guide of one episode after another. It samples its moves, and notes the rewards."""
+    """Repositions in one episode after another. It samples its moves, and notes the rewards."""
 
     def __init__(
         self, algorithm: str, layout: str, features: int, schedule: TrainingSchedule, seed: int
     ) -> None:
         self._algorithm, self._layout, self._schedule = algorithm, layout, schedule
-        preset = self._preset = PRESETS[algorithm]
+        variant = self._variant = MARDDPG_VARIANTS[algorithm]
         torch.manual_seed(seed)
         networks = Networks(
-            3 if preset.as_printed else features, MOVES, preset.hidden, preset.message
+            3 if variant.as_printed else features, MOVES, variant.hidden, variant.message
         )
         self._trainer, self._episodes = Trainer(networks), 0
 
@@ -73,10 +66,10 @@ class RepositionerTraining:
             hints = cover(problem, matched, idle._replace(cost=idle.cost * self._rng.random()))
             hinted = self._rng.random((len(hints), 1)) < self._schedule.hinted * max(chance, 0.5)
             noise += 1e6 * hinted * np.eye(MOVES)[hints]
-        seen = self._preset.seen(idle)
+        seen = _seen(self._variant, idle)
         moves = self._actors.act(seen, idle.allowed, problem.fleet_size, noise)
         chosen = np.arange(len(moves)), moves
-        if self._preset.as_printed:
+        if self._variant.as_printed:
             density = look_up(self._tables.preference, idle.lands)
             rewards = np.sign(density[chosen] - density[:, 0])
         else:

@@ -1,4 +1,4 @@
-"""What past rounds say about each state, and the advantage of a deal over waiting."""
+"""What past rounds say about each state, and the advantage of a match over waiting."""
 
 from typing import NamedTuple
 
@@ -37,7 +37,7 @@ def advantage(values: Rows, pairs: Pairs, now: Ints) -> Floats:
 
 class ValueTables(NamedTuple):
     values: Rows = np.zeros(0, ENTRY)  # V
-    preference: Rows = np.zeros(0, ENTRY)  # rho, the mean advantage of the deals struck nearby
+    preference: Rows = np.zeros(0, ENTRY)  # rho, the mean advantage of the matches made nearby
     misses: Floats = np.zeros(0)  # in a city: the share of an RSU's tasks that it drops, by load
 
     def to_bytes(self) -> bytes:
@@ -50,7 +50,7 @@ class ValueTables(NamedTuple):
 
 
 class History:
-    """Rounds under a policy that never guides, to fit `ValueTables` to."""
+    """Rounds under a policy that never repositions, to fit `ValueTables` to."""
 
     def __init__(self) -> None:
         self._transitions: list[tuple[Ints, Floats, Ints, Ints]] = []  # from, profit, steps, to
@@ -64,8 +64,8 @@ class History:
         profit[at], steps[at] = spread(matched), matched.steps
         step = np.full(len(order), len(self._rounds))
         self._rounds.append((problem.fleet, step, profit, steps, problem.fleet_states))
-        deal, states = problem.around(matched)
-        self._nearby.append((states, problem.now[matched.bidder[deal]], matched.take(deal)))
+        pair, states = problem.around(matched)
+        self._nearby.append((states, problem.now[matched.bidder[pair]], matched.take(pair)))
 
     def end_episode(self, time_is_up: bool) -> None:
         """Unless `time_is_up`, it was only cut short, and what was under way is left out."""

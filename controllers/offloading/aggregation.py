@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from vectwin.bridge.protocol import Model, Update
 from vectwin.twin.runtime.arrays import Floats
 
 
@@ -10,6 +11,12 @@ def average(weights: Floats, samples: list[int]) -> Floats:
     counts = samples if sum(samples) else [1] * len(samples)
     total = sum(np.float64(count) * row for count, row in zip(counts, weights, strict=True))
     return np.asarray(total / sum(counts), np.float32)
+
+
+def federated_model(update: Update) -> Model:
+    """The answer of any base station, whichever policy it dispatches by."""
+    weights = np.frombuffer(update.weights, np.float32).reshape(len(update.samples), -1)
+    return Model(average(weights, update.samples).tobytes())
 
 
 def blend(weights: Floats, model: Floats, local_keep: float) -> Floats:

@@ -1,14 +1,13 @@
 """The offloading host: answers each slot's observation with its policy's actions."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
-import msgspec
 import numpy as np
 
 from vectwin.bridge import protocol
-from vectwin.controllers.catalog import hosted_policy
+from vectwin.bridge.wire_settings import from_wire
+from vectwin.controllers.catalog import OFFLOAD_HEURISTICS, hosted_policy
 from vectwin.controllers.checkpoints import from_bytes
 from vectwin.controllers.offloading import heuristics
 from vectwin.controllers.offloading.learner import LearningAgents
@@ -16,21 +15,11 @@ from vectwin.controllers.offloading.networks import TrainedAgents
 from vectwin.twin.formats import OBSERVATION, TASK
 from vectwin.twin.runtime.arrays import Ints, Rows
 from vectwin.twin.runtime.errors import InputError, RunError
-from vectwin.twin.settings.schema import Settings
 
 
 class BuiltInPolicy(Protocol):
     def act(self, observation: Rows) -> Ints:
         """One allowed action for each OBSERVATION row."""
-
-
-_HEURISTICS: dict[str, Callable[[Settings], BuiltInPolicy]] = {
-    "local": heuristics.Local,
-    "full": heuristics.Full,
-    "random": heuristics.Random,
-    "greedy": heuristics.Greedy,
-    "priced": heuristics.Priced,
-}
 
 
 class OffloadingController:
@@ -72,15 +61,15 @@ class OffloadingController:
             self._learner.update()
 
     def _start(self, start: protocol.Start) -> None:
-        settings = msgspec.convert(start.settings, Settings)
+        settings = from_wire(start)
         if start.first:
             self._learner = None
         name = self._name or settings.offload
         algorithm, weights = (name, None) if start.train else hosted_policy("offload", name)
-        if algorithm in _HEURISTICS:
+        if algorithm in OFFLOAD_HEURISTICS:
             if settings.learn:
                 raise InputError(f"--learn needs a learner, and '{algorithm}' is a heuristic")
-            self._policy = _HEURISTICS[algorithm](settings)
+            self._policy = getattr(heuristics, OFFLOAD_HEURISTICS[algorithm])(settings)
         elif weights and not settings.learn:
             self._policy = TrainedAgents(weights, settings)
         else:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from vectwin.bridge.protocol import Update
+from vectwin.controllers.catalog import OFFLOAD_VARIANTS
 from vectwin.controllers.checkpoints import FORMAT, About, Weights, without_copies
 from vectwin.controllers.offloading.aggregation import blend
 from vectwin.controllers.offloading.batched_mlp import BatchedMLP, TrainState
@@ -10,7 +11,7 @@ from vectwin.controllers.offloading.devices import open_device
 from vectwin.controllers.offloading.features import FEATURES, LAYOUT, features_of
 from vectwin.controllers.offloading.gradients import ddpg_gradients, dqn_gradient
 from vectwin.controllers.offloading.heuristics import explore
-from vectwin.controllers.offloading.networks import HIDDEN, VARIANTS, Head, choose, stored_networks
+from vectwin.controllers.offloading.networks import HIDDEN, Head, choose, stored_networks
 from vectwin.controllers.offloading.replay import Batch, Replay, gumbel_noise
 from vectwin.twin.formats import ACTIONS, TASK, Status
 from vectwin.twin.runtime.arrays import Floats, Ints, Rows
@@ -29,7 +30,7 @@ class LearningAgents:
     def __init__(
         self, algorithm: str, settings: Settings, rsus: range, weights: Weights | None = None
     ) -> None:
-        self.algorithm, self.variant = algorithm, VARIANTS[algorithm]
+        self.algorithm, self.variant = algorithm, OFFLOAD_VARIANTS[algorithm]
         self.terms, self.rsus = settings.learner, rsus
         self.episodes = self.updates = self._reported = 0
         device, rng = open_device(self.terms.device), np.random.default_rng(settings.seed)

@@ -1,9 +1,8 @@
 """How each algorithm's network scores the actions, and how trained agents act on the scores."""
 
-from typing import NamedTuple
-
 import numpy as np
 
+from vectwin.controllers.catalog import OFFLOAD_VARIANTS, OffloadVariant
 from vectwin.controllers.checkpoints import Weights
 from vectwin.controllers.offloading.batched_mlp import BatchedMLP
 from vectwin.controllers.offloading.devices import CPU, Array, Device
@@ -18,27 +17,10 @@ from vectwin.twin.settings.schema import Settings
 HIDDEN = (128, 64)
 
 
-class Variant(NamedTuple):
-    federated: bool = False
-    dueling: bool = False
-    double: bool = False
-    actor_critic: bool = False
-
-
-VARIANTS = {
-    "fl-mad3qn": Variant(federated=True, dueling=True, double=True),
-    "fl-mad3qn-plus": Variant(federated=True, dueling=True, double=True),
-    "mad3qn": Variant(dueling=True, double=True),
-    "fl-dqn": Variant(federated=True),
-    "madqn": Variant(),
-    "ddpg": Variant(actor_critic=True),
-}
-
-
 class Head:
-    """Between states [agent, row, FEATURES], a stack, and scores [agent, row, ACTIONS]."""
+    """Between states [agent, row, FEATURES], a `BatchedMLP` and scores [agent, row, ACTIONS]."""
 
-    def __init__(self, variant: Variant, device: Device = CPU) -> None:
+    def __init__(self, variant: OffloadVariant, device: Device = CPU) -> None:
         self.widths = (FEATURES, *HIDDEN, ACTIONS + variant.dueling)
         eye, ones = np.eye(ACTIONS, dtype=np.float32), np.ones((ACTIONS, 1), np.float32)
         # Q = V + A - mean(A), eq. 27, is linear in the outputs (V, A).
@@ -88,21 +70,20 @@ def _by_agent(states: Floats, agents: Ints, count: int) -> tuple[Floats, Ints]:
 
 
 def stored_networks(weights: Weights, head: Head) -> Floats:
-    """[network, parameter]: one if they are federated, else to be dealt to the RSUs in turn."""
+    """[network, parameter]: one if they are federated, else the RSUs take them in turn."""
     weights.check_layout(LAYOUT)
     return weights.array("networks", None, BatchedMLP(0, head.widths).size).astype(np.float32)
 
 
 class TrainedAgents:
     def __init__(self, weights: Weights, settings: Settings) -> None:
-        self._head, self._params = Head(VARIANTS[weights.about.algorithm]), TaskParams.of(settings)
+        self._head = Head(OFFLOAD_VARIANTS[weights.about.algorithm])
+        self._params = TaskParams.of(settings)
         networks = stored_networks(weights, self._head)
         self._net = BatchedMLP(len(networks), self._head.widths)
         self._net.put(networks)
 
     def act(self, observation: Rows) -> Ints:
-        agents, states = (
-            observation["agent"] % self._net.agents,
-            features_of(observation, self._params),
-        )
+        agents = observation["agent"] % self._net.agents
+        states = features_of(observation, self._params)
         return choose(self._head, self._net, observation, agents, states)

@@ -8,15 +8,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
 
-import msgspec
 import numpy as np
 
 from vectwin.bridge import protocol
 from vectwin.bridge.protocol import Role
+from vectwin.bridge.wire_settings import from_wire
 from vectwin.controllers.catalog import user_policy
 from vectwin.controllers.interface import Bids, BreachError, Observation, Outcomes, Question
+from vectwin.controllers.offloading.aggregation import federated_model
 from vectwin.controllers.serving.loader import import_module
-from vectwin.controllers.serving.server import make_controller, serve
+from vectwin.controllers.serving.server import serve
 from vectwin.controllers.serving.watchdog import HangError, PolicyThread, users_traceback
 from vectwin.twin.formats import BID, OBSERVATION, OFFER, TASK, WHEREABOUTS, Round
 from vectwin.twin.runtime.errors import InputError, RunError, unknown
@@ -60,7 +61,7 @@ class UserController:
                 self._when = f"in slot {message.slot}"
                 return protocol.Orders(message.slot, self._act(question_in(message)))
             case protocol.Start():
-                self._start(msgspec.convert(message.settings, Settings))
+                self._start(from_wire(message))
                 return protocol.Ready(protocol.VERSION, hasattr(self._policy, "on_outcomes"))
             case protocol.EndEpisode():
                 self._when = "after the last slot"
@@ -69,7 +70,7 @@ class UserController:
                     protocol.Update([], [], b"", 0) if self._role == "offload" else protocol.Done()
                 )
             case protocol.Update():  # averaging the agents' weights stays our job
-                return make_controller("dispatch").answer(message)
+                return federated_model(message)
         raise RunError(f"unexpected {type(message).__name__} message")
 
     def _start(self, settings: Settings) -> None:

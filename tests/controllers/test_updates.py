@@ -5,12 +5,13 @@ import pytest
 import torch
 from torch import nn
 
+from vectwin.controllers.catalog import OFFLOAD_VARIANTS
 from vectwin.controllers.offloading.aggregation import average, blend
 from vectwin.controllers.offloading.batched_mlp import BatchedMLP, TrainState
 from vectwin.controllers.offloading.devices import open_device
 from vectwin.controllers.offloading.features import FEATURES
 from vectwin.controllers.offloading.gradients import LOGIT_PENALTY, ddpg_gradients, dqn_gradient
-from vectwin.controllers.offloading.networks import VARIANTS, Head
+from vectwin.controllers.offloading.networks import Head
 from vectwin.controllers.offloading.replay import Batch
 from vectwin.twin.formats import ACTIONS
 
@@ -77,10 +78,10 @@ def test_the_stacked_update_equals_a_plain_one_per_agent(batch, device, name, du
         value, advantage = net(states).split([1, ACTIONS], dim=1)
         return value + advantage - advantage.mean(dim=1, keepdim=True)
 
-    head = Head(VARIANTS[name], device)
+    head = Head(OFFLOAD_VARIANTS[name], device)
     q = trained(head.widths, device)
     pairs = [(plain(q.net, agent), plain(q.target, agent)) for agent in range(AGENTS)]
-    dqn_gradient(head, q, on(device, batch), VARIANTS[name].double, 0.9)
+    dqn_gradient(head, q, on(device, batch), OFFLOAD_VARIANTS[name].double, 0.9)
     q.step(learning_rate=1e-3, target_keep=0.9)
     for agent, (net, target) in enumerate(pairs):
         states, following = batch.states[agent].split(SIZE)
@@ -101,7 +102,7 @@ def test_the_stacked_update_equals_a_plain_one_per_agent(batch, device, name, du
 
 
 def test_ddpgs_gradients_equal_autograds(batch, device):
-    head, noise = Head(VARIANTS["ddpg"], device), torch.randn(AGENTS, SIZE, ACTIONS)
+    head, noise = Head(OFFLOAD_VARIANTS["ddpg"], device), torch.randn(AGENTS, SIZE, ACTIONS)
     actor, critic = trained(head.widths, device), trained((FEATURES + ACTIONS, 32, 16, 1), device)
     ddpg_gradients(head, actor, critic, on(device, batch), device.put(noise.numpy()), 0.9)
     for agent in range(AGENTS):

@@ -8,7 +8,6 @@ import sys
 
 import typer
 
-from vectwin.tools import paper_grid
 from vectwin.tools.cli.commands import (
     bench,
     check,
@@ -16,6 +15,7 @@ from vectwin.tools.cli.commands import (
     host,
     map,
     map_show,
+    paper_grid,
     report,
     reproduce,
     run,

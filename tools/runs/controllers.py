@@ -1,4 +1,4 @@
-"""Opens the lines to a run's controllers: ours, a user's class, or one at an address."""
+"""Opens the connections to a run's controllers: ours, a user's class, or one at an address."""
 
 import sys
 from collections.abc import Iterator, Mapping
@@ -8,17 +8,18 @@ from msgspec.structs import replace
 
 from vectwin.bridge.children import Children
 from vectwin.bridge.connections.controllers import Controllers
+from vectwin.bridge.connections.host_group import HostGroup
 from vectwin.bridge.connections.transport import Connection, DirectConnection, ZmqConnection
 from vectwin.bridge.protocol import Role
 from vectwin.controllers.catalog import is_address, user_policy
-from vectwin.controllers.serving.host_group import HostGroup
+from vectwin.controllers.offloading.checkpoint_shares import AgentShares
 from vectwin.controllers.serving.server import make_controller
 from vectwin.controllers.serving.user_policy import UserController
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.schema import Settings
 
 type Given = Mapping[Role, Connection]
-"""Lines that a caller has made, in place of those that the settings name."""
+"""Connections that a caller has made, in place of those that the settings name."""
 
 GRACE_S = 5.0
 """Beyond `timeout_s`, in which a policy's process can itself tell where the policy hangs."""
@@ -61,7 +62,8 @@ def open_controllers(
             # Only the last may be called directly, by when the others have their questions.
             last = number == settings.hosts - 1
             hosts.append(connect("offload", f"offloading host {number}", vital, direct=last))
-        offloading = HostGroup(hosts, settings) if len(hosts) > 1 else hosts[0]
+        shares = AgentShares(settings.rsus, len(hosts))
+        offloading = HostGroup(hosts, settings, shares) if len(hosts) > 1 else hosts[0]
         yield Controllers(offloading, connect("dispatch", "the base station"))
 
 
@@ -69,16 +71,17 @@ def _local(
     role: Role, name: str, settings: Settings, children: Children, vital: bool
 ) -> Connection:
     policy = getattr(settings, role)
-    own = user_policy(policy)
+    user_class = user_policy(policy)
     if settings.in_process:
         return (
             user_connection(role, policy, policy)
-            if own
+            if user_class
             else DirectConnection(name, make_controller(role))
         )
     command = [*_PYTHON, "vectwin.controllers.serving.server", role]
-    if own:
+    if user_class:
         name = f"the --{role} policy {policy}"
-        command = [*_PYTHON, "vectwin.controllers.serving.user_policy", policy, str(own.root), role]
+        arguments = policy, str(user_class.root), role
+        command = [*_PYTHON, "vectwin.controllers.serving.user_policy", *arguments]
         settings = replace(settings, timeout_s=settings.timeout_s + GRACE_S)
     return ZmqConnection.to_child(name, command, settings, children, vital)

@@ -9,12 +9,12 @@ from vectwin.bridge import protocol
 from vectwin.bridge.connections.transport import Connection
 from vectwin.bridge.protocol import Role
 from vectwin.bridge.recording.recorder import Recorder
-from vectwin.controllers.serving.server import make_controller
+from vectwin.controllers.offloading.aggregation import federated_model
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.tools.runs.controllers import Given
 from vectwin.tools.runs.run import completed, open_run
 from vectwin.twin.runtime.arrays import Rows
-from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.runtime.errors import InputError, RunError
 
 CALLER = "caller:step"
 """What the settings name as the policy that the caller stands in for."""
@@ -39,8 +39,10 @@ class CallerConnection(Connection):
             case protocol.EndEpisode():
                 agents = self._role == "offload"
                 self._reply = protocol.Update([], [], b"", 0) if agents else protocol.Done()
+            case protocol.Update():
+                self._reply = federated_model(message)
             case _:
-                self._reply = make_controller("dispatch").answer(message)
+                raise RunError(f"unexpected {type(message).__name__} message")
 
     def answer(self, content: bytes) -> None:
         assert self.question

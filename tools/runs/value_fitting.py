@@ -3,17 +3,15 @@
 from vectwin.bridge.children import Children
 from vectwin.bridge.connections.controllers import Controllers
 from vectwin.bridge.connections.transport import DirectConnection
-from vectwin.bridge.protocol import Checkpoint, Save
 from vectwin.bridge.session import open_loop
 from vectwin.controllers.catalog import is_external
-from vectwin.controllers.serving import server
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.twin.runtime.cache import cached_path
 from vectwin.twin.settings.presets import UNDISTURBED
 
 SEED = 1_000_200
 STRIDES, STRIDE_SLOTS, ENOUGH_VEHICLE_SLOTS = 18, 1000, 900_000
-"""The survey lasts half an hour, or less when there are many vehicles to learn from."""
+"""The run lasts half an hour, or less when there are many vehicles to learn from."""
 
 
 def fit_value_tables(scenario: Scenario) -> bytes:
@@ -31,18 +29,24 @@ def fit_value_tables(scenario: Scenario) -> bytes:
     s = scenario.settings
     model = (s.vehicles, s.tasks, s.vehicle, s.radio, s.rsu, s.model, s.jobs, s.traffic)
     inputs = scenario.map.digest, scenario.sites, model
-    path = cached_path("tables", inputs, "tools", lambda file: file.write_bytes(_survey(scenario)))
+    path = cached_path("tables", inputs, "tools", lambda file: file.write_bytes(_fit(scenario)))
     return path.read_bytes()
 
 
-def _survey(scenario: Scenario) -> bytes:
-    connections = (
-        DirectConnection(role, server.make_controller(role)) for role in ("offload", "dispatch")
+def _fit(scenario: Scenario) -> bytes:
+    # Imported here, so that a run whose tables are cached loads neither controller.
+    from vectwin.controllers.dispatch.city import CityHistory
+    from vectwin.controllers.dispatch.controller import DispatchController
+    from vectwin.controllers.offloading.controller import OffloadingController
+
+    history = CityHistory()
+    controllers = Controllers(
+        DirectConnection("the offloading controller", OffloadingController()),
+        DirectConnection("the base station", DispatchController(history)),
     )
-    controllers = Controllers(*connections)
-    controllers.start(scenario, trainee=controllers.station)
+    controllers.start(scenario)
     with Children() as children, open_loop(scenario, controllers, children) as loop:
         for _ in range(STRIDES):
             if loop.recorder.tally.vehicle_slots < ENOUGH_VEHICLE_SLOTS:
                 loop.run(STRIDE_SLOTS)
-    return controllers.station.ask(Save(resumable=False), Checkpoint).content
+    return history.fit().to_bytes()

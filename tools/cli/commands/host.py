@@ -33,7 +33,7 @@ def host(
     if offload and dispatch:
         raise InputError("a host has one role: give --offload or --dispatch, and start another")
     policy, watch = offload or dispatch, Watch()
-    gate = validating_controller("dispatch" if dispatch else "offload", policy)
+    controller = validating_controller("dispatch" if dispatch else "offload", policy)
     socket = open_socket(address, key, listen=True, watch=watch)
 
     def report_refusals() -> None:
@@ -43,7 +43,7 @@ def host(
 
     threading.Thread(target=report_refusals, daemon=True).start()
     log.print(f"Serving {policy or 'the built-in offloading policies'} at {address}")
-    answer_all(gate, socket)
+    answer_all(controller, socket)
 
 
 def key(file: Path) -> None:

@@ -6,8 +6,8 @@ federated rounds, until it answers again.
 
 import logging
 import time
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Protocol
 
 import numpy as np
 from msgspec.structs import replace
@@ -25,26 +25,32 @@ from vectwin.bridge.protocol import (
     Start,
     Update,
 )
-from vectwin.controllers.checkpoints import Weights, from_bytes, without_copies
 from vectwin.twin.formats import OBSERVATION, TASK
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.errors import RunError
 from vectwin.twin.settings.schema import Settings
 
 _log = logging.getLogger(__name__)
-_STATE = Path("the saved state")
 _ANSWERS: dict[type[Message], type[Message]] = {
     Start: Ready, Slot: Actions, EndEpisode: Update, Save: Checkpoint,
 }  # fmt: skip
 
 
+class CheckpointShares(Protocol):
+    """Between a checkpoint of all the agents and each host's. The controllers know the format."""
+
+    def split(self, content: bytes) -> list[bytes]: ...
+
+    def merge(self, by_host: Mapping[int, bytes]) -> bytes: ...
+
+
 class HostGroup(Connection):
-    def __init__(self, connections: list[Connection], settings: Settings) -> None:
-        self.name, self._connections, self._rsus = (
-            "the offloading hosts",
-            connections,
-            settings.rsus,
-        )
+    name = "the offloading hosts"
+
+    def __init__(
+        self, connections: list[Connection], settings: Settings, shares: CheckpointShares
+    ) -> None:
+        self._connections, self._shares = connections, shares
         self._patience_s, self._timeout_s = settings.federation.patience_s, settings.timeout_s
         self._away: dict[int, Message] = {}  # with the last Start that each had
 
@@ -55,18 +61,14 @@ class HostGroup(Connection):
         match message:
             case Slot(slot, observation, outcomes):
                 self._slot = slot
-                self._hosts, observations = _dealt(observation, OBSERVATION, count)
-                ended = _dealt(outcomes, TASK, count)[1]
+                self._hosts, observations = _by_host(observation, OBSERVATION, count)
+                ended = _by_host(outcomes, TASK, count)[1]
                 parts = [Slot(slot, *pair) for pair in zip(observations, ended, strict=True)]
             case Start():
                 self._start = message
                 parts = [self._start_of(host) for host in range(count)]
             case Checkpoint(content):
-                whole = from_bytes(content, _STATE)
-                shares = (
-                    {k: a[n::count].copy() for k, a in whole.arrays.items()} for n in range(count)
-                )
-                parts = [Checkpoint(Weights(whole.about, share).to_bytes()) for share in shares]
+                parts = [Checkpoint(share) for share in self._shares.split(content)]
         for host, connection in self._present():
             connection.send(parts[host])
         self._sent_at = time.monotonic()
@@ -89,9 +91,7 @@ class HostGroup(Connection):
             if not self._patience_s or connection.answered_within(deadline - time.monotonic()):
                 answers[host] = connection.receive(_ANSWERS.get(type(self._message), Done))
             elif starting and connection.remote and connection.is_lost():
-                connection.receive(
-                    Ready
-                )  # raises the cause, such as a wrong key, which will not pass
+                connection.receive(Ready)  # raises the cause, such as a wrong key
             else:
                 self._away[host] = self._start
                 _log.warning("%s is late or lost; its tasks run locally for now", connection.name)
@@ -112,8 +112,7 @@ class HostGroup(Connection):
             case Update():
                 return _joined(list(answers.values()))
             case Checkpoint():
-                parts = {host: from_bytes(a.content, _STATE) for host, a in answers.items()}
-                return Checkpoint(self._merged(parts).to_bytes())
+                return Checkpoint(self._shares.merge({h: a.content for h, a in answers.items()}))
         assert isinstance(first, Message)
         return first
 
@@ -138,20 +137,8 @@ class HostGroup(Connection):
                 connection.ask(self._start_of(host), Ready)
             _log.warning("%s is back", connection.name)
 
-    def _merged(self, parts: dict[int, Weights]) -> Weights:
-        """An absent host's agents take another's networks, and none of its experience."""
-        count, stand_in = len(self._connections), next(iter(parts.values()))
-        arrays = {}
-        for name, sample in stand_in.arrays.items():
-            arrays[name] = np.zeros((self._rsus, *sample.shape[1:]), sample.dtype)
-            for host in range(count):
-                if host in parts or not name.startswith("replay."):
-                    rows = arrays[name][host::count]
-                    rows[:] = np.resize(parts.get(host, stand_in).arrays[name], rows.shape)
-        return Weights(stand_in.about, without_copies(arrays))
 
-
-def _dealt(content: bytes, layout: np.dtype[np.void], count: int) -> tuple[Rows, list[bytes]]:
+def _by_host(content: bytes, layout: np.dtype[np.void], count: int) -> tuple[Rows, list[bytes]]:
     """Each row's host, and each host's rows."""
     hosts = np.frombuffer(content, layout)["agent"] % count
     rows = np.frombuffer(content, f"V{layout.itemsize}")  # which numpy copies far quicker
