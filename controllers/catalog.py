@@ -67,7 +67,7 @@ LEARNING_DEFAULTS: dict[str, Choices] = {
 """Where a learner departs from the paper's settings."""
 BEST = "best.safetensors"
 """In a training's folder."""
-USER, REMOTE = "own", "remote"
+USER, REMOTE = "user", "remote"
 """The algorithm of a user's class, and that of whatever answers at a ZeroMQ address."""
 _CLASS = re.compile(r"(?:(?P<file>.+\.py)|(?P<module>\w+(?:\.\w+)*)):(?P<name>\w+)")
 
@@ -101,7 +101,7 @@ def find_policy(role: Role, name: str, shipped_for: str = "") -> Policy:
     )
     path = path / BEST if name and path.is_dir() else path
     if not path.is_file():
-        if path.suffix == ".safetensors":
+        if path.suffix == ".safetensors" or path.is_absolute():
             raise InputError(f"the checkpoint {path} does not exist")
         raise unknown(f"--{role} policy", name, HEURISTICS[role] + LEARNERS[role])
     weights = read_weights(path)

@@ -15,9 +15,12 @@ from vectwin.bridge.children import Child, Children
 from vectwin.bridge.connections.sockets import Watch, open_socket, read_message
 from vectwin.bridge.protocol import Controller, Failure, Message, WireError, encode
 from vectwin.twin.runtime.errors import InputError, RunError
+from vectwin.twin.runtime.processes import is_stopped
 from vectwin.twin.settings.schema import Settings
 
 _GLANCE_MS = 100  # between two looks at the children while waiting
+START_UP_S = 120.0
+"""The least that a controller gets to load its code, however short `timeout_s` is."""
 _LONGEST_CAUSE = 20_000
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # which a terminal would obey
 TUNING = {
@@ -94,7 +97,7 @@ class ZmqConnection(Connection):
         key_file = "" if child else settings.federation.key
         self._socket = open_socket(address, key_file, listen=False, watch=self._watch)
         self._socket.rcvtimeo = self._socket.sndtimeo = _GLANCE_MS
-        self._fault = ""
+        self._fault, self._is_starting = "", bool(child)
 
     @classmethod
     def to_child(
@@ -131,7 +134,16 @@ class ZmqConnection(Connection):
     def is_lost(self) -> bool:
         return bool(self._fault)
 
+    def _await_start_up(self) -> None:
+        """Until our child's first answer. Time in which a signal has paused it is no start-up."""
+        self._is_starting, deadline = False, time.monotonic() + START_UP_S - self._timeout_s
+        while self._child and time.monotonic() < deadline:
+            if self.answered_within(0.1) or self._fault or is_stopped(self._child.process):
+                return
+
     def _answer(self) -> Message:
+        if self._is_starting:
+            self._await_start_up()
         try:
             if not self._fault:
                 with suppress(zmq.Again):  # most answers come at once, and this spares a poll

@@ -11,6 +11,7 @@ from typing import Any, cast
 import numpy as np
 
 from vectwin.bridge import protocol
+from vectwin.bridge.connections.transport import START_UP_S
 from vectwin.bridge.protocol import Role
 from vectwin.bridge.wire_settings import from_wire
 from vectwin.controllers.catalog import user_policy
@@ -74,11 +75,13 @@ class UserController:
         raise RunError(f"unexpected {type(message).__name__} message")
 
     def _start(self, settings: Settings) -> None:
-        self._when, self.limit_s = "before slot 0", settings.timeout_s
+        self._when = "before slot 0"
         self._thread, policy = PolicyThread(), self._given
         label = policy if isinstance(policy, str) else name_of(policy)
         if isinstance(policy, str):
+            self.limit_s = max(settings.timeout_s, START_UP_S)  # it may import torch
             policy = self._load(policy)
+        self.limit_s = settings.timeout_s
         if not callable(getattr(policy, "act", None)):
             raise InputError(f"the policy {label} has no method act()")
         if isinstance(policy, type):
@@ -127,7 +130,7 @@ class UserController:
         try:
             return self._thread.call(function, self.limit_s)
         except HangError as hang:
-            fault = f"hung: it did not return within timeout_s, {self.limit_s:g} s\n{hang}"
+            fault = f"hung: it did not return within {self.limit_s:g} s (see timeout_s)\n{hang}"
         except KeyboardInterrupt:
             raise
         except BaseException as error:

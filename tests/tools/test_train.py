@@ -76,6 +76,7 @@ def test_dispatch_training_resumes_and_its_weights_run(command, tmp_path):
     ("arguments", "named"),
     [
         (["--algo", "greedy"], "unknown --algo 'greedy'"),
+        (["--algo", "ppo.py:Learn"], "unknown --algo 'ppo.py:Learn'"),
         (["--resume"], "--resume needs --out"),
         (["--device", "abacus", "--in-process"], "--device abacus cannot be used"),
         (["--hosts", 9], "more hosts than the 8 RSUs"),

@@ -67,10 +67,10 @@ def claims(runs: pl.DataFrame) -> Iterator[Claim]:
             text = f"{figure_and_metric} with {fleet} vehicles, against advantage"
             point = {"vehicles": fleet, "dispatch": "advantage"}
             yield above(learner, text, metric, point, dispatch=learner)
-        own = {MATCHER: THEIRS, "dispatch": learner, "vehicles": 25}
-        doubled = change(runs, OVERALL, own, {"vehicles": 50})
+        point = {MATCHER: THEIRS, "dispatch": learner, "vehicles": 25}
+        doubled = change(runs, OVERALL, point, {"vehicles": 50})
         yield judge(learner, "Fig. 11: overall profit with 50 vehicles, against 25", 60, doubled)
-        response = 100 * by_seed(runs, RESPONSE, own | {"vehicles": 50})
+        response = 100 * by_seed(runs, RESPONSE, point | {"vehicles": 50})
         yield judge(learner, "Fig. 13: response rate with 50 vehicles", 100, response, ABOUT)
 
 

@@ -21,7 +21,7 @@ _REPLAYED = ("manifest.json", "config.toml", "slots/*", "tracks/*")
 
 
 def find_source(data: list[Path], key: str, value: str) -> Source | None:
-    """`data` are the files that the user's policies read. Further maps have the keys "map 0" and on."""
+    """`data` are what the user's policies read. Further maps have the keys "map 0" and on."""
     for role in LEARNERS:
         if key == role:
             return _policy(role, value, data)
@@ -50,7 +50,8 @@ def _policy(role: Role, name: str, data: list[Path]) -> Source | None:
 
 def _user_class(policy: UserPolicy, data: list[Path]) -> Source:
     """Its file, and each module or whole package beside it that is imported. None of it is run."""
-    entry = f"{policy.source.name if policy.source.parent == policy.root else policy.module}:{policy.name}"
+    place = policy.source.name if policy.source.parent == policy.root else policy.module
+    entry = f"{place}:{policy.name}"
     if policy.installed:  # on the workers too, so there is nothing to send
         return Source.of(policy.root, [policy.source], entry)._replace(names=())
     finder = ModuleFinder([str(policy.root)])

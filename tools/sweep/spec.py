@@ -136,7 +136,7 @@ def _training_spec(name: str, table: dict[str, Any], folder: Path) -> TrainingSp
                     _anchored(checked(table), folder),
                 )
                 return TrainingSpec(role, algorithm, training.episodes, each, choices)
-        raise unknown("algo", algorithm, sum(LEARNERS.values(), ()))
+        raise unknown("algo", training.algo, sum(LEARNERS.values(), ()))
     except (InputError, msgspec.ValidationError) as error:
         raise InputError(f"[train.{name}]: {error}") from None
 

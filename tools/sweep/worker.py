@@ -9,6 +9,7 @@ import shutil
 import sys
 import time
 from contextlib import ExitStack, suppress
+from itertools import count
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
@@ -25,9 +26,12 @@ from vectwin.tools.sweep.messages import WorkReport, WorkRequest
 from vectwin.tools.sweep.store import SUMMARY
 from vectwin.twin.runtime.cache import cache_folder
 from vectwin.twin.runtime.errors import InputError, RunError
+from vectwin.twin.runtime.processes import is_stopped
 
 SETTING_UP = 10
-"""Times the patience with a run under way: compiling, planning and warming up report no progress."""
+"""Times the patience during a run, as compiling, planning and warming up report no progress."""
+LEAST_SETTING_UP_S = 300.0
+"""Or a short `timeout_s`, which is meant for a policy, would cut the first compilation off."""
 KEPT_INPUTS = 16
 _GLANCE_MS = 100
 
@@ -59,15 +63,17 @@ class _Runner:
     def carry_out(self, request: WorkRequest, bundles: dict[str, FileBundle]) -> Outcome:
         out, started = self._folder / "out", time.perf_counter()
         inputs = {key: f"{self._place(bundle) / bundle.entry}" for key, bundle in bundles.items()}
-        self._await(zmq.POLLOUT, SETTING_UP * request.patience_s)
-        self._socket.send(msgspec.msgpack.encode(replace(request, inputs=inputs, out=str(out))))
         patience_s = SETTING_UP * request.patience_s
+        self._await(zmq.POLLOUT, patience_s, LEAST_SETTING_UP_S)
+        self._socket.send(msgspec.msgpack.encode(replace(request, inputs=inputs, out=str(out))))
+        least_s = LEAST_SETTING_UP_S
         while True:
-            self._await(zmq.POLLIN, patience_s)
+            self._await(zmq.POLLIN, patience_s, least_s)
             report = msgspec.msgpack.decode(self._socket.recv(), type=WorkReport)
             if report.state != "running":
                 break
-            patience_s = patience_s if request.kind == "train" else request.patience_s
+            if request.kind != "train":
+                patience_s, least_s = request.patience_s, 0.0
         results = Source.at(out).pack() if report.state == "done" and out.exists() else None
         shutil.rmtree(out, ignore_errors=True)
         while len(self._inputs) > KEPT_INPUTS:
@@ -90,15 +96,17 @@ class _Runner:
         self._inputs.append(folder)
         return folder
 
-    def _await(self, event: zmq.PollEvent, seconds: float) -> None:
+    def _await(self, event: zmq.PollEvent, seconds: float, least_s: float) -> None:
+        """For `seconds`, and on until `least_s` unless a signal has paused the process."""
         # Counted in glances, so that a laptop's sleep is not taken for a hang.
-        for _ in range(int(1000 * seconds / _GLANCE_MS) + 1):
+        for waited_s in count(_GLANCE_MS / 1000, _GLANCE_MS / 1000):
             if get_worker().status in (Status.closing, Status.closed):
                 raise _HangError("its worker was closed")
             if self._socket.poll(_GLANCE_MS, event):
                 return
             self._child.check()
-        raise _HangError(f"timed out: it made no progress for {seconds:g} s")
+            if waited_s > seconds and (waited_s > least_s or is_stopped(self._child.process)):
+                raise _HangError(f"timed out: it made no progress for {waited_s:.0f} s")
 
     def close(self) -> None:
         self._resources.close()

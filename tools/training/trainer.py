@@ -57,9 +57,10 @@ def job_for(role: Role, choices: Choices) -> type[TrainingJob]:
 def new_log(role: Role, choices: Choices, episodes: int | None, command: str) -> Log:
     job = job_for(role, choices)
     choices = job.defaults | choices
-    algorithm = choices[role] = choices.get(role, LEARNERS[role][0]).lower()
+    given = choices.get(role, LEARNERS[role][0])
+    algorithm = choices[role] = given.lower()
     if algorithm not in LEARNERS[role]:
-        raise unknown("--algo", algorithm, LEARNERS[role])
+        raise unknown("--algo", given, LEARNERS[role])
     if role == "offload" and choices["dispatch"] != "none":
         raise InputError("offloading is trained under random leases, with dispatch = 'none'")
     choices = LEARNING_DEFAULTS.get(algorithm, {}) | choices
