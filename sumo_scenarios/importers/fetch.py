@@ -1,15 +1,18 @@
 """OpenStreetMap data by place name or box, within the usage policies of Nominatim and Overpass."""
 
+import gzip
 import time
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from http.client import HTTPException
+from http import HTTPStatus
+from http.client import HTTPException, HTTPMessage
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO
 from urllib.error import HTTPError
 from urllib.parse import urlencode
-from urllib.request import Request, urlopen
+from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 import msgspec
 
@@ -24,12 +27,28 @@ MAX_FETCH_SIDE_M = 10_000.0  # the public servers are shared; more belongs in a 
 QUERY_TIMEOUT_S = 180
 BUSY = frozenset({429, 502, 503, 504})
 MAX_WAIT_S = 300
+SCHEMES = ("http://", "https://")
 
 
 class _Place(msgspec.Struct):
     display_name: str
     lon: float
     lat: float
+
+
+class _KeepQuery(HTTPRedirectHandler):
+    """urllib drops a form at a 301 or 302, and does not follow a 307 or 308 with one."""
+
+    def redirect_request(
+        self, req: Request, fp: IO[bytes], code: int, msg: str, headers: HTTPMessage, newurl: str
+    ) -> Request | None:
+        if not newurl.startswith(SCHEMES):
+            return None
+        if code == HTTPStatus.SEE_OTHER:  # the answer is ready, and lies there
+            return Request(newurl, None, req.headers)
+        if "?" not in newurl and (query := req.full_url.partition("?")[2]):
+            newurl += f"?{query}"
+        return Request(newurl, req.data, req.headers)
 
 
 @dataclass(frozen=True)
@@ -74,14 +93,15 @@ class Client:
 
     def _save(self, url: str, form: bytes | None, target: Path) -> None:
         address = url.partition("?")[0]
-        if not url.startswith(("http://", "https://")):
+        if not url.startswith(SCHEMES):
             raise InputError(f"'{address}' is not an http or https address")
         agent = f"vectwin/{version('vectwin')} (vehicular edge computing research; map fetch)"
         for wait_s in (*self.waits_s, None):
             try:
-                request = Request(url, form, {"User-Agent": agent})
-                with urlopen(request, timeout=self.timeout_s) as reply:
-                    _copy(reply, target)
+                request = Request(url, form, {"User-Agent": agent, "Accept-Encoding": "gzip"})
+                with build_opener(_KeepQuery).open(request, timeout=self.timeout_s) as reply:
+                    packed = reply.headers.get("Content-Encoding", "").lower() == "gzip"
+                    _copy(gzip.GzipFile(fileobj=reply) if packed else reply, target)
                 return
             except HTTPError as refusal:
                 refusal.close()
@@ -94,7 +114,7 @@ class Client:
                     raise RunError(f"{answer} and stays busy; try later") from refusal
                 self.tell(f"{answer}; trying again in {pause_s:g} s")
                 time.sleep(pause_s)
-            except (OSError, HTTPException, ValueError) as error:
+            except (OSError, HTTPException, ValueError, EOFError, zlib.error) as error:
                 reason = getattr(error, "reason", error)
                 raise RunError(f"no answer from {address}: {reason}") from error
 
@@ -110,7 +130,7 @@ def overpass_query(box: Box) -> str:
     )
 
 
-def _copy(reply: IO[bytes], target: Path) -> None:
+def _copy(reply: IO[bytes] | gzip.GzipFile, target: Path) -> None:
     with target.open("wb") as file:
         while chunk := reply.read(1 << 20):
             file.write(chunk)

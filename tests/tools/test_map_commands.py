@@ -1,3 +1,4 @@
+import gzip
 import json
 import shutil
 import threading
@@ -35,7 +36,7 @@ def vectwin_map(*arguments):
 @pytest.fixture
 def server(monkeypatch):
     """Stands in for both services: it gives its `replies` in turn, and stalls at a None."""
-    state = SimpleNamespace(replies=[], requests=[], pauses_s=[])
+    state = SimpleNamespace(replies=[], requests=[], pauses_s=[], encodings=[])
     over = threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
@@ -43,6 +44,7 @@ def server(monkeypatch):
             form = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
             fields = parse_qs(form or self.path.partition("?")[2])
             state.requests.append((self.headers["User-Agent"], fields))
+            state.encodings.append(self.headers["Accept-Encoding"])
             if (reply := state.replies.pop(0)) is None:
                 over.wait()
                 return
@@ -124,11 +126,25 @@ def test_fetch_finds_a_place_and_backs_off_while_the_server_is_busy(server, tmp_
     assert "Town" not in query
 
 
+@pytest.mark.parametrize("status", [301, 302, 307, 308])
+def test_fetch_takes_its_query_along_a_redirect_and_unpacks_gzip(server, tmp_path, status):
+    moved, packed = (status, {"Location": "/moved"}, b""), {"Content-Encoding": "gzip"}
+    server.replies += [moved, (200, packed, gzip.compress(PLACE[2]))]
+    server.replies += [moved, (200, packed, gzip.compress(DATA[2]))]
+    client = fetch.Client(server.url, server.url, tell=print)
+    client.download(client.locate("Town", 400, tmp_path), tmp_path / "data.osm")
+    assert (tmp_path / "data.osm").read_bytes() == DATA[2]
+    assert server.requests[0::2] == server.requests[1::2]
+    assert [list(fields)[:1] for _, fields in server.requests[1::2]] == [["q"], ["data"]]
+    assert server.encodings == ["gzip"] * 4
+
+
 @pytest.mark.parametrize(
     ("replies", "error", "cause"),
     [
         ([(200, {}, b"[]")], InputError, "no place is called 'Town'"),
         ([(200, {}, b"<html>")], RunError, "no list of places"),
+        ([(200, {"Content-Encoding": "gzip"}, gzip.compress(PLACE[2])[:30])], RunError, "ended"),
         ([(403, {}, b"")], RunError, "answered 403"),
         ([PLACE, *[(429, {}, b"")] * 4], RunError, "stays busy"),
         ([PLACE, (429, {"Retry-After": "86400"}, b"")], RunError, "stays busy"),
