@@ -28,7 +28,7 @@ RUN = {"offload": "local", "dispatch": "none", "sumo": "libsumo", "in_process": 
 
 
 def allowed_places(scenario: Scenario) -> Floats:
-    return candidate_places(scenario.map.roads, scenario.settings.rsu.radius_m, len(scenario.sites))
+    return candidate_places(scenario.map, scenario.settings.rsu.radius_m, len(scenario.sites))
 
 
 def busy_places(scenario: Scenario) -> tuple[Floats, Floats]:

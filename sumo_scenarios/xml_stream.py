@@ -1,7 +1,9 @@
 """XML files of any size and from anyone, read one top-level element at a time."""
 
 import bz2
+import codecs
 import gzip
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,6 +17,7 @@ MAX_DEPTH = 32
 # Real maps unpack to between 5 and 25 times their size.
 MAX_EXPANSION = 200
 MAX_ELEMENT_BYTES = 16 << 20
+_DECLARATION = re.compile(rb"""<\?xml[^>]*\sencoding\s*=\s*["']([\w.-]{1,40})["']""")
 
 
 def compression(path: Path) -> str:
@@ -66,7 +69,7 @@ def elements(path: Path, max_bytes: float = float("inf")) -> Iterator[Element]:
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = text, doctype
     pending_bytes = 0
-    for chunk in _chunks(path, max_bytes):
+    for chunk in _decoded(path, max_bytes):
         try:
             parser.Parse(chunk, not chunk)
         except (expat.ExpatError, LookupError, ValueError) as error:
@@ -82,6 +85,35 @@ def elements(path: Path, max_bytes: float = float("inf")) -> Iterator[Element]:
 def first_bytes(path: Path) -> bytes:
     """The start of a file, unpacked."""
     return next(_chunks(path, float("inf")))
+
+
+def declared_encoding(path: Path) -> str | None:
+    """Python's name for it. None for UTF-16, which the XML parser tells by itself."""
+    start = first_bytes(path)
+    if b"\0" in start[:4]:
+        return None
+    declaration = _DECLARATION.match(start)
+    name = declaration[1].decode() if declaration else "utf-8"
+    try:
+        "<".encode(name)  # some of Python's codecs are not for text
+    except LookupError, UnicodeError:
+        raise InputError(f"{path} is in the unknown encoding '{name}'; save it as UTF-8") from None
+    return codecs.lookup(name).name
+
+
+def _decoded(path: Path, max_bytes: float) -> Iterator[str | bytes]:
+    """`_chunks` as text, because expat knows no multi-byte encoding such as GBK or Shift JIS."""
+    if not (encoding := declared_encoding(path)):
+        yield from _chunks(path, max_bytes)
+        return
+    try:
+        yield from codecs.iterdecode(_chunks(path, max_bytes), encoding)
+    except UnicodeError:
+        raise InputError(
+            f"{path} is not {encoding.upper()} text; save it as UTF-8, or name its encoding in its "
+            'first line, as in <?xml version="1.0" encoding="GBK"?>'
+        ) from None
+    yield ""
 
 
 def _chunks(path: Path, max_bytes: float) -> Iterator[bytes]:

@@ -8,9 +8,9 @@ import shapely
 
 from vectwin.bridge.traffic.closures import closed_edges
 from vectwin.sumo_scenarios.maps.map import Map
+from vectwin.sumo_scenarios.rsus.reception import reception_on
 from vectwin.sumo_scenarios.rsus.street_sinr import street_pieces
 from vectwin.sumo_scenarios.scenario import Scenario
-from vectwin.twin.radio.coverage import reception
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.cache import cached_array
 
@@ -41,15 +41,13 @@ def map_tables(scenario: Scenario) -> dict[str, pl.DataFrame]:
 def _shapes(city: Map) -> pl.DataFrame:
     """A row for each road, each turn between two roads, and each ring of a building's walls."""
     roads = city.roads
-    starts, ends = (shapely.get_coordinates(shapely.get_point(roads.lines, i)) for i in (0, -1))
-    turns = shapely.linestrings(np.stack([ends[roads.turns[:, 0]], starts[roads.turns[:, 1]]], 1))
     # A courtyard is left unfilled only if it winds against its outer wall.
     rings = shapely.get_rings(shapely.orient_polygons(city.buildings))
     kinds = [
         _lines("road", roads.lines).with_columns(
             edge=pl.Series(roads.ids, dtype=pl.String), lanes=roads.lanes
         ),
-        _lines("turn", turns).with_columns(lanes=roads.lanes[roads.turns].min(axis=1)),
+        _lines("turn", roads.turn_lines).with_columns(lanes=roads.lanes[roads.turns].min(axis=1)),
         _lines("building", rings),
     ]
     return pl.concat(kinds, how="diagonal")
@@ -64,7 +62,7 @@ def _lines(kind: str, lines: Rows) -> pl.DataFrame:
 
 def _covered(scenario: Scenario) -> Rows:
     pieces = street_pieces(scenario.map.roads, PIECE_M)
-    heard = reception(scenario.sites, pieces.mean(axis=1), scenario.map.walls, scenario.settings)
+    heard = reception_on(scenario.map, scenario.sites, pieces.mean(axis=1), scenario.settings)
     heard = heard[heard["odds"] >= LEAST_ODDS]
     ends = pieces[heard["point"]].reshape(-1, 4).T
     return np.asarray(np.rec.fromarrays([heard["site"], *ends, heard["odds"]], dtype=_COVERED))

@@ -48,9 +48,7 @@ class Reroute(NamedTuple):
 class Rerouter:
     def __init__(self, traffic: SumoTraffic, scenario: Scenario) -> None:
         self._traffic, self._roads = traffic, scenario.map.roads
-        self._streets = street_coverage(
-            self._roads, scenario.sites, scenario.map.walls, scenario.settings
-        )
+        self._streets = street_coverage(scenario.map, scenario.sites, scenario.settings)
         self._budget = scenario.settings.jobs.detour_budget
         self._vehicle = traffic.link.api.vehicle
         self._plans: dict[str, _Plan] = {}

@@ -12,7 +12,7 @@ from vectwin.sumo_scenarios.importers.driving_side import keeps_left
 from vectwin.sumo_scenarios.importers.network import NO_BUILDINGS, Report, road_km
 from vectwin.sumo_scenarios.importers.osm_buildings import find_buildings
 from vectwin.sumo_scenarios.importers.osm_reader import read_extract
-from vectwin.sumo_scenarios.importers.osm_streets import clip_streets, write_streets
+from vectwin.sumo_scenarios.importers.osm_streets import clip_streets, tunnel_edges, write_streets
 from vectwin.sumo_scenarios.maps.map import NET
 from vectwin.sumo_scenarios.maps.roads import read_roads
 from vectwin.sumo_scenarios.sumo_binaries import HOME
@@ -24,6 +24,9 @@ NETCONVERT_OPTIONS = (
     *("--osm-files", "streets.osm", "--type-files", ",".join(TYPE_FILES)),
     *("--keep-edges.by-vclass", "passenger"),
     "--geometry.remove",
+    # A tunnel's edges say that they are one, and end at its portals.
+    *("--osm.all-attributes", "--osm.extra-attributes", "tunnel"),
+    *("--geometry.remove.keep-edges.input-file", "tunnels.txt"),
     "--junctions.join",
     "--roundabouts.guess",
     "--osm.turn-lanes",
@@ -41,7 +44,7 @@ def import_osm(
     source: Path, folder: Path, work: Path, *, name: str, box: Box | None, lefthand: bool | None
 ) -> Report:
     """Fill `folder` from `source`, with `work` for scratch. `lefthand` None asks the location."""
-    extract = read_extract(source, box)
+    extract = read_extract(source, box, work)
     streets = clip_streets(extract)
     if not streets.ways:
         where = f" inside {extract.box}" if extract.box else ""
@@ -55,6 +58,7 @@ def import_osm(
     left = keeps_left(lon, lat) if lefthand is None else lefthand
 
     write_streets(work / "streets.osm", streets, extract)
+    (work / "tunnels.txt").write_text("\n".join(tunnel_edges(streets)), encoding="utf-8")
     for type_file in TYPE_FILES:
         shutil.copy(HOME / "data" / "typemap" / type_file, work)
     try:
@@ -80,12 +84,14 @@ def import_osm(
 
     signals = network.count_signals(folder / NET)
     cut_km = max(road_km(drawn) - road_km(roads), 0)
+    tunnel_km = roads.length_m[roads.tunnel].sum() / 1000
     place = f"{abs(lat):.2f} {'N' if lat >= 0 else 'S'}, {abs(lon):.2f} {'E' if lon >= 0 else 'W'}"
     reason = f"as is the rule at {place}" if lefthand is None else "as you asked"
     notes = [
         f"Kept {road_km(roads):.1f} km of road, {signals} signals and {len(buildings)} buildings.",
         f"Cut {cut_km:.1f} km of road and {max(drawn_signals - signals, 0)} signals that cars "
         "could not both reach and leave.",
+        *([f"{tunnel_km:.2f} km of the road is in tunnels, out of reach."] if tunnel_km else []),
         *([f"Clipped to {extract.box}."] if extract.box else []),
         f"Traffic keeps {'left' if left else 'right'}, {reason}.",
     ]

@@ -14,7 +14,14 @@ from typing import Any, NamedTuple
 import osmium
 
 from vectwin.sumo_scenarios.importers.box import WORLD, Box
-from vectwin.sumo_scenarios.xml_stream import children, compression, first_bytes
+from vectwin.sumo_scenarios.xml_stream import (
+    children,
+    compression,
+    declared_encoding,
+    first_bytes,
+    root_of,
+    write_elements,
+)
 from vectwin.twin.runtime.errors import InputError
 
 MAX_NODES = 2_000_000
@@ -71,13 +78,14 @@ class Extract:
 @dataclass(frozen=True)
 class _Source:
     path: Path
+    readable: Path  # the same in an encoding that osmium knows
     format: str
     bounds: Box | None
     deleted: set[tuple[str, int]]
 
     def read(self, kind: osmium.osm.osm_entity_bits, *keys: str) -> Iterator[Any]:
         """The live objects of one kind, with one of `keys` if any are given."""
-        objects = osmium.FileProcessor(_file(self.path, self.format), kind)
+        objects = osmium.FileProcessor(_file(self.readable, self.format), kind)
         if keys:
             objects.with_filter(osmium.filter.KeyFilter(*keys))
         if self.format == "pbf":
@@ -89,12 +97,13 @@ def is_pbf(path: Path) -> bool:
     return first_bytes(path)[6:15] == b"OSMHeader"
 
 
-def read_extract(path: Path, box: Box | None) -> Extract:
+def read_extract(path: Path, box: Box | None, work: Path) -> Extract:
+    """`work` is a folder for scratch."""
     limit = MAX_PACKED_BYTES if is_pbf(path) or compression(path) else MAX_XML_BYTES
     if box is None and path.stat().st_size > limit:
         raise InputError(f"{path} is over {limit / 1e6:.0f} MB; cut a district out with --bbox")
     try:
-        source = _survey_pbf(path) if is_pbf(path) else _survey_xml(path, box)
+        source = _open_pbf(path) if is_pbf(path) else _open_xml(path, box, work)
         extract = Extract(box or source.bounds)
         if box:
             _check_overlap(path, box, source.bounds)
@@ -113,9 +122,9 @@ def _file(path: Path, file_format: str) -> osmium.io.File:
     return osmium.io.File(str(path.absolute()), file_format)
 
 
-def _survey_pbf(path: Path) -> _Source:
+def _open_pbf(path: Path) -> _Source:
     declared = osmium.FileProcessor(_file(path, "pbf")).header.box()
-    return _Source(path, "pbf", _as_box(declared), set())
+    return _Source(path, path, "pbf", _as_box(declared), set())
 
 
 def _as_box(box: osmium.osm.Box) -> Box | None:
@@ -123,7 +132,7 @@ def _as_box(box: osmium.osm.Box) -> Box | None:
     return Box(low.lon, low.lat, high.lon, high.lat) if box.valid() else None
 
 
-def _survey_xml(path: Path, box: Box | None) -> _Source:
+def _open_xml(path: Path, box: Box | None, work: Path) -> _Source:
     """Find what osmium passes over: JOSM's deletions and Overpass's word that it gave up."""
     declared, deleted = [], set()
     for element in children(path, float("inf") if box else MAX_XML_BYTES):
@@ -140,7 +149,10 @@ def _survey_xml(path: Path, box: Box | None) -> _Source:
     if declared:  # JOSM declares one box for each download
         west, south, east, north = zip(*declared, strict=True)
         bounds = Box(min(west), min(south), max(east), max(north))
-    return _Source(path, f"osm.{compression(path)}".rstrip("."), bounds, deleted)
+    readable = path
+    if declared_encoding(path) not in ("utf-8", None):
+        write_elements(readable := work / "utf-8.osm", root_of(path), children(path))
+    return _Source(path, readable, f"osm.{compression(readable)}".rstrip("."), bounds, deleted)
 
 
 def _check_overlap(path: Path, box: Box, covered: Box | None) -> None:

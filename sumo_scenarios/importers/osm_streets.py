@@ -14,6 +14,8 @@ from scipy.spatial import KDTree
 
 from vectwin.sumo_scenarios.importers.box import DEGREE_M, Box
 from vectwin.sumo_scenarios.importers.osm_reader import Extract, LonLat, Tags, Way
+from vectwin.sumo_scenarios.importers.osm_speeds import speed_limit
+from vectwin.sumo_scenarios.maps.roads import TUNNEL_KINDS
 from vectwin.sumo_scenarios.xml_stream import write_elements
 
 THROUGH_ROADS = ("motorway", "trunk", "primary", "secondary", "tertiary")
@@ -27,7 +29,7 @@ CLOSED = frozenset({"no", "private", "agricultural", "forestry", "delivery", "ps
 
 # Only what shapes traffic goes on. Exports also carry mappers' names and phone numbers.
 WAY_KEYS = re.compile(
-    r"highway|oneway|junction|layer|(lanes|maxspeed|turn:lanes)(:(for|back)ward)?"
+    r"highway|oneway|junction|layer|(lanes|turn:lanes)(:(for|back)ward)?|maxspeed:(for|back)ward"
 )
 CONTROLS = frozenset({"traffic_signals", "mini_roundabout"})
 
@@ -58,7 +60,7 @@ def clip_streets(extract: Extract) -> OsmStreets:
         if not open_to_cars(way.tags):
             continue
         broken += bool(extract.gaps(way))
-        tags = {key: value for key, value in way.tags.items() if WAY_KEYS.fullmatch(key)}
+        tags = _kept_tags(way.tags)
         for run in _runs_inside(way, extract, fresh_ids):
             # SUMO marks the opposite direction with a minus, so a way's own id cannot have one.
             piece = way_id if way_id > 0 and way_id not in ways else next(fresh_ids)
@@ -68,6 +70,21 @@ def clip_streets(extract: Extract) -> OsmStreets:
     for loop in _turning_loops(nodes, list(ways.values())):
         ways[next(fresh_ids)] = loop
     return OsmStreets(nodes, ways, pieces, broken)
+
+
+def _kept_tags(tags: Tags) -> Tags:
+    kept = {key: value for key, value in tags.items() if WAY_KEYS.fullmatch(key)}
+    if tags.get("tunnel") in TUNNEL_KINDS or tags.get("location") == "underground":
+        kept["tunnel"] = "yes"
+    return kept | speed_limit(tags)
+
+
+def tunnel_edges(streets: OsmStreets) -> Iterator[str]:
+    """Every name that netconvert may give to a piece of a tunnel."""
+    for way_id, way in streets.ways.items():
+        if "tunnel" in way.tags:
+            for piece in ("", *(f"#{number}" for number in range(len(way.nodes)))):
+                yield from (f"{way_id}{piece}", f"-{way_id}{piece}")
 
 
 def _runs_inside(

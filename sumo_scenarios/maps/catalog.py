@@ -76,11 +76,11 @@ def _imported(source: Path) -> Map:
         return note.exists() and entry().exists()
 
     if not is_cached():
-        with FileLock(note.with_suffix(".lock")), scratch(note.parent, PARTIAL) as scenario:
+        with FileLock(note.with_suffix(".lock")), scratch(note.parent, PARTIAL) as parent:
             if not is_cached():
                 from vectwin.sumo_scenarios.importers.files import import_file, new_map
 
-                with new_map(scenario / "map") as (folder, work):
+                with new_map(parent / "map") as (folder, work):
                     report = import_file(source, folder, work)
                 for warning in report.warnings:
                     logging.getLogger(__name__).warning("%s: %s", source.name, warning)
@@ -88,7 +88,7 @@ def _imported(source: Path) -> Map:
                 with staged(note) as draft:
                     draft.write_text(json.dumps(names))
                 if not entry().exists():
-                    (scenario / "map").rename(entry())
+                    (parent / "map").rename(entry())
     return read_map(entry())
 
 

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from pyproj import Proj
 
     from vectwin.sumo_scenarios.maps.roads import Roads
+    from vectwin.sumo_scenarios.maps.tunnels import Tunnels
 
 FORMAT = 1
 INFO = "map.json"
@@ -124,6 +125,12 @@ class Map:
             return read_roads(self.net).check(f"the map in {self.folder}").packed()
 
         return Roads.unpacked(cached_array("roads", file_digest(self.net), read))
+
+    @cached_property
+    def tunnels(self) -> Tunnels | None:
+        from vectwin.sumo_scenarios.maps.tunnels import Tunnels
+
+        return Tunnels(self.roads) if self.roads.tunnel.any() else None
 
     @cached_property
     def buildings(self) -> Rows:

@@ -13,10 +13,13 @@ from vectwin.sumo_scenarios.maps.sizes import FARTHEST_M, MAX_ROADS_M, check_siz
 from vectwin.twin.runtime.arrays import Bools, Floats, Ints, Rows
 from vectwin.twin.runtime.errors import InputError
 
+LANE_M = 3.2
 # What leaving an edge typically adds to its free-flow time.
 JUNCTION_S = 2.0
 SIGNAL_S = 10.0
 U_TURN_S = 30.0
+TUNNEL_KINDS = frozenset({"yes", "covered"})
+"""Values of OSM's `tunnel` key. A passage through a building has that building's walls instead."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,7 @@ class Roads:
     lanes: Ints  # [E]
     limit_mps: Floats  # [E]
     signalled: Bools  # [E] whether the edge ends at a traffic light
+    tunnel: Bools  # [E]
     turns: Ints  # [T, 2] from edge, to edge
     u_turn: Bools  # [T]
     junctions: Floats  # [J, 2]
@@ -70,6 +74,13 @@ class Roads:
     def lines(self) -> Rows:
         """[E] shapely LineStrings."""
         return np.asarray(shapely.linestrings(self.corners, indices=self.edge_of_corner))
+
+    @cached_property
+    def turn_lines(self) -> Rows:
+        """[T] straight LineStrings across the junctions, which the edges stop short of."""
+        starts, ends = (shapely.get_coordinates(shapely.get_point(self.lines, i)) for i in (0, -1))
+        origin, target = self.turns.T
+        return np.asarray(shapely.linestrings(np.stack([ends[origin], starts[target]], axis=1)))
 
     @cached_property
     def middles(self) -> Floats:
@@ -146,6 +157,7 @@ def _parsed(net: Path) -> Roads:
         lanes=np.array([sum(lane.allows("passenger") for lane in e.getLanes()) for e in edges]),
         limit_mps=np.array([edge.getSpeed() for edge in edges]),
         signalled=np.array([edge.getTLS() is not None for edge in edges], dtype=bool),
+        tunnel=np.array([edge.getParam("tunnel") in TUNNEL_KINDS for edge in edges], dtype=bool),
         turns=table[:, :2],
         u_turn=table[:, 2].astype(bool),
         junctions=np.unique(np.array(ends).reshape(-1, 2), axis=0),

@@ -11,9 +11,9 @@ from scipy.spatial import cKDTree
 from vectwin.sumo_scenarios.maps.map import Map
 from vectwin.sumo_scenarios.maps.roads import Roads
 from vectwin.sumo_scenarios.maps.sizes import MAX_RSUS
+from vectwin.sumo_scenarios.rsus.reception import reception_on
 from vectwin.sumo_scenarios.rsus.traffic_density import deciding, traffic_points
 from vectwin.twin.formats import SITE
-from vectwin.twin.radio.coverage import reception
 from vectwin.twin.radio.links import COVERED_BPS
 from vectwin.twin.runtime.arrays import Floats, Ints, Rows
 from vectwin.twin.runtime.cache import cached_array
@@ -56,13 +56,15 @@ def with_speed_limits(sites: Rows, roads: Roads) -> Rows:
     return sites
 
 
-def candidate_places(roads: Roads, radius_m: float, at_least: int = 0) -> Floats:
+def candidate_places(city: Map, radius_m: float, at_least: int = 0) -> Floats:
     """[C, 2] junctions, and the roadside between them: more of it for short ranges or many RSUs."""
-    lonely_m = min(LONELY_M, radius_m / 2)
+    roads, lonely_m = city.roads, min(LONELY_M, radius_m / 2)
     while True:
         roadside, _ = roads.sample(spacing_m=max(lonely_m / 2, CROWDED_M))
         lonely = cKDTree(roads.junctions).query(roadside)[0] > lonely_m
         places = np.concatenate([roads.junctions, roadside[lonely]])
+        if city.tunnels:
+            places = places[~city.tunnels.underground(places)]
         if len(places) >= at_least or lonely_m <= CROWDED_M:
             return places
         lonely_m /= 2
@@ -86,7 +88,7 @@ def plan_sites(city: Map, settings: Settings) -> Rows:
 
 def _plan_by_count(city: Map, settings: Settings) -> Rows:
     rsu, count = settings.rsu, settings.rsus
-    candidates = sites_at(candidate_places(city.roads, rsu.radius_m, count), rsu)
+    candidates = sites_at(candidate_places(city, rsu.radius_m, count), rsu)
     if count > len(candidates):
         raise InputError(f"map '{city.info.name}' has room for {len(candidates)} RSUs, not {count}")
     points, weights = traffic_points(city, settings.traffic)
@@ -96,7 +98,7 @@ def _plan_by_count(city: Map, settings: Settings) -> Rows:
 
 def _plan_by_coverage(city: Map, settings: Settings) -> Rows:
     rsu = settings.rsu
-    candidates = sites_at(candidate_places(city.roads, rsu.radius_m), rsu)
+    candidates = sites_at(candidate_places(city, rsu.radius_m), rsu)
     points, weights = traffic_points(city, settings.traffic)
     reaches = _reaches(candidates, points, city, settings)
     order = list(islice(_best_first(reaches, weights, by_rate=False), MAX_RSUS))
@@ -112,7 +114,7 @@ def _plan_by_coverage(city: Map, settings: Settings) -> Rows:
 
 
 def _reaches(sites: Rows, points: Floats, city: Map, settings: Settings) -> list[_Reach]:
-    heard = reception(sites, points, city.walls, settings)
+    heard = reception_on(city, sites, points, settings)
     bounds = np.searchsorted(heard["site"], np.arange(len(sites) + 1))
     by_site = [heard[first:end] for first, end in pairwise(bounds)]
     # A trace of the gain keeps RSUs apart even when every point has enough.

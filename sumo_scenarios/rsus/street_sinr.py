@@ -6,9 +6,9 @@ import numpy as np
 import shapely
 
 from vectwin.sumo_scenarios.maps.roads import Roads
+from vectwin.sumo_scenarios.rsus.reception import reception_on
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.twin.formats import NOBODY
-from vectwin.twin.radio.coverage import reception
 from vectwin.twin.radio.links import INTERFERENCE_M, assign_channels
 from vectwin.twin.runtime.arrays import Floats, Ints
 from vectwin.twin.settings.params import RadioParams
@@ -21,9 +21,7 @@ class Signal(NamedTuple):
 
 def street_pieces(roads: Roads, length_m: float) -> Floats:
     """[P, 2, 2] the ends of straight pieces of every edge, and of the turns between edges."""
-    starts, ends = (shapely.get_coordinates(shapely.get_point(roads.lines, i)) for i in (0, -1))
-    turns = shapely.linestrings(np.stack([ends[roads.turns[:, 0]], starts[roads.turns[:, 1]]], 1))
-    lines = np.concatenate([roads.lines, turns])
+    lines = np.concatenate([roads.lines, roads.turn_lines])
     lines = shapely.segmentize(lines[shapely.length(lines) > 0], length_m)
     corners, line = shapely.get_coordinates(lines, return_index=True)
     return np.asarray(np.stack([corners[:-1], corners[1:]], axis=1)[line[:-1] == line[1:]])
@@ -39,7 +37,7 @@ def uplink_signal(scenario: Scenario, points: Floats) -> Signal:
     radio = RadioParams.of(scenario.settings, footprints=len(walls) > 0)
     listening = sites.copy()
     listening["radius_m"] = np.maximum(sites["radius_m"], INTERFERENCE_M * radio.interference)
-    heard = reception(listening, points, walls, scenario.settings)
+    heard = reception_on(scenario.map, listening, points, scenario.settings)
     site, point = heard["site"], heard["point"]
     received_w = radio.power_w * 10 ** (heard["gain_db"].astype(float) / 10)
 

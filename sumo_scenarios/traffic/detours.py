@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vectwin.sumo_scenarios.maps.roads import Roads
+from vectwin.sumo_scenarios.maps.map import Map
+from vectwin.sumo_scenarios.rsus.reception import reception_on
 from vectwin.sumo_scenarios.traffic.shortest_path import Search, back_to_source, explore
 from vectwin.twin.formats import AHEAD, NOBODY, WAYS
-from vectwin.twin.radio.coverage import reception
 from vectwin.twin.radio.links import COVERED_BPS
 from vectwin.twin.runtime.arrays import Floats, Ints, Row, Rows
 from vectwin.twin.runtime.cache import cached_array
@@ -39,10 +39,10 @@ class Streets(NamedTuple):
     stretches: Rows
 
 
-def street_coverage(roads: Roads, sites: Rows, walls: Floats, settings: Settings) -> Streets:
-    radio = (settings.radio, settings.vehicle.transmit_power_w)
-    inputs = (roads.corners, roads.edge_of_corner, roads.length_m, walls, sites, radio)
-    stretches = cached_array("stretches", inputs, lambda: _stretches(roads, sites, walls, settings))
+def street_coverage(city: Map, sites: Rows, settings: Settings) -> Streets:
+    roads, radio = city.roads, (settings.radio, settings.vehicle.transmit_power_w)
+    inputs = (city.digest, sites, radio)
+    stretches = cached_array("stretches", inputs, lambda: _stretches(city, sites, settings))
     graph = roads.graph(u_turns=False)
     forward, backward = Search.of(graph), Search.of(graph.T.tocsr())
     return Streets(
@@ -58,10 +58,11 @@ def street_coverage(roads: Roads, sites: Rows, walls: Floats, settings: Settings
     )
 
 
-def _stretches(roads: Roads, sites: Rows, walls: Floats, settings: Settings) -> Rows:
+def _stretches(city: Map, sites: Rows, settings: Settings) -> Rows:
+    roads = city.roads
     points, edge_of = roads.sample(spacing_m=10.0)
     first_point = np.searchsorted(edge_of, np.arange(len(roads.ids) + 1))
-    heard = reception(sites, points, walls, settings)
+    heard = reception_on(city, sites, points, settings)
     heard = heard[heard["rate_bps"] >= COVERED_BPS]
     pair = edge_of[heard["point"]] * len(sites) + heard["site"]
     _, first, group, count = np.unique(
@@ -116,10 +117,10 @@ def _passes(streets: Streets, route: Ints, done: float, rsus: Ints) -> Floats:
 @kernel
 def _detours(streets: Streets, part: Ints, budget_s: float) -> tuple[Ints, Floats]:
     """The edges that a way between the ends of `part` can take in, and the time that each adds."""
-    travel_s, own_s = streets.travel_s, 0.0
+    travel_s, direct_s = streets.travel_s, 0.0
     for edge in part:
-        own_s += travel_s[edge]
-    limit_s, first, last, blind = own_s + budget_s, part[0], part[-1], np.zeros((0, 0))
+        direct_s += travel_s[edge]
+    limit_s, first, last, blind = direct_s + budget_s, part[0], part[-1], np.zeros((0, 0))
     edges = explore(
         streets.forward, streets.forward_s, first, travel_s[first], limit_s, NOBODY, blind
     )
@@ -128,7 +129,7 @@ def _detours(streets: Streets, part: Ints, budget_s: float) -> tuple[Ints, Float
     for edge in edges:
         total_s = streets.forward.time_s[edge] + streets.backward.time_s[edge] - travel_s[edge]
         if total_s <= limit_s:
-            aside[count], extra_s[count], count = edge, max(total_s - own_s, 0.0), count + 1
+            aside[count], extra_s[count], count = edge, max(total_s - direct_s, 0.0), count + 1
     return aside[:count], extra_s[:count]
 
 

@@ -28,8 +28,8 @@ BLOCK_M2 = 111.3 * 110.6  # a thousandth of a degree each way, on the equator
 def imported(folder, data, **options):
     source = folder / "export"
     source.write_bytes(data.encode() if isinstance(data, str) else data)
-    with new_map(folder / "map") as (scenario, work):
-        report = import_file(source, scenario, work, **options)
+    with new_map(folder / "map") as (target, work):
+        report = import_file(source, target, work, **options)
     return read_map(folder / "map"), report
 
 
@@ -73,6 +73,30 @@ def test_untagged_streets_get_urban_speeds(town):
     assert set(np.round(town.roads.limit_mps * 3.6)) == {30, 50}
 
 
+LIMITS_KMH = [
+    ({"maxspeed:type": "GB:nsl_dual"}, 112.7),
+    ({"maxspeed": "national", "source:maxspeed": "GB:nsl_single"}, 96.6),
+    ({"maxspeed": "40 mph", "maxspeed:type": "GB:nsl_dual"}, 64.4),
+    ({"maxspeed:type": "GB:zone20"}, 32.2),
+    ({"zone:maxspeed": "DE:30"}, 30),
+    ({"maxspeed": "DE:zone:20"}, 20),
+    ({"maxspeed:type": "sign", "zone:traffic": "DE:rural"}, 100),
+    ({"maxspeed": "FI:rural"}, 80),
+    ({"source:maxspeed": "2019 survey"}, 50),
+]
+
+
+def test_a_limit_that_is_only_implied_holds(tmp_path):
+    ends = [(10.0, 0.5032 + 0.0003 * number) for number in range(len(LIMITS_KMH))]
+    ways = [
+        new_way(401 + i, [4001 + 10 * i if i else 40, end], highway="primary", **tags)
+        for i, (end, (tags, _)) in enumerate(zip(ends, LIMITS_KMH, strict=True))
+    ]
+    roads = imported(tmp_path, re.sub("<bounds.*", "", with_objects(*ways)))[0].roads
+    limits_kmh = [3.6 * roads.limit_mps[roads.index[str(401 + i)]] for i in range(len(ways))]
+    assert limits_kmh == pytest.approx([limit for _, limit in LIMITS_KMH], abs=0.1)
+
+
 def test_clips_to_the_declared_bounds(town):
     lon = town.to_lonlat(shapely.get_coordinates(town.roads.lines))[:, 0]
     assert lon.max() == pytest.approx(10.0045, abs=1e-5)
@@ -103,7 +127,7 @@ def test_some_buildings_leave_the_street_open(tags):
     assert not blocks_radio({"building": "yes", **tags})
 
 
-@pytest.mark.parametrize("form", ["gz", "bz2", "pbf", "unsorted", "utf-16"])
+@pytest.mark.parametrize("form", ["gz", "bz2", "pbf", "unsorted", "utf-16", "gbk", "cp1252"])
 def test_every_form_gives_the_same_map(town, tmp_path, form):
     lines = TEXT.splitlines()
     data = {
@@ -112,6 +136,8 @@ def test_every_form_gives_the_same_map(town, tmp_path, form):
         "pbf": as_pbf(tmp_path),
         "unsorted": "\n".join([*lines[:4], *lines[-2:3:-1], lines[-1]]),
         "utf-16": TEXT.replace("UTF-8", "UTF-16").encode("utf-16"),
+        "gbk": gzip.compress(TEXT.replace("UTF-8", "GBK").replace("555", "电话").encode("gbk")),
+        "cp1252": TEXT.replace("UTF-8", "windows-1252").replace("555", "€").encode("cp1252"),
     }[form]
     assert imported(tmp_path, data)[0].digest == town.digest
 
@@ -201,6 +227,8 @@ BAD_FILES = {
     "is truncated: ": TEXT[:3000],
     "is truncated: Compressed": gzip.compress(TEXT.encode())[:400],
     "is damaged": TEXT.replace('lat="0.50100"', 'lat="north"'),
+    "is not UTF-8 text": TEXT.replace("555", "电话").encode("gbk"),
+    "unknown encoding 'hex'": TEXT.replace("UTF-8", "hex"),
     "is a web page": "<!DOCTYPE html>\n<html><body>504 Gateway Timeout</body></html>",
     "is JSON": '{"elements": []}',
     "is not OpenStreetMap data": bytes(range(128, 256)),

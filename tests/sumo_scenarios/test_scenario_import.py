@@ -32,6 +32,14 @@ def simulate(found, folder, *more, demand=True):
     )
 
 
+@pytest.mark.parametrize("encoding", ["GBK", "Shift_JIS", "Big5", "EUC-KR"])
+def test_a_file_is_read_in_the_encoding_that_it_declares(config, encoding):
+    routes = '<routes><trip id="東京" depart="3600" from="0x0-150x0" to="0x0-150x0"/></routes>'
+    declared = f'<?xml version="1.0" encoding="{encoding}"?>{routes}'
+    config.with_name("cars.rou.xml").write_bytes(declared.encode(encoding))
+    assert 'id="東京"' in (open_map(str(config)).folder / "route-1.xml").read_text(encoding="utf-8")
+
+
 def test_trips_are_those_of_plain_sumo(config, tmp_path):
     options = ["--seed", "5", "--tripinfo-output", "trips.xml"]
     simulate(open_map(str(config)), tmp_path / "run", *options)

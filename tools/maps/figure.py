@@ -14,9 +14,9 @@ from matplotlib.path import Path as Outline
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar  # type: ignore[import-untyped]
 
 from vectwin.sumo_scenarios.maps.map import Map
+from vectwin.sumo_scenarios.maps.roads import LANE_M
 
 BUILDING, ROAD, STRANDED, SIGNAL, INK = "#d9d0c9", "#3d4a5c", "#e0a458", "#d1495b", "#222222"
-LANE_M = 3.2
 LONG_SIDE_IN = 9.0
 MARGIN = 0.05
 MIN_ASPECT = 0.3  # a single road still gets a frame that a scale fits in
@@ -59,11 +59,10 @@ def draw_map(axes: Axes, shown: Map) -> None:
         )
     )
     # Edges stop short of their junctions; the turns close the gaps.
-    starts, ends = (shapely.get_coordinates(shapely.get_point(roads.lines, i)) for i in (0, -1))
-    turns = np.stack([ends[roads.turns[:, 0]], starts[roads.turns[:, 1]]], axis=1)
+    turns = shapely.get_coordinates(roads.turn_lines).reshape(-1, 2, 2)
     lane_pt = max(LANE_M * points_per_m, 0.5)
     axes.add_collection(LineCollection(list(turns), colors=ROAD, linewidths=lane_pt, zorder=1.5))
-    x, y = ends[roads.signalled].T
+    x, y = shapely.get_coordinates(shapely.get_point(roads.lines[roads.signalled], -1)).T
     axes.scatter(x, y, s=(1.5 * lane_pt + 1) ** 2, c=SIGNAL, lw=0, zorder=3)
 
     scale_m = _round_length((east - west) / 5)

@@ -48,8 +48,8 @@ def _features(
     if city.info.projection:
         # Nine decimals of a degree are a tenth of a millimetre.
         shapes = shapely.transform(shapes, lambda xy: city.to_lonlat(xy).round(9))
-    for geometry, own in zip(shapely.to_geojson(shapes), facts, strict=True):
-        properties = {"kind": kind, **own}
+    for geometry, fields in zip(shapely.to_geojson(shapes), facts, strict=True):
+        properties = {"kind": kind, **fields}
         yield msgspec.json.encode(
             {"type": "Feature", "properties": properties, "geometry": msgspec.Raw(geometry)}
         )

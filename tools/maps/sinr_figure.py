@@ -13,9 +13,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
 from matplotlib.patheffects import withStroke
 
+from vectwin.sumo_scenarios.maps.roads import LANE_M
 from vectwin.sumo_scenarios.rsus.street_sinr import street_pieces, uplink_signal
 from vectwin.sumo_scenarios.scenario import Scenario
-from vectwin.tools.maps.figure import INK, LANE_M, draw_map, frame_m
+from vectwin.tools.maps.figure import INK, draw_map, frame_m
 
 LONG_SIDE_IN = 7.0
 SINR_DB, SNR_DB = (-20.0, 30.0), (-20.0, 70.0)
