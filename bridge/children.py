@@ -3,7 +3,7 @@
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -35,6 +35,9 @@ class Child:
         # No child holds anything worth saving, and SUMO can ignore a politer signal.
         self.process.kill()
         self.process.wait()
+        for pipe in filter(None, (self.process.stdin, self.process.stdout)):
+            with suppress(OSError):  # of what it never read
+                pipe.close()
 
 
 class Children:
@@ -60,10 +63,15 @@ class Children:
         environment: Mapping[str, str],
         log: Path | None = None,
         vital: bool = True,
+        piped: bool = False,
     ) -> Child:
-        """Start a process that prints to `log`, or else to our standard error."""
+        """Start a process that prints to `log`, or else to our standard error.
+
+        With `piped`, its standard input and output are pipes to this process.
+        """
         with log.open("wb") if log else open(2, "wb", closefd=False) as output:
-            process = spawn(command, env=environment, stdout=output, stderr=output)
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE} if piped else {}
+            process = spawn(command, env=environment, stderr=output, **{"stdout": output} | pipes)
         self._running.append(Child(name, process, log, vital))
         return self._running[-1]
 

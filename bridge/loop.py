@@ -1,17 +1,16 @@
 """The slot loop: traffic, the twin and the controllers in lock-step."""
 
+import math
 import time
 
 import numpy as np
 
 from vectwin.bridge.connections.controllers import Controllers
-from vectwin.bridge.connections.realtime import RealTimeConnection, WallClock
 from vectwin.bridge.dispatch_round import OpenRound
 from vectwin.bridge.protocol import Actions, Slot
 from vectwin.bridge.recording.recorder import Recorder
 from vectwin.bridge.traffic.rerouting import Rerouter
 from vectwin.bridge.traffic.source import TrafficSource, frames
-from vectwin.bridge.traffic.sumo import SumoTraffic
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.twin.monitoring.observation import first_masked
 from vectwin.twin.monitoring.records import track
@@ -25,34 +24,27 @@ class Loop:
     def __init__(
         self,
         scenario: Scenario,
-        mobility: TrafficSource,
+        traffic: TrafficSource,
         controllers: Controllers,
         recorder: Recorder,
     ) -> None:
         """Warms the traffic up, and waits for the controllers that `Controllers.start` began."""
         self.twin = Twin(scenario.settings, scenario.sites, scenario.map.walls)
-        self._frames, started = frames(mobility), time.perf_counter()
+        self._frames, started = frames(traffic), time.perf_counter()
         self._frame = next(self._frames, None)
         self.warm_up_wall_s = time.perf_counter() - started
         self.recorder = recorder
         self._settings = scenario.settings
-        live = mobility if isinstance(mobility, SumoTraffic) else None
+        self.traffic, self._steering = traffic, traffic.steering
         steered = scenario.settings.dispatch != "none"
-        self._rerouter = Rerouter(live, scenario) if live and steered else None
-        self._socket_traffic = live if scenario.settings.sumo == "traci" else None
+        self._rerouter = Rerouter(self._steering, scenario) if self._steering and steered else None
         if self._frame is not None:
-            _rehearse(scenario, mobility, self._frame)
+            _rehearse(scenario, traffic, self._frame)
         self._wants_outcomes = controllers.await_ready().wants_outcomes
         self._outcomes = b""
-        self._clock = WallClock() if scenario.settings.realtime else None
+        self._clock = controllers.clock
         if self._clock:
-            # In place, so that whatever is asked after a missed slot first takes the late answer.
-            controllers.offloading, controllers.station = (
-                RealTimeConnection(
-                    connection, self._clock, self.twin.decisions, scenario.settings.timeout_s
-                )
-                for connection in (controllers.offloading, controllers.station)
-            )
+            self._clock.restart()
         self._offloading, self._station = controllers.offloading, controllers.station
 
     def run(self, slots: int) -> bool:
@@ -74,9 +66,7 @@ class Loop:
         self._offloading.send(Slot(slot, self._observation.tobytes(), self._outcomes))
         self._round = self._open_round() if slot and slot % EPOCH_SLOTS == 0 else None
 
-        self._frame = next(self._frames, None)  # SUMO steps while the controllers think
-        if self._socket_traffic and 0 < slot % EPOCH_SLOTS < EPOCH_SLOTS - 1:
-            self._socket_traffic.prepare(slot + 2)  # and, between rounds, while the twin does
+        self._frame = next(self._frames, None)  # while the controllers think
         return True
 
     def end_slot(self) -> Rows:
@@ -94,6 +84,12 @@ class Loop:
                 self.recorder.add_reroutes(self._round.settle())
             except RunError as error:
                 raise _placed(error, self._settings.dispatch, slot) from error.__cause__
+        if self._steering and slot % EPOCH_SLOTS == 0:  # only a round steers, so SUMO need not wait
+            self._steering.run_ahead(slot + EPOCH_SLOTS if self._rerouter else math.inf)
+        if self._clock:
+            while self._clock.missed:
+                kind, count = self._clock.missed.popitem()
+                self.twin.decisions[kind] += count
         return ended
 
     def _open_round(self) -> OpenRound | None:
@@ -127,11 +123,11 @@ def _placed(error: RunError, policy: str, slot: int) -> RunError:
     )
 
 
-def _rehearse(scenario: Scenario, mobility: TrafficSource, frame: Rows) -> None:
+def _rehearse(scenario: Scenario, traffic: TrafficSource, frame: Rows) -> None:
     """Play a slot on a spare twin, so that the kernels are compiled before the clock starts."""
     twin = Twin(scenario.settings, scenario.sites[:0], scenario.map.walls[:0])
     observation, actions = twin.observe(frame), np.frombuffer(b"", np.uint8)
     first_masked(observation, actions)
-    Recorder(scenario.settings, 0, mobility, None).add_slot(twin, twin.advance(actions))
+    Recorder(scenario.settings, 0, traffic, None).add_slot(twin, twin.advance(actions))
     track(0, twin.vehicles, twin.links, twin.rsus, twin.table, twin.radio)
     twin.book.open_round(twin.vehicles, twin.rsus, 0)

@@ -5,7 +5,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,18 +26,16 @@ from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.twin.formats import TASK
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.errors import InputError, RunError
-from vectwin.twin.settings.schema import EPISODE_SLOTS
+from vectwin.twin.settings.schema import EPISODE_SLOTS, SLOT_S
 
 STRIDE_SLOTS = 10
 """Between two looks at the children, the progress bar and Ctrl-C."""
 GRIDLOCK_MPS = 1.0
-_LIBSUMO = threading.Lock()
-"""Held by the one simulation that libsumo can have in a process."""
 
 
 def open_traffic(scenario: Scenario, children: Children) -> TrafficSource:
     if not (trace := scenario.settings.traffic.trace):
-        return SumoTraffic(scenario.settings, scenario, children)
+        return SumoTraffic(scenario, children)
     return (RunTrace if Path(trace).is_dir() else FloatingCarTrace)(Path(trace), scenario)
 
 
@@ -49,23 +47,14 @@ def open_loop(
     tables: Tables | None = None,
     recorder: type[Recorder] = Recorder,
 ) -> Iterator[Loop]:
-    """A loop at its first counted slot, for controllers that have been started.
-
-    While libsumo is taken, SUMO runs as a child process, with the same result.
-    """
-    with ExitStack() as stack:
-        if scenario.settings.sumo == "libsumo" and not scenario.settings.traffic.trace:
-            if _LIBSUMO.acquire(blocking=False):
-                stack.callback(_LIBSUMO.release)
-            else:
-                scenario = scenario.changed({"sumo": "traci"})
-        mobility = stack.enter_context(closing(open_traffic(scenario, children)))
-        records = recorder(scenario.settings, len(scenario.sites), mobility, tables)
-        yield Loop(scenario, mobility, controllers, records)
+    """A loop at its first counted slot, for controllers that have been started."""
+    with closing(open_traffic(scenario, children)) as traffic:
+        records = recorder(scenario.settings, len(scenario.sites), traffic, tables)
+        yield Loop(scenario, traffic, controllers, records)
 
 
 class Session:
-    """The stage's slots, all at once or half a slot at a time, recorded into `folder`.
+    """The scenario's slots, all at once or half a slot at a time, recorded into `folder`.
 
     After the last one, `wrap_up` gets a slot without tasks that holds the last outcomes.
     """
@@ -140,7 +129,7 @@ class Session:
         return figures | {"loop_wall_s": time.perf_counter() - self._started}
 
     def _ended_with(self, summary: dict[str, Any]) -> dict[str, Any]:
-        summary["warnings"] = _warnings(summary, self._scenario)
+        summary["warnings"] = _warnings(summary, self._scenario, self.loop.traffic)
         if self._folder:
             run_folder.end(self._folder, summary)
         return summary
@@ -189,12 +178,17 @@ def _interrupts() -> Iterator[threading.Event]:
             signal.signal(stop, handler)
 
 
-def _warnings(summary: dict[str, Any], scenario: Scenario) -> list[str]:
+def _warnings(summary: dict[str, Any], scenario: Scenario, traffic: TrafficSource) -> list[str]:
     warnings = []
     if summary["status"] == "complete" and summary["slots"] < scenario.settings.slots:
         warnings.append(
             f"the traffic ended after {summary['slots']} of {scenario.settings.slots} slots"
         )
+    if summary["status"] == "complete" and not summary["mean_vehicles"]:
+        cause = traffic.explain_absence(summary["slots"] * SLOT_S)
+        if (share := scenario.settings.traffic.penetration) < 1:
+            cause = f"traffic.penetration is {share:g}; {cause}"
+        warnings.append(f"no connected vehicle was on the road: {cause}")
     if summary["mean_vehicles"] and summary["mean_speed_mps"] < GRIDLOCK_MPS:
         warnings.append(
             f"gridlock: the mean speed was {3.6 * summary['mean_speed_mps']:.1f} km/h; "

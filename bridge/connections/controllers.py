@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from vectwin.bridge.connections.realtime import RealTimeConnection, WallClock
 from vectwin.bridge.connections.transport import Connection
 from vectwin.bridge.protocol import VERSION, Done, EndEpisode, Model, Ready, Start, Update
 from vectwin.bridge.wire_settings import to_wire
@@ -16,8 +17,20 @@ class Exchange(NamedTuple):
 
 
 class Controllers:
-    def __init__(self, offloading: Connection, station: Connection) -> None:
+    def __init__(
+        self, offloading: Connection, station: Connection, clock: WallClock | None = None
+    ) -> None:
+        """The `clock` is that of their `RealTimeConnection`s, in a run that keeps real time."""
+        self.clock = clock
         self.offloading, self.station, self._first = offloading, station, True
+
+    def in_real_time(self, timeout_s: float) -> Controllers:
+        clock = WallClock()
+        offloading, station = (
+            RealTimeConnection(connection, clock, timeout_s)
+            for connection in (self.offloading, self.station)
+        )
+        return Controllers(offloading, station, clock)
 
     def start(
         self, scenario: Scenario, trainee: Connection | None = None, tables: bytes = b""

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import Counter
 
 import numpy as np
 
@@ -20,6 +21,11 @@ class WallClock:
     def __init__(self) -> None:
         self._slot_end: float | None = None
         self._has_lagged = False
+        self.missed: Counter[str] = Counter()
+        """Decisions that came too late, by their key in the summary, until the loop takes them."""
+
+    def restart(self) -> None:
+        self._slot_end = None
 
     def await_slot(self) -> None:
         """Sleep until the next slot begins. A short lag is caught up, and a long one let go."""
@@ -40,14 +46,9 @@ class WallClock:
 class RealTimeConnection(Connection):
     """Answers for a controller that misses its slot: tasks run locally, and jobs go on waiting."""
 
-    def __init__(
-        self, connection: Connection, clock: WallClock, decisions: dict[str, int], timeout_s: float
-    ) -> None:
-        self.name, self._clock, self._decisions = connection.name, clock, decisions
+    def __init__(self, connection: Connection, clock: WallClock, timeout_s: float) -> None:
+        self.name, self._connection, self._clock = connection.name, connection, clock
         self._timeout_s = timeout_s
-        self._connection: Connection = (
-            connection._connection if isinstance(connection, RealTimeConnection) else connection
-        )
         self._owed_since: float | None = None
         self._untold = b""  # the outcomes of slots that it was too busy to be asked about
 
@@ -74,10 +75,10 @@ class RealTimeConnection(Connection):
         if not isinstance(message, Slot | Dispatch) or (self._in_time and self._has_answered()):
             return self._take()
         if isinstance(message, Dispatch):
-            self._decisions["late_rounds"] += 1
+            self._clock.missed["late_rounds"] += 1
             return Orders(message.slot, _NO_ORDER * (len(message.bids) // BID.itemsize))
         tasks = len(message.observation) // OBSERVATION.itemsize
-        self._decisions["late"] += tasks
+        self._clock.missed["late"] += tasks
         return Actions(message.slot, bytes(tasks))
 
     def _has_answered(self) -> bool:

@@ -21,10 +21,10 @@ BATCH_SLOTS = 100
 
 class Recorder:
     def __init__(
-        self, settings: Settings, rsus: int, mobility: TrafficSource, tables: Tables | None
+        self, settings: Settings, rsus: int, traffic: TrafficSource, tables: Tables | None
     ) -> None:
         self.tally = Tally(settings)
-        self._mobility, self._tables = mobility, tables
+        self._traffic, self._tables = traffic, tables
         self._track_slots = slots_in(settings.record.track_every_s)
         self._slots: Rows = np.zeros(BATCH_SLOTS, SLOT)
         self._rsu_slots: Rows = np.zeros((BATCH_SLOTS, rsus), RSU_SLOT)
@@ -34,7 +34,7 @@ class Recorder:
     def add_slot(self, twin: Twin, ended: Rows) -> None:
         """Note the slot that `twin` has just finished."""
         slot = twin.slot - 1
-        counts = (slot, len(twin.tasks), self._mobility.teleports)
+        counts = (slot, len(twin.tasks), self._traffic.teleports)
         note_slot(
             self._slots, self._rsu_slots, self._filled, counts, twin.vehicles, twin.rsus, ended
         )
@@ -47,7 +47,7 @@ class Recorder:
             self._tables.add("tracks", tracks)
         if self._tables and self._tables.is_due():
             self._pass_on()
-            self._tables.write(self._mobility.names)
+            self._tables.write(self._traffic.names)
 
     def add_jobs(self, jobs: Rows) -> None:
         self.tally.add_jobs(jobs)
@@ -68,7 +68,7 @@ class Recorder:
         self.add_jobs(twin.book.jobs)
         self._end_batch()
         if self._tables:
-            self._tables.write(self._mobility.names)
+            self._tables.write(self._traffic.names)
         return self.tally.summary(twin.generated) | {"decisions": twin.decisions}
 
     def _end_batch(self) -> None:
@@ -85,6 +85,6 @@ class Recorder:
             self._tables.add("slots", self._slots[slots : self._filled])
             self._tables.add("rsus", self._rsu_slots[slots : self._filled])
             self._tables.add("tasks", np.frombuffer(self._tasks[task_bytes:], TASK))
-            self._tables.add_events("trips", self._mobility.trips)
+            self._tables.add_events("trips", self._traffic.trips)
         self._passed = self._filled, len(self._tasks)
-        self._mobility.trips.clear()
+        self._traffic.trips.clear()

@@ -10,8 +10,8 @@ import numpy as np
 import shapely
 from scipy.sparse.csgraph import dijkstra
 
+from vectwin.bridge.sumo.connection import SumoConnection
 from vectwin.bridge.traffic.source import SLOT_MS
-from vectwin.bridge.traffic.sumo_connection import SumoConnection
 from vectwin.sumo_scenarios.maps.roads import Roads
 from vectwin.sumo_scenarios.traffic.demand import Tour
 from vectwin.twin.runtime.arrays import Bools, Floats, Ints

@@ -35,6 +35,8 @@ ON_ROAD_M, ON_ROAD_SHARE = 15.0, 0.8
 class RunTrace:
     """Exactly the run's traffic if it tracked every slot; otherwise straight lines in between."""
 
+    steering = None
+
     def __init__(self, folder: Path, scenario: Scenario) -> None:
         if read_manifest(folder).map_digest != scenario.map.digest:
             raise InputError(f"{folder} was not recorded on map '{scenario.map.info.name}'")
@@ -83,6 +85,9 @@ class RunTrace:
             seats[field][at] = rows[field].to_numpy()
         return seats
 
+    def explain_absence(self, counted_s: float) -> str:
+        return f"the tracks in {self._folder.name} have none in their first {counted_s:g} s"
+
     def close(self) -> None:
         pass
 
@@ -130,6 +135,8 @@ class _Step(NamedTuple):
 class FloatingCarTrace:
     """What `sumo --fcd-output` wrote, in x and y or in longitude and latitude."""
 
+    steering = None
+
     def __init__(self, path: Path, scenario: Scenario) -> None:
         if not path.is_file():
             raise InputError(f"traffic.trace: {path} does not exist")
@@ -154,6 +161,9 @@ class FloatingCarTrace:
             raise InputError(
                 f"{self._path} ends within traffic.warm_up_s ({self._traffic.warm_up_s:g} s)"
             )
+
+    def explain_absence(self, counted_s: float) -> str:
+        return f"{self._path.name} has none in the {counted_s:g} s after its warm-up"
 
     def close(self) -> None:
         pass
@@ -183,7 +193,8 @@ class FloatingCarTrace:
         points = self._map.from_lonlat(table[:, :2]) if self._in_degrees else table[:, :2]
         if not np.isfinite(points).all():
             raise InputError(f"{self._path}: at {step.time_ms / 1000} s, a vehicle is not on Earth")
-        return allocator.fill(points.flatten(), table[:, 2].copy())
+        allocator.expect(list(allocator.seated))
+        return allocator.fill(np.column_stack([points, table[:, 2]]))
 
     def _is_in_degrees(self) -> bool:
         """The file does not say. Most networks start at 0, 0, so only the roads can tell."""

@@ -2,14 +2,15 @@
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from vectwin.twin.formats import VEHICLE_SAMPLE, grown
+from vectwin.twin.formats import NOBODY, VEHICLE_SAMPLE, grown
 from vectwin.twin.radio.coverage import CAR_ANTENNA_M
-from vectwin.twin.runtime.arrays import Floats, Ints, Rows
+from vectwin.twin.runtime.arrays import Bools, Floats, Ints, Rows
 from vectwin.twin.runtime.draws import key_of
 from vectwin.twin.runtime.jit import kernel
 from vectwin.twin.settings.schema import SLOT_S
@@ -31,6 +32,34 @@ class Trip(NamedTuple):
     duration_s: float
 
 
+class Route(NamedTuple):
+    edges: Ints  # all of it, with the part already driven
+    destinations: Ints  # as in `Tour`
+    steerable: bool
+    at: int  # the place in `edges` of the one that the vehicle is on
+    position: tuple[float, float]
+
+
+class SteerableTraffic(Protocol):
+    """Traffic that is simulated as the run goes. It can be a step ahead of the slot's frame."""
+
+    names: list[str]
+
+    def run_ahead(self, slot: float) -> None:
+        """Let it work towards `slot` at once. Until that frame is read, nothing may steer it."""
+
+    def is_under_way(self, name: str) -> bool: ...
+
+    def closed_edges(self) -> Bools | None:
+        """[E], or nothing in a run without closures."""
+
+    def routes(self, names: Sequence[str]) -> dict[str, Route]:
+        """Of those that have not just arrived, parked or been teleported."""
+
+    def set_route(self, name: str, old: Ints, new: Ints) -> bool:
+        """Replace the `edges` of a vehicle's `Route`. Returns False if it is too late for that."""
+
+
 class TrafficSource(Protocol):
     names: list[str]
     """Of the vehicles, by their numbers."""
@@ -38,16 +67,23 @@ class TrafficSource(Protocol):
     trips: list[Trip]
     """Those that have ended since the list was last emptied. A trace has none."""
 
+    @property
+    def steering(self) -> SteerableTraffic | None:
+        """A trace has none."""
+
     def samples(self) -> Iterator[Sample]:
         """In order of time, until the traffic ends. The first is not later than 0."""
+
+    def explain_absence(self, counted_s: float) -> str:
+        """When it has vehicles, for a run that counted this long and met none."""
 
     def close(self) -> None: ...
 
 
-def frames(mobility: TrafficSource) -> Iterator[Rows]:
+def frames(traffic: TrafficSource) -> Iterator[Rows]:
     """Each slot's VEHICLE_SAMPLE rows. Between samples, vehicles move in straight lines."""
     time_ms, before = 0, None
-    for after in mobility.samples():
+    for after in traffic.samples():
         before = before or after
         while time_ms <= after.time_ms:
             span_ms = after.time_ms - before.time_ms
@@ -81,6 +117,8 @@ class RowAllocator:
         self._seed, self._penetration = seed, penetration
         self._seats: Rows = np.zeros(0, VEHICLE_SAMPLE)
         self._free: list[int] = []
+        self._numbers: dict[str, int] = {}
+        self._expected: Sequence[str] = ()
         self._order: Ints | None = None
 
     def is_connected(self, name: str) -> bool:
@@ -92,8 +130,10 @@ class RowAllocator:
             self._seats = grown(self._seats, self._free[-1] + 1)
         seat = self.seated[name] = heapq.heappop(self._free)
         height_m = TALL_ANTENNA_M if tall else CAR_ANTENNA_M
-        self._seats[seat] = (key_of(self._seed, name), 0, 0, 0, height_m, len(self.names))
-        self.names.append(name)
+        number = self._numbers.setdefault(name, len(self.names))  # kept if it comes back
+        if number == len(self.names):
+            self.names.append(name)
+        self._seats[seat] = (key_of(self._seed, name), 0, 0, 0, height_m, number)
         self._order = None
 
     def leave(self, name: str) -> None:
@@ -101,19 +141,24 @@ class RowAllocator:
             heapq.heappush(self._free, self.seated.pop(name))
             self._order = None
 
-    def fill(self, positions: Floats, speeds: Floats) -> Rows:
-        """VEHICLE_SAMPLE rows from positions [2 N] and speeds [N], in the order of `seated`."""
+    def expect(self, vehicles: Sequence[str]) -> None:
+        """Say whose rows `fill` gets from now on. It skips those that have no seat."""
+        self._expected, self._order = vehicles, None
+
+    def fill(self, rows: Floats) -> Rows:
+        """VEHICLE_SAMPLE rows by seat, from [N, 3] x, y and speed."""
         if self._order is None:
-            self._order = np.fromiter(self.seated.values(), np.int64)
-        return _fill(self._seats, self._order, positions, speeds)
+            seats = map(self.seated.get, self._expected, repeat(NOBODY))
+            self._order = np.fromiter(seats, np.int64, len(self._expected))
+        return _fill(self._seats, self._order, rows)
 
 
 @kernel
-def _fill(blank: Rows, order: Ints, positions: Floats, speeds: Floats) -> Rows:
+def _fill(blank: Rows, order: Ints, rows: Floats) -> Rows:
     seats = np.zeros(len(blank), VEHICLE_SAMPLE)
     for i, number in enumerate(order):
-        if positions[2 * i] > -1e9:  # SUMO puts a teleporting vehicle at -2^30
+        if number != NOBODY and rows[i, 0] > -1e9:  # SUMO puts a teleporting vehicle at -2^30
             seats[number] = blank[number]
             seat = seats[number]
-            seat.x, seat.y, seat.speed_mps = positions[2 * i], positions[2 * i + 1], speeds[i]
+            seat.x, seat.y, seat.speed_mps = rows[i, 0], rows[i, 1], rows[i, 2]
     return seats

@@ -186,6 +186,8 @@ def link_for_sumo(
     if scenario and demand:
         options |= scenario.options
         files |= scenario.files
+        # Or a mesoscopic vehicle stands at the start of each 100 m, and then jumps to the next.
+        options["meso-interpolate-pos"] = "true"
     elif scenario:
         files["additional-files"] = [SIGNALS]
     if gui:

@@ -1,5 +1,7 @@
 """A fleet that holds its size: whenever a vehicle ends its tour, a new one takes its place."""
 
+from collections.abc import Sequence
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -62,13 +64,23 @@ class Fleet:
 
     def due(self, time_s: float, arrived: tuple[str, ...]) -> list[Tour]:
         """The tours to start now that the vehicles named in `arrived` have left."""
-        share = self._share(time_s)
-        shares = tuple(round(size * share) for size in self.sizes)
+        shares = self._sizes_at(time_s)
         free = {self._driving.pop(name) for name in arrived if name in self._driving}
         if shares != self._shares:
             places = {(group, n) for group, count in enumerate(shares) for n in range(count)}
             self._shares, free = shares, places - set(self._driving.values())
         return [self._start(group, n) for group, n in sorted(free) if n < shares[group]]
+
+    def steady_steps(self, times_ms: Sequence[int]) -> int:
+        """For how many of these times, from the first on, the fleet keeps one size."""
+        if self.traffic.demand != "profile":
+            return len(times_ms)
+        runs = groupby(self._sizes_at(time_ms / 1000) for time_ms in times_ms)
+        return next((len(list(run)) for _, run in runs), 0)
+
+    def _sizes_at(self, time_s: float) -> tuple[int, ...]:
+        share = self._share(time_s)
+        return tuple(round(size * share) for size in self.sizes)
 
     def _start(self, group: int, number: int) -> Tour:
         place = f"{GROUPS[group]}{number}"

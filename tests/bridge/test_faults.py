@@ -9,12 +9,17 @@ import polars as pl
 import psutil
 import pytest
 
-from vectwin.bridge.traffic import sumo_connection
+from vectwin.bridge.sumo import traci_socket
 from vectwin.controllers.offloading.heuristics import Greedy
 from vectwin.tools.runs.run import run_scenario
 from vectwin.twin.runtime.errors import RunError
 
 ENDLESS = ("run", "--duration", 100_000, "--offload", "greedy", "--dispatch", "distance")
+
+
+def role(child):
+    words = child.cmdline()
+    return "sumo" if "--configuration-file" in words else words[-2]
 
 
 def under_way(launch, folder, *flags):
@@ -24,7 +29,7 @@ def under_way(launch, folder, *flags):
         assert process.poll() is None, process.communicate()
         time.sleep(0.05)
     children = psutil.Process(process.pid).children()
-    return process, {("sumo" if c.name() == "sumo" else c.cmdline()[-2]): c for c in children}
+    return process, {role(child): child for child in children}
 
 
 def assert_ended(children):
@@ -88,7 +93,7 @@ def test_a_killed_bridge_leaves_no_orphan_and_readable_tables(launch, tmp_path):
     assert len(pl.read_parquet(tmp_path / "out/tasks")) > 0
 
 
-@pytest.mark.parametrize("sumo", ["traci", "libsumo"])
+@pytest.mark.parametrize("sumo", ["process", "traci", "libsumo"])
 def test_sumos_own_error_is_shown(helsinki, monkeypatch, sumo):
     monkeypatch.setattr(
         "vectwin.bridge.traffic.sumo.VEHICLE_TYPES", '<vType id="car" accel="quick"/>'
@@ -101,7 +106,7 @@ def test_a_missing_library_is_named_with_its_install_line(helsinki, monkeypatch,
     loader = tmp_path / "sumo"
     loader.write_text("#!/bin/sh\necho 'libGL.so.1: cannot open shared object file'; exit 127\n")
     loader.chmod(0o755)
-    monkeypatch.setattr(sumo_connection, "program", lambda _: str(loader))
+    monkeypatch.setattr(traci_socket, "program", lambda _: str(loader))
     with pytest.raises(RunError, match=r"(?s)libGL\.so\.1.*apt-get install .*libgl1"):
         run_scenario(helsinki.changed({"sumo": "traci"}))
 

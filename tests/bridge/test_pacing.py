@@ -54,14 +54,14 @@ class Thinker(Connection):
 
 
 def paced(thinker, slots, timeout_s=9):
-    clock, counts, actions = WallClock(), {"late": 0, "late_rounds": 0}, []
-    line = RealTimeConnection(thinker, clock, counts, timeout_s)
+    clock, actions = WallClock(), []
+    line = RealTimeConnection(thinker, clock, timeout_s)
     for slot in range(slots):
         clock.await_slot()
         answer = line.ask(Slot(slot, bytes(2 * OBSERVATION.itemsize), bytes([slot])), Actions)
         assert answer.slot == slot
         actions.append(answer.actions[0])
-    return line, actions, counts
+    return line, actions, clock.missed
 
 
 def test_a_slow_answer_costs_its_slots_and_no_outcome(time):
@@ -83,7 +83,7 @@ def test_a_late_base_station_gives_no_orders(time):
     line, _, counts = paced(Thinker(time, 0.0, 0.2), 1)
     orders = line.ask(Dispatch(0, bytes(3 * BID.itemsize), b"", b""), Orders).orders
     assert np.frombuffer(orders, ORDER).tolist() == [(-1, 0)] * 3
-    assert counts == {"late": 0, "late_rounds": 1}
+    assert counts == {"late_rounds": 1}
 
 
 def test_a_controller_that_stays_silent_still_ends_the_run(time):

@@ -14,8 +14,7 @@ def test_one_seed_gives_one_fingerprint_on_every_source_and_transport(helsinki, 
     scenario = helsinki.changed(learners | {"duration": 100.0, "jobs.detour_cost_per_s": 0.05})
     summaries = [
         run_scenario(scenario.changed({"sumo": sumo, "in_process": in_process}))
-        for sumo in ("traci", "libsumo")
-        for in_process in (True, False)
+        for sumo, in_process in (("process", False), ("traci", True), ("libsumo", True))
     ]
     assert summaries[0]["dispatch"]["reroutes"] > 0
     assert summaries[0]["tasks"]["offloaded"] > 0

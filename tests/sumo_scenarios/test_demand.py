@@ -27,7 +27,7 @@ def driving(choices, **traffic):
     scenario = build_scenario(choices | {f"traffic.{key}": value for key, value in traffic.items()})
     with (
         Children() as children,
-        closing(SumoTraffic(scenario.settings, scenario, children)) as live,
+        closing(SumoTraffic(scenario, children)) as live,
     ):
         samples = live.samples()
 
@@ -35,7 +35,7 @@ def driving(choices, **traffic):
             seats = next(sample.seats for sample in samples if sample.time_ms >= 1000 * time_s)
             return seats[seats["key"] != 0]
 
-        yield live.link.api.vehicle, live, until
+        yield live.connection.api.vehicle, live, until
 
 
 def test_a_fleet_holds_its_size_over_several_tours():

@@ -14,7 +14,7 @@ from vectwin.bridge.connections.controllers import Controllers
 from vectwin.bridge.connections.transport import DirectConnection
 from vectwin.bridge.recording.run_folder import claim
 from vectwin.bridge.session import open_loop
-from vectwin.bridge.traffic.sumo_connection import LibsumoConnection
+from vectwin.bridge.sumo.driver import Driver
 from vectwin.controllers.dispatch.controller import DispatchController
 from vectwin.controllers.offloading.controller import OffloadingController
 from vectwin.sumo_scenarios.scenario import build_scenario
@@ -57,12 +57,12 @@ def outside_sumo(map_name: str, vehicles: int, rsus: int) -> None:
     choices = {"map": map_name, "vehicles": vehicles, "rsus": rsus, "duration": 60.0}
     scenario, spans_s = build_scenario(choices | {"sumo": "libsumo", "in_process": True}), []
 
-    def timed(link: LibsumoConnection, step: Any = LibsumoConnection.end_step) -> Any:
-        started, changes = time.perf_counter(), step(link)
+    def timed(driver: Driver, step: Any = Driver._advance) -> Any:
+        started, changes = time.perf_counter(), step(driver)
         spans_s.append(time.perf_counter() - started)
         return changes
 
-    with scratch() as folder, patch.object(LibsumoConnection, "end_step", timed):
+    with scratch() as folder, patch.object(Driver, "_advance", timed):
         summary = run_scenario(scenario, claim(folder, "run"))
     outside_s = summary["loop_wall_s"] - sum(spans_s[-summary["slots"] :])
     print(json.dumps({"value": 1e6 * outside_s / summary["slots"] / summary["mean_vehicles"]}))

@@ -64,7 +64,8 @@ def open_controllers(
             hosts.append(connect("offload", f"offloading host {number}", vital, direct=last))
         shares = AgentShares(settings.rsus, len(hosts))
         offloading = HostGroup(hosts, settings, shares) if len(hosts) > 1 else hosts[0]
-        yield Controllers(offloading, connect("dispatch", "the base station"))
+        controllers = Controllers(offloading, connect("dispatch", "the base station"))
+        yield controllers.in_real_time(settings.timeout_s) if settings.realtime else controllers
 
 
 def _local(

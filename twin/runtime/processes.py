@@ -33,10 +33,9 @@ def spawn(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
         try:
             process = subprocess.Popen(
                 command,
-                stdin=subprocess.DEVNULL,
                 start_new_session=True,
                 preexec_fn=die_with_parent,
-                **options,
+                **{"stdin": subprocess.DEVNULL} | options,
             )
         except Exception as error:
             started.set_exception(error)

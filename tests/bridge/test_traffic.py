@@ -44,7 +44,8 @@ def test_a_teleporting_vehicle_is_off_the_road():
     for name in "ab":
         allocator.join(name, tall=False)
     away = -(2.0**30)
-    seats = allocator.fill(np.array([away, away, 3.0, 4.0]), np.array([away, 5.0]))
+    allocator.expect(["b", "unconnected", "a"])
+    seats = allocator.fill(np.array([[3, 4, 5], [6, 7, 8], [away] * 3]))
     assert seats["key"][0] == 0
     assert seats[1][["x", "y", "speed_mps"]].tolist() == (3, 4, 5)
 
@@ -54,7 +55,7 @@ def test_frames_match_sumos_own_output(helsinki, monkeypatch, tmp_path):
     monkeypatch.setattr(Map, "sumo_arguments", lambda *a, **k: [*load(*a, **k), *output])
     with (
         Children() as children,
-        closing(SumoTraffic(helsinki.settings, helsinki, children)) as live,
+        closing(SumoTraffic(helsinki, children)) as live,
     ):
         ours = list(islice(frames(live), 50))
     steps = ElementTree.parse(tmp_path / "fcd.xml").getroot()[200:]
@@ -70,14 +71,14 @@ def test_frames_match_sumos_own_output(helsinki, monkeypatch, tmp_path):
 
 WATCH = """
 from vectwin.bridge.children import Children
-from vectwin.bridge.traffic.sumo import LiveTraffic
+from vectwin.bridge.traffic.sumo import SumoTraffic
 from vectwin.sumo_scenarios.scenario import build_scenario
 
-stage = build_scenario({"gui": True, "traffic.warm_up_s": 1.0})
+scenario = build_scenario({"gui": True, "traffic.warm_up_s": 1.0})
 with Children() as children:
-    live = LiveTraffic(stage.settings, stage, children)
+    live = SumoTraffic(scenario, children)
     next(live.samples())
-    print(live.link.api.hasGUI(), *live.link.api.polygon.getIDList())
+    print(live.connection.api.hasGUI(), *live.connection.api.polygon.getIDList())
 """
 
 
