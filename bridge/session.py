@@ -24,6 +24,7 @@ from vectwin.bridge.traffic.source import TrafficSource
 from vectwin.bridge.traffic.sumo import SumoTraffic
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.twin.formats import TASK
+from vectwin.twin.monitoring.metrics import in_flight_warnings
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.errors import InputError, RunError
 from vectwin.twin.settings.schema import EPISODE_SLOTS, SLOT_S
@@ -179,7 +180,7 @@ def _interrupts() -> Iterator[threading.Event]:
 
 
 def _warnings(summary: dict[str, Any], scenario: Scenario, traffic: TrafficSource) -> list[str]:
-    warnings = []
+    warnings = in_flight_warnings(summary["tasks"])
     if summary["status"] == "complete" and summary["slots"] < scenario.settings.slots:
         warnings.append(
             f"the traffic ended after {summary['slots']} of {scenario.settings.slots} slots"

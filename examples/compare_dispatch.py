@@ -41,7 +41,7 @@ def measure(choices):
         summary = run_scenario(scenario, claim(Path(folder), ""))
         trips = pl.read_parquet(Path(folder, "trips"))
     trip_s = dict(trips.group_by("connected").agg(pl.mean("duration_s")).iter_rows())
-    jobs = summary["dispatch"]
+    jobs = {key: np.nan if value is None else value for key, value in summary["dispatch"].items()}
     return {
         "Net profit": jobs["total_profit"],
         "Response, %": 100 * jobs["response_rate"],

@@ -65,8 +65,8 @@ class Recorder:
     def finish(self, twin: Twin) -> dict[str, Any]:
         """Add the tasks and jobs that are still under way. Returns the summary."""
         self._tasks += recorded(twin.tasks).tobytes()
-        self.add_jobs(twin.book.jobs)
         self._end_batch()
+        self.add_jobs(twin.book.jobs)
         if self._tables:
             self._tables.write(self._traffic.names)
         return self.tally.summary(twin.generated) | {"decisions": twin.decisions}

@@ -34,7 +34,7 @@ def run(tmp_path, monkeypatch):
             build_scenario(checked(SHORT | choices)), claim(tmp_path / "run", "")
         )
         assert summary["status"] == "complete", summary["cause"]
-        assert all(isinstance(leaf, str) or math.isfinite(leaf) for leaf in leaves(summary))
+        assert all(math.isfinite(leaf) for leaf in leaves(summary) if isinstance(leaf, float))
         assert json.loads((tmp_path / "run/summary.json").read_text()) == summary
         tasks = summary["tasks"]
         assert tasks["generated"] == tasks["completed"] + tasks["dropped"] + tasks["in_flight"]
@@ -49,7 +49,7 @@ def run(tmp_path, monkeypatch):
 def test_no_vehicles(run, choices):
     summary = run(choices | {"imperfect.observation_age_s": 0.2})
     assert summary["slots"] == 120
-    assert summary["mean_vehicles"] == summary["coverage"] == 0
+    assert (summary["mean_vehicles"], summary["coverage"]) == (0, None)
     assert not any(leaves(summary["tasks"]) + leaves(summary["dispatch"]))
 
 
@@ -63,7 +63,7 @@ def test_no_vehicles(run, choices):
 )
 def test_without_rsus_everything_runs_locally(run, helsinki, choices):
     summary, local = run(choices), helsinki.changed(checked(SHORT | {"offload": "local"}))
-    assert summary["coverage"] == summary["tasks"]["covered_completion_rate"] == 0
+    assert (summary["coverage"], summary["tasks"]["covered_completion_rate"]) == (0, None)
     assert summary["dispatch"]["matched"] == 0 < summary["dispatch"]["jobs"]
     for figure in ("completed", "offloaded", "energy_j", "mean_delay_s"):
         assert summary["tasks"][figure] == run_scenario(local)["tasks"][figure]
@@ -91,4 +91,4 @@ def test_total_gridlock_is_warned_of(run, monkeypatch):
 def test_a_single_slot_in_which_no_task_ends(run):
     tasks = run({"duration": 0.1, "tasks.cycles_per_bit": 1e5})["tasks"]
     assert tasks["in_flight"] == tasks["generated"] > 0
-    assert tasks["completion_rate"] == tasks["mean_delay_s"] == tasks["mean_reward"] == 0
+    assert tasks["completion_rate"] is tasks["mean_delay_s"] is tasks["mean_reward"] is None

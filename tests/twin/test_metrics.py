@@ -1,12 +1,14 @@
 """A run's summary against plain numpy."""
 
 import json
+import re
 
 import numpy as np
 import pytest
 
+from vectwin.tools.sweep.store import flattened
 from vectwin.twin.formats import NOBODY, TASK, Status
-from vectwin.twin.monitoring.metrics import Tally
+from vectwin.twin.monitoring.metrics import Tally, in_flight_warnings
 from vectwin.twin.monitoring.records import RSU_SLOT, SLOT
 from vectwin.twin.settings.schema import Settings
 from vectwin.twin.workload.jobs import JOB, JobStatus
@@ -14,9 +16,10 @@ from vectwin.twin.workload.jobs import JOB, JobStatus
 
 @pytest.fixture
 def tasks():
-    """Rows of every status. As in a run, those still in flight have no reward."""
+    """Rows of every status. As in a run, few are still in flight, and those have no reward."""
     rng, rows = np.random.default_rng(0), np.zeros(5000, TASK)
     rows["status"], rows["action"] = rng.choice(list(Status), 5000), rng.integers(0, 5, 5000)
+    rows["status"][::2] = rng.integers(Status.COMPLETED, len(Status), 2500)
     rows["covered"], rows["handover"] = rng.random((2, 5000)) < [[0.8], [0.1]]
     rows["delay_s"], rows["energy_j"] = rng.random((2, 5000))
     rows["reward"] = rng.normal(2, 1, 5000) * (rows["status"] >= Status.COMPLETED)
@@ -124,11 +127,47 @@ def test_profit_is_revenue_less_the_cost_of_detours():
     assert {key: tally.summary(0)["dispatch"][key] for key in expected} == pytest.approx(expected)
 
 
-def test_an_empty_run_is_strict_json():
+def test_an_empty_run_has_no_rates_and_is_strict_json():
     summary = summary_of()
 
     assert json.loads(json.dumps(summary, allow_nan=False)) == summary
-    assert summary["tasks"]["completion_rate"] == summary["tasks"]["p95_delay_s"] == 0
+    assert measured(summary) == {"mean_vehicles"}
+
+
+def measured(summary):
+    """The rates and means that have a value."""
+    words = r"rate|mean|p\d|jain|coverage$|rsu_load"
+    figures = flattened(summary)
+    return {k for k, v in figures if re.search(words, k) and "drops" not in k and v is not None}
+
+
+@pytest.mark.parametrize(("in_flight", "has_rates"), [(1000, True), (1001, False)])
+def test_rates_and_means_are_withheld_while_over_a_fifth_is_in_flight(tasks, in_flight, has_rates):
+    tasks["status"], tasks["covered"] = Status.COMPLETED, True
+    every = measured(summary_of(tasks))
+    tasks["status"][:in_flight] = Status.LOCAL
+    summary = summary_of(tasks)
+
+    assert measured(summary) == (every if has_rates else {"mean_vehicles"})
+    assert bool(in_flight_warnings(summary["tasks"])) != has_rates
+
+
+@pytest.mark.parametrize(("slots", "expected"), [(3000, 0.6), (1500, 0.6), (600, None)])
+def test_the_response_rate_is_that_of_an_endless_run(slots, expected):
+    """Of each round's ten jobs, six get a lease in the end, one's vehicle leaves, three give up."""
+    waits = np.tile([0, 0, 0, 100, 400, 900, 250, 1200, 1200, 1200], slots // 100)
+    jobs, tally = np.zeros(len(waits), JOB), Tally(Settings())
+    jobs["slot"] = np.arange(len(jobs)) // 10 * 100
+    jobs["matched_slot"] = jobs["until_slot"] = jobs["slot"] + waits
+    decided, leased = jobs["until_slot"] <= slots, np.arange(len(jobs)) % 10 < 6
+    jobs["status"] = decided * np.where(leased, JobStatus.COMPLETED, JobStatus.UNMATCHED)
+    jobs["rsu"] = np.where(decided & leased, 0, NOBODY)
+    tally.add_slots(np.zeros(slots, SLOT))
+    tally.add_jobs(jobs)
+    found = tally.summary(0)["dispatch"]
+
+    assert found["waiting"] == (~decided).sum() > 0
+    assert found["response_rate"] == pytest.approx(expected)
 
 
 def test_the_fingerprint_ignores_batches_and_vehicle_numbers(tasks):

@@ -65,4 +65,6 @@ def _score(summary: dict[str, Any], role: Role) -> str:
     tasks, jobs = summary["tasks"], summary["dispatch"]
     if role == "dispatch":
         return f"{jobs['matched']} of {jobs['jobs']} jobs leased, {jobs['reroutes']} reroutes"
+    if tasks["completion_rate"] is None:
+        return f"{tasks['completed']} of {tasks['generated']} tasks completed so far"
     return f"{tasks['completion_rate']:.1%} completed, mean reward {tasks['mean_reward']:.2f}"

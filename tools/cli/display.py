@@ -51,32 +51,63 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     out.print(table, soft_wrap=False)
 
 
+def _counts(counts: dict[str, int]) -> list[str]:
+    return [f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count]
+
+
+def _traffic_rows(summary: dict[str, Any]) -> dict[str, str]:
+    if not summary["mean_vehicles"]:
+        return {"vehicles": "none"}
+    return {
+        "vehicles": f"{summary['mean_vehicles']:.1f} at {3.6 * summary['mean_speed_mps']:.0f} "
+        f"km/h, {summary['teleports']} teleports",
+        "covered": f"{summary['coverage']:.1%} of the time",
+    }
+
+
+def _task_rows(tasks: dict[str, Any]) -> dict[str, str]:
+    if not tasks["generated"]:
+        return {"generated": "none"}
+    completed, dropped = f"{tasks['completed']:,} so far", ", ".join(_counts(tasks["drops"]))
+    if tasks["completion_rate"] is None:
+        dropped = f"{dropped or 0} so far"
+    else:
+        completed = f"{tasks['completion_rate']:.1%}"
+    if tasks["covered_completion_rate"] is not None:
+        completed += f", and {tasks['covered_completion_rate']:.1%} of those born in coverage"
+    delay = "n/a"
+    if tasks["mean_delay_s"] is not None:
+        delay = f"mean {tasks['mean_delay_s']:.3f} s, 95% within {tasks['p95_delay_s']:.3f} s"
+    return {
+        "generated": f"{tasks['generated']:,}, {tasks['in_flight']:,} still in flight",
+        "offloaded": f"{tasks['offloaded']:,}, {tasks['handovers']:,} with a handover",
+        "completed": completed,
+        "dropped": dropped or "none",
+        "delay": delay,
+        "energy": f"{tasks['energy_j']:,.0f} J",
+        "mean reward": "n/a" if tasks["mean_reward"] is None else f"{tasks['mean_reward']:.3f}",
+    }
+
+
+def _job_rows(jobs: dict[str, Any]) -> dict[str, str]:
+    if not jobs["jobs"]:
+        return {"generated": "none"}
+    states = {state: jobs[state] for state in ("completed", "in_flight")}
+    return {
+        "generated": f"{jobs['jobs']:,}, {jobs['waiting']:,} still waiting",
+        "matched": ", ".join([f"{jobs['matched']:,}", *_counts(states)]),
+        "reroutes": f"{jobs['reroutes']:,}, adding {jobs['detour_s']:,.0f} s",
+        "net profit": f"{jobs['total_profit']:,.0f} cents",
+    }
+
+
 def print_summary(summary: dict[str, Any]) -> None:
-    tasks, jobs = summary["tasks"], summary["dispatch"]
-    causes = [f"{n:,} {cause.replace('_', ' ')}" for cause, n in tasks["drops"].items() if n]
-    missed = [f"{n:,} {cause.replace('_', ' ')}" for cause, n in summary["decisions"].items() if n]
+    missed = _counts(summary["decisions"])
     simulated_s, wall_s = summary["slots"] / 10, summary["loop_wall_s"]
     sections = {
-        "Traffic": {
-            "vehicles": f"{summary['mean_vehicles']:.1f} at {3.6 * summary['mean_speed_mps']:.0f} "
-            f"km/h, {summary['teleports']} teleports",
-            "covered": f"{summary['coverage']:.1%} of the time",
-        },
-        "Tasks": {
-            "generated": f"{tasks['generated']:,}",
-            "offloaded": f"{tasks['offloaded']:,}, {tasks['handovers']:,} with a handover",
-            "completed": f"{tasks['completion_rate']:.1%}, and "
-            f"{tasks['covered_completion_rate']:.1%} of those born in coverage",
-            "dropped": ", ".join(causes) or "none",
-            "delay": f"mean {tasks['mean_delay_s']:.3f} s, 95% within {tasks['p95_delay_s']:.3f} s",
-            "energy": f"{tasks['energy_j']:,.0f} J",
-            "mean reward": f"{tasks['mean_reward']:.3f}",
-        },
-        "Jobs": {
-            "matched": f"{jobs['matched']:,} of {jobs['jobs']:,}, {jobs['completed']:,} completed",
-            "reroutes": f"{jobs['reroutes']:,}, adding {jobs['detour_s']:,.0f} s",
-            "net profit": f"{jobs['total_profit']:,.0f} cents",
-        },
+        "Traffic": _traffic_rows(summary),
+        "Tasks": _task_rows(summary["tasks"]),
+        "Jobs": _job_rows(summary["dispatch"]),
         "Decisions": {"not carried out": ", ".join(missed)} if missed else {},
         "Run": {
             "speed": f"{simulated_s:g} s simulated in {wall_s:.2f} s",

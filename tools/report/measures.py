@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 _DROPS, _PERCENTILES = "tasks.drops.", "tasks.delay_percentiles_s."
-DROPPED = "tasks.drop_rate"
+COMPLETION, DROPPED = "tasks.completion_rate", "tasks.drop_rate"
 _ENDED, _COMPLETED = "tasks.ended", "tasks.completed"
 
 
@@ -15,7 +15,7 @@ class Measure(NamedTuple):
     name: str
     unit: str = ""
     over: str = ""
-    """What it is a rate or mean over. Where that is 0, the summary's 0 is no measurement."""
+    """What it is a rate or mean over. Where that is 0, a 0 from release 0.1 is no measurement."""
 
     @property
     def scale(self) -> float:
@@ -29,7 +29,7 @@ class Measure(NamedTuple):
 
 _TOPICS = {
     "tasks": (
-        Measure("tasks.completion_rate", "Completion rate", "%", _ENDED),
+        Measure(COMPLETION, "Completion rate", "%", _ENDED),
         Measure("tasks.mean_delay_s", "Mean delay", "s", _COMPLETED),
         Measure("tasks.mean_energy_j", "Energy per task", "J", _ENDED),
         Measure("tasks.mean_cost", "Cost per task", "", _ENDED),
@@ -91,7 +91,7 @@ TEXTS = {
     "equal, and 1/n if one of n vehicles has all the success.",
     "rsu-load": "Load is the share of an RSU's CPU that tasks used over a run.",
     "dispatch": "Profit is the revenue of finished jobs less the cost of detours. The response "
-    "rate is the share of jobs that got a lease, and the approach is how far its RSU then was.",
+    "rate is a job's chance of a lease, and the approach is how far its RSU then was.",
     "paper-grid": "Profit is in the grid's own unit. Pickup distance is per match.",
     "traffic": "Coverage is the share of their time in which vehicles had a usable link.",
 }
@@ -111,6 +111,7 @@ def delay_percentiles(columns: Iterable[str]) -> list[Measure]:
 
 def measured(runs: pl.DataFrame, dispatched: bool) -> tuple[pl.DataFrame, dict[str, list[Measure]]]:
     """Flattened summaries made fit to average, and the measures that they have, by topic."""
+    runs = runs.cast({pl.Null: pl.Float64})
     runs, drops = _with_drop_rates(runs) if _COMPLETED in runs.columns else (runs, ())
     found = _TOPICS | {"drops": drops} | ({} if dispatched else {"dispatch": ()})
     topics = {topic: [m for m in found[topic] if m.key in runs.columns] for topic in TITLES}
@@ -125,6 +126,9 @@ def _with_drop_rates(runs: pl.DataFrame) -> tuple[pl.DataFrame, tuple[Measure, .
     for count in (key for key in runs.columns if key.startswith(_DROPS) and runs[key].sum()):
         cause = count.removeprefix(_DROPS)
         drops[count] = Measure(f"tasks.drop_rates.{cause}", in_words(cause), "%", _ENDED)
-    ended = pl.col(_COMPLETED) + pl.col("tasks.dropped")
+    # A run that withholds its completion rate has no rate of drops either.
+    ended = pl.when(pl.col(COMPLETION).is_not_null()).then(
+        pl.col(_COMPLETED) + pl.col("tasks.dropped")
+    )
     rates = ((pl.col(count).fill_null(0) / ended).alias(m.key) for count, m in drops.items())
     return runs.with_columns(ended.alias(_ENDED), *rates), tuple(drops.values())

@@ -50,7 +50,7 @@ def report_run(page: Document, folder: Path) -> None:
         if not (measures := topics.get(topic)):
             continue
         values = run.select(pl.col(m.key).cast(pl.Float64) * m.scale for m in measures).row(0)
-        if topic == "delays" and not has_tables:
+        if topic == "delays" and not has_tables and values[0] is not None:
             summarised_delays(page, run)
         if topic == "drops" and values[0]:
             shares = {m.name: value for m, value in zip(measures, values, strict=True)}

@@ -7,12 +7,18 @@ import polars as pl
 
 from vectwin.tools.report import caveats
 from vectwin.tools.report.document import Document
-from vectwin.tools.report.figures.charts import COMPLETION
 from vectwin.tools.report.figures.drawing import written
 from vectwin.tools.report.figures.sweep import SweepFigures
 from vectwin.tools.report.grid import Grid, axis_title, lay_out, selected
 from vectwin.tools.report.intervals import means, paired_differences
-from vectwin.tools.report.measures import TEXTS, TITLES, Measure, delay_percentiles, measured
+from vectwin.tools.report.measures import (
+    COMPLETION,
+    TEXTS,
+    TITLES,
+    Measure,
+    delay_percentiles,
+    measured,
+)
 from vectwin.tools.report.tables import interval_text
 from vectwin.tools.sweep import store
 from vectwin.twin.settings.parsing import read_toml

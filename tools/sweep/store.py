@@ -62,6 +62,7 @@ def load_sweep(folder: str | Path) -> pl.DataFrame:
         columns[axis] = pl.Series([entry.point[number] for entry in plan.runs], strict=False)
     rows = [_row(read_summary(folder / RUNS / entry.run)) for entry in plan.runs]
     figures = pl.DataFrame(rows, schema_overrides={"cause": pl.String}, infer_schema_length=None)
+    figures = figures.cast({pl.Null: pl.Float64})  # a figure that no run could measure
     return pl.DataFrame(columns).hstack(figures.drop(plan.axes, strict=False))
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 from vectwin.tools.training.trainer import Log, Point
 from vectwin.twin.runtime.files import staged
 
@@ -15,7 +17,8 @@ def draw_curve(log: Log, score_name: str, path: Path) -> None:
     axes.plot(
         episodes, [p.held_out for p in log.curve], "o-", ms=3, c="#0072b2", label="held-out seeds"
     )
-    axes.plot(episodes, [p.training for p in log.curve], "--", c="#e69f00", label="while training")
+    exploring = np.array([p.training for p in log.curve], float)
+    axes.plot(episodes, exploring, "--", c="#e69f00", label="while training")
     axes.set(xlabel="episodes", ylabel=score_name, title=log.choices[log.role], xlim=(0, None))
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
@@ -29,6 +32,7 @@ def tensorboard_writer(folder: Path, score_name: str) -> Callable[[Point], None]
     def write(point: Point) -> None:
         with SummaryWriter(str(folder), filename_suffix=f".{point.episodes}") as writer:
             writer.add_scalar(f"{score_name}/held out", point.held_out, point.episodes)
-            writer.add_scalar(f"{score_name}/training", point.training, point.episodes)
+            if point.training is not None:
+                writer.add_scalar(f"{score_name}/training", point.training, point.episodes)
 
     return write

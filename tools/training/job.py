@@ -22,7 +22,7 @@ HELD_OUT_SEEDS = range(1_000_000, 1_000_100)
 
 
 class Iteration(NamedTuple):
-    training: float  # the score
+    training: float | None  # the score, unless too few tasks ended for one
     slots: int
     wall_s: float
     updates: int

@@ -78,7 +78,7 @@ class OffloadTraining(CityTraining):
             )
             choices: Choices = {
                 "seed": seed,
-                "duration": EVALUATION_S,
+                "duration": max(EVALUATION_S, 10 * scenario.settings.tasks.deadline_s),
                 "tasks.rate_per_s": rate_per_s,
             }
             if self._can_replay:
@@ -86,6 +86,8 @@ class OffloadTraining(CityTraining):
             rewards.append(
                 completed(run_scenario(scenario.changed(choices)))["tasks"]["mean_reward"]
             )
+        if None in rewards:
+            raise InputError("too few tasks end in a held-out run to score the agents by")
         return fmean(rewards)
 
 

@@ -31,7 +31,7 @@ class Point(msgspec.Struct, frozen=True):
     """Where a lap ended."""
 
     episodes: int
-    training: float  # score while exploring, under the lap's own loads
+    training: float | None  # score while exploring, if the lap was long enough for one
     held_out: float
     slots: int
     updates: int

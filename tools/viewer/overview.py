@@ -17,11 +17,12 @@ _SECOND = (pl.col("slot") // SECOND_SLOTS).alias("second")
 
 
 class Seconds:
-    """A task counts in the second in which it ended."""
+    """A task counts in the second in which it ended. `in_flight` is the change in their number."""
 
     def __init__(self, run: Recording) -> None:
         self._run, self._parts = run, 0
         self._sums = pl.DataFrame()
+        self._in_flight: Any = 0
 
     def __call__(self) -> pl.DataFrame:
         if batches := list(self._run.batches(self._parts)):
@@ -31,7 +32,11 @@ class Seconds:
         return self._sums
 
     def _of(self, parts: range) -> pl.DataFrame:
-        slots = self._run.read("slots", parts, ["slot", "completed", "dropped"])
+        slots = self._run.read("slots", parts, ["slot", "completed", "dropped", "in_flight"])
+        before, self._in_flight = self._in_flight, slots["in_flight"].last() or 0
+        slots = slots.with_columns(
+            pl.col("in_flight") - pl.col("in_flight").shift(fill_value=before)
+        )
         # Tasks are in the order in which they ended, and those still under way come last.
         ended_in = np.repeat(slots["slot"], slots["completed"] + slots["dropped"])
         tasks = self._run.read("tasks", parts, ["status", "delay_s", "energy_j"])
@@ -40,7 +45,7 @@ class Seconds:
         tasks = tasks.head(len(ended_in)).with_columns(slot=ended_in)
         rsus = self._run.read("rsus", parts, ["slot", "density", "task_share", "leased_share"])
         sums = [
-            slots.group_by(_SECOND).agg(pl.col("completed", "dropped").sum()),
+            slots.group_by(_SECOND).agg(pl.col("completed", "dropped", "in_flight").sum()),
             tasks.group_by(_SECOND).agg(
                 pl.col("delay_s").filter(status="completed").sum(), pl.col("energy_j").sum()
             ),

@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 
 from vectwin.tools.viewer.pieces import PIECE_SLOTS
 from vectwin.tools.viewer.recording import Recording
+from vectwin.twin.monitoring.censoring import MAX_UNDECIDED
 
 
 def scene(run: Recording) -> dict[str, Any]:
@@ -25,6 +26,7 @@ def scene(run: Recording) -> dict[str, Any]:
         "dispatch": PurePath(settings.dispatch).name,
         "planned_slots": settings.slots,
         "deadline_s": settings.tasks.deadline_s,
+        "max_undecided": MAX_UNDECIDED,
         "track_slots": run.track_slots,
         "piece_slots": PIECE_SLOTS,
         "outages": [asdict(outage) for outage in settings.events.outages],

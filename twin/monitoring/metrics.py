@@ -1,4 +1,4 @@
-"""A run's figures, in memory that does not grow with the run."""
+"""A run's figures, in memory that does not grow with the run. None stands for "not measured"."""
 
 import hashlib
 import math
@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from vectwin.twin.formats import NOBODY, Status
+from vectwin.twin.monitoring.censoring import is_representative, success_rate
 from vectwin.twin.runtime.arrays import Bools, Floats, Ints, Rows
-from vectwin.twin.settings.schema import SLOT_S, Settings
+from vectwin.twin.settings.schema import SLOT_S, Settings, slots_in
 from vectwin.twin.workload.jobs import JobStatus
 
 BINS = 10_000
@@ -16,17 +17,18 @@ BINS = 10_000
 DELAY_PERCENTS = (*range(0, 100, 10), 95, 99, 100)
 
 
-def _ratio(part: float, whole: float) -> float:
-    return float(part / whole) if whole else 0.0
+def _ratio(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole else None
 
 
 def _histogram(shares: Floats) -> Ints:
     return np.bincount(np.rint(shares * BINS).astype(int), minlength=BINS + 1)
 
 
-def _percentile(histogram: Ints, percent: int, top: float) -> float:
+def _percentile(histogram: Ints, percent: int, top: float) -> float | None:
     """The least value that `percent` of the counts, in bins from 0 to `top`, do not exceed."""
-    count = int(histogram.sum())
+    if not (count := int(histogram.sum())):
+        return None
     rank = min(max(math.ceil(percent * count / 100), 1), count)
     return round(float(np.searchsorted(histogram.cumsum(), rank) * top / BINS), 9)
 
@@ -36,9 +38,9 @@ def _moments(values: Floats) -> Floats:
     return np.array([len(values), math.fsum(values), math.fsum(values**2)])
 
 
-def _jain_index(moments: Floats) -> float:
+def _jain_index(moments: Floats) -> float | None:
     count, total, squares = moments
-    return min(_ratio(total**2, count * squares), 1.0)
+    return min(float(total**2 / (count * squares)), 1.0) if squares else None
 
 
 class Fairness:
@@ -46,7 +48,7 @@ class Fairness:
 
     def __init__(self, settings: Settings) -> None:
         # Longer than a teleport, and than any gap between tasks but one in e^30.
-        self._silence_slots = (600 + _ratio(30, settings.tasks.rate_per_s)) / SLOT_S
+        self._silence_slots = (600 + (_ratio(30, settings.tasks.rate_per_s) or 0)) / SLOT_S
         self._vehicles: Ints = np.zeros(0, np.int32)  # their numbers, sorted
         self._counts: Ints = np.zeros((0, 3), np.int64)  # ended, completed, slot last heard of
         self._gone: tuple[Ints, Floats] = np.zeros(BINS + 1, np.int64), np.zeros(3)
@@ -69,24 +71,30 @@ class Fairness:
         rates = counts[:, 1] / counts[:, 0]
         return self._gone[0] + _histogram(rates), self._gone[1] + _moments(rates)
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self, representative: bool) -> dict[str, Any]:
         histogram, moments = self._sums_with(self._counts)
-        return {
-            "vehicles": int(moments[0]),
+        spread = {
             "jain_index": _jain_index(moments),
             "p10_completion_rate": _percentile(histogram, 10, 1.0),
             "median_completion_rate": _percentile(histogram, 50, 1.0),
         }
+        return {"vehicles": int(moments[0])} | (spread if representative else dict.fromkeys(spread))
 
 
 class Tally:
-    """Sums over rows, each added once. Rates and means are over the tasks that have ended."""
+    """Sums over rows, each added once. Rates and means are over the tasks that have ended.
+
+    They are withheld if too many are still in flight.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._deadline_s = settings.tasks.deadline_s
         self._detour_cost_per_s = settings.jobs.detour_cost_per_s
         self._tasks = np.zeros((2, len(Status)), np.int64)  # by covered, status
         self._jobs = np.zeros(len(JobStatus), np.int64)
+        # Jobs by the slots that they waited: until a lease, until they gave up, or so far.
+        self._waits = np.zeros((3, slots_in(settings.jobs.patience_s) + 2), np.int64)
+        self._can_lease = settings.dispatch != "none"
         self._delays = np.zeros(BINS + 1, np.int64)
         self._fairness = Fairness(settings)
         self._busy_slots: Floats = np.zeros(0)  # by RSU
@@ -130,72 +138,106 @@ class Tally:
         self._hashes[0].update(_anonymous(tasks))
 
     def add_jobs(self, jobs: Rows) -> None:
+        """Those that still wait come last, after the last slot."""
         self._jobs += np.bincount(jobs["status"], minlength=len(JobStatus))
-        self.matched += int(np.count_nonzero(jobs["rsu"] != NOBODY))
+        matched, waiting = jobs["rsu"] != NOBODY, jobs["status"] == JobStatus.WAITING
+        self.matched += int(np.count_nonzero(matched))
+        row = np.select([matched, waiting], [0, 2], 1)
+        until = np.choose(row, [jobs["matched_slot"], jobs["until_slot"], self.slots])
+        np.add.at(self._waits, (row, (until - jobs["slot"]).clip(0, self._waits.shape[1] - 1)), 1)
         self.revenue += jobs["revenue"].sum()
         self.approach_m += jobs["approach_m"].sum()
         self._hashes[1].update(_anonymous(jobs))
 
     def summary(self, generated: int) -> dict[str, Any]:
-        counts, covered = self._tasks.sum(axis=0), self._tasks[1]
-        done = Status.COMPLETED
-        completed, ended, jobs = int(counts[done]), int(counts[done:].sum()), int(self._jobs.sum())
-        delays_s = {f"p{n}": _percentile(self._delays, n, self._deadline_s) for n in DELAY_PERCENTS}
+        tasks = self._task_figures(generated)
         return {
             "slots": self.slots,
-            "mean_vehicles": _ratio(self.vehicle_slots, self.slots),
+            "mean_vehicles": float(self.vehicle_slots / max(self.slots, 1)),
             "mean_speed_mps": _ratio(self.speed_sum_mps, self.vehicle_slots),
             "coverage": _ratio(self.covered_slots, self.vehicle_slots),
             "teleports": self.teleports,
             "fingerprint": "".join(part.hexdigest()[:16] for part in self._hashes),
-            "tasks": {
-                "generated": generated,
-                "completed": completed,
-                "dropped": ended - completed,
-                "in_flight": int(counts[:done].sum()),
-                "offloaded": self.offloaded,
-                "handovers": self.handovers,
-                "completion_rate": _ratio(completed, ended),
-                "covered_completion_rate": _ratio(covered[done], covered[done:].sum()),
-                "drop_rate": _ratio(ended - completed, ended),
-                "mean_delay_s": _ratio(self.delay_s, completed),
-                "p95_delay_s": delays_s["p95"],
-                "energy_j": float(self.energy_j),
-                "mean_energy_j": _ratio(self._ended_energy_j, ended),
-                "mean_cost": _ratio(self._cost, ended),
-                "mean_reward": _ratio(self.reward, ended),
-                "drops": {
-                    cause.name.removeprefix("DROPPED_").lower(): int(counts[cause])
-                    for cause in list(Status)[done + 1 :]
-                },
-                "delay_percentiles_s": delays_s,
-            },
-            "fairness": self._fairness.summary(),
+            "tasks": tasks,
+            "fairness": self._fairness.summary(tasks["completion_rate"] is not None),
             "rsu_load": self._rsu_load(),
-            "dispatch": {
-                "jobs": jobs,
-                "matched": self.matched,
-                "completed": int(self._jobs[JobStatus.COMPLETED]),
-                "fell_back": int(self._jobs[JobStatus.FELL_BACK]),
-                "mean_approach_m": _ratio(self.approach_m, self.matched),
-                "response_rate": _ratio(self.matched, jobs),
-                "total_profit": float(self.revenue - self._detour_cost_per_s * self.detour_s),
-                "reroutes": self.reroutes,
-                "refused_routes": self.refused_routes,
-                "detour_s": self.detour_s,
-            },
+            "dispatch": self._job_figures(),
         }
 
-    def _rsu_load(self) -> dict[str, float]:
+    def _task_figures(self, generated: int) -> dict[str, Any]:
+        counts, covered, done = self._tasks.sum(axis=0), self._tasks[1], Status.COMPLETED
+        completed, ended = int(counts[done]), int(counts[done:].sum())
+        in_flight = int(counts[:done].sum())
+        delays_s = {f"p{n}": _percentile(self._delays, n, self._deadline_s) for n in DELAY_PERCENTS}
+        means = {
+            "completion_rate": _ratio(completed, ended),
+            "covered_completion_rate": _ratio(covered[done], covered[done:].sum()),
+            "drop_rate": _ratio(ended - completed, ended),
+            "mean_delay_s": _ratio(self.delay_s, completed),
+            "p95_delay_s": delays_s["p95"],
+            "mean_energy_j": _ratio(self._ended_energy_j, ended),
+            "mean_cost": _ratio(self._cost, ended),
+            "mean_reward": _ratio(self.reward, ended),
+        }
+        if not is_representative(ended, in_flight):
+            means, delays_s = dict.fromkeys(means), dict.fromkeys(delays_s)
+        if not is_representative(covered[done:].sum(), covered[:done].sum()):
+            means["covered_completion_rate"] = None
+        return {
+            "generated": generated,
+            "completed": completed,
+            "dropped": ended - completed,
+            "in_flight": in_flight,
+            "offloaded": self.offloaded,
+            "handovers": self.handovers,
+            "energy_j": float(self.energy_j),
+            **means,
+            "drops": {
+                cause.name.removeprefix("DROPPED_").lower(): int(counts[cause])
+                for cause in list(Status)[done + 1 :]
+            },
+            "delay_percentiles_s": delays_s,
+        }
+
+    def _job_figures(self) -> dict[str, Any]:
+        counts, jobs = self._jobs, int(self._jobs.sum())
+        return {
+            "jobs": jobs,
+            "matched": self.matched,
+            "completed": int(counts[JobStatus.COMPLETED]),
+            "waiting": int(counts[JobStatus.WAITING]),
+            "in_flight": int(counts[JobStatus.UPLOADING] + counts[JobStatus.COMPUTING]),
+            "fell_back": int(counts[JobStatus.FELL_BACK]),
+            "mean_approach_m": _ratio(self.approach_m, self.matched),
+            "response_rate": (
+                success_rate(*self._waits) if self._can_lease else _ratio(self.matched, jobs)
+            ),
+            "total_profit": float(self.revenue - self._detour_cost_per_s * self.detour_s),
+            "reroutes": self.reroutes,
+            "refused_routes": self.refused_routes,
+            "detour_s": self.detour_s,
+        }
+
+    def _rsu_load(self) -> dict[str, float | None]:
         """Shares of an RSU's CPU over the run: used by tasks, and held by leases."""
         loads = self._busy_slots / max(self.slots, 1)
         return {
             "mean": _ratio(loads.sum(), len(loads)),
-            "min": float(min(loads, default=0)),
-            "max": float(max(loads, default=0)),
+            "min": min(loads.tolist(), default=None),
+            "max": max(loads.tolist(), default=None),
             "jain_index": _jain_index(_moments(loads)),
             "mean_leased": _ratio(self._leased_slots, self.slots * len(loads)),
         }
+
+
+def in_flight_warnings(tasks: dict[str, Any]) -> list[str]:
+    """Why the summary's `tasks` have no rates, if there were any tasks."""
+    if not tasks["in_flight"] or tasks["completion_rate"] is not None:
+        return []
+    return [
+        f"{tasks['in_flight']:,} of {tasks['generated']:,} tasks were still in flight at the end, "
+        "which is too many for a rate or a mean; run for ten times tasks.deadline_s or longer"
+    ]
 
 
 def _anonymous(rows: Rows) -> bytearray:

@@ -80,13 +80,19 @@ def test_a_damaged_table_is_refused(run):
 
 @pytest.mark.parametrize("empty", ["vehicles", "rsus"])
 def test_an_empty_world(helsinki, tmp_path, read_table, empty):
-    run_scenario(helsinki.changed({empty: 0, "duration": 2.0}), claim(tmp_path, ""))
+    run_scenario(helsinki.changed({empty: 0, "duration": 10.0}), claim(tmp_path, ""))
     write_report(tmp_path)
 
     assert (read_table(tmp_path, "tasks")[0]["tasks.mean_delay_s"] == "") == (empty == "vehicles")
 
 
-def test_stored_runs(tmp_path, drawn):
-    for stored in (Path(__file__).parents[2] / "bridge/stored").glob("run-*"):
-        write_report(stored, tmp_path / stored.name)
-    assert "delays" in drawn
+def test_a_run_that_ends_with_most_tasks_in_flight_gets_no_rates(
+    helsinki, tmp_path, drawn, read_table
+):
+    patient = {"offload": "local", "tasks.deadline_s": 30.0, "duration": 10.0}
+    run_scenario(helsinki.changed(patient), claim(tmp_path, ""))
+
+    assert "still in flight" in write_report(tmp_path)["warnings"][0]
+    assert drawn.keys().isdisjoint(["completion", "delays", "drops", "fairness"])
+    for table in ("tasks", "delays", "drops", "fairness"):
+        assert not any(read_table(tmp_path, table)[0].values())

@@ -81,8 +81,9 @@ def train(
         )
 
         def report(point: trainer.Point) -> None:
+            training = "n/a" if point.training is None else f"{point.training:.3f}"
             display.log.print(
-                f"episode {point.episodes}: {score_name} {point.training:.3f} while training, "
+                f"episode {point.episodes}: {score_name} {training} while training, "
                 f"{point.held_out:.3f} on held-out seeds"
             )
             if board:

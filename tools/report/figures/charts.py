@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from vectwin.tools.report.figures.drawing import COLOURS, fill_style, line_style, name_rows
-from vectwin.tools.report.measures import DROPPED, Measure
+from vectwin.tools.report.measures import COMPLETION, DROPPED, Measure
 from vectwin.twin.runtime.arrays import Floats
 
 DELAY_AXES: dict[str, Any] = {
@@ -22,7 +22,6 @@ DELAY_AXES: dict[str, Any] = {
 DELAY_CAPTION = "Share of the ended tasks that completed within a delay. Drops make up the rest."
 DROPS_CAPTION = "Why tasks were dropped."
 DROPS_LABEL = "Dropped (% of ended tasks)"
-COMPLETION = "tasks.completion_rate"
 
 
 def plot_delays(

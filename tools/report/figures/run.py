@@ -19,7 +19,8 @@ from vectwin.tools.report.figures.drawing import (
     name_rows,
 )
 from vectwin.tools.report.intervals import means
-from vectwin.tools.report.measures import delay_percentiles, in_words
+from vectwin.tools.report.measures import COMPLETION, delay_percentiles, in_words
+from vectwin.twin.monitoring.censoring import is_representative
 from vectwin.twin.settings.schema import SLOT_S
 
 BINS, WINDOWS = 200, 60
@@ -33,6 +34,13 @@ def _scan(folder: Path, table: str) -> pl.LazyFrame:
 
 def _collect(query: pl.LazyFrame) -> pl.DataFrame:
     return query.collect(engine="streaming")
+
+
+def _ended_enough(folder: Path) -> bool:
+    """Whether the tasks that ended may stand for all. A killed run has no summary to say so."""
+    ended = (pl.col("completed").cast(pl.Int64) + pl.col("dropped")).sum()
+    counts = _scan(folder, "slots").select(ended, pl.col("in_flight").last().fill_null(0))
+    return is_representative(*_collect(counts).row(0))
 
 
 def bars(page: Document, name: str, caption: str, values: dict[str, float], label: str) -> None:
@@ -59,9 +67,11 @@ def _over_time(
 
 
 def _completion(page: Document, folder: Path) -> None:
+    if not _ended_enough(folder):
+        return
     completed, dropped = (pl.col(name).cast(pl.Int64).sum() for name in ("completed", "dropped"))
     rate = 100 * completed / (completed + dropped)
-    caption = "Share of the tasks that completed"
+    caption = "Completed tasks as a share of those that ended"
     _over_time(page, "completion", caption, _scan(folder, "slots"), rate, "Completion rate (%)")
 
 
@@ -74,6 +84,8 @@ def _traffic(page: Document, folder: Path) -> None:
 
 
 def _delays(page: Document, folder: Path) -> None:
+    if not _ended_enough(folder):
+        return
     tasks = _scan(folder, "tasks").filter(_ENDED)
     if not (longest_s := _collect(tasks.select(pl.col("delay_s").max())).item()):
         return
@@ -99,7 +111,7 @@ def _delays(page: Document, folder: Path) -> None:
 
 def summarised_delays(page: Document, run: pl.DataFrame) -> None:
     percentiles = delay_percentiles(run.columns)
-    table = means(run, [], [charts.COMPLETION, *(measure.key for measure in percentiles)])
+    table = means(run, [], [COMPLETION, *(measure.key for measure in percentiles)])
     with page.figure("delays", charts.DELAY_CAPTION) as drawn:
         axes = drawn.subplots()
         charts.plot_delays(axes, table, percentiles, 0)
@@ -109,7 +121,7 @@ def summarised_delays(page: Document, run: pl.DataFrame) -> None:
 def _fairness(page: Document, folder: Path) -> None:
     tasks = _scan(folder, "tasks").filter(_ENDED)
     rates = _collect(tasks.group_by("vehicle").agg(rate=100 * _COMPLETED.mean()))["rate"]
-    if len(rates):
+    if _ended_enough(folder):
         with page.figure("fairness", "How many vehicles saw each completion rate.") as drawn:
             axes = drawn.subplots()
             axes.hist(rates, np.linspace(0, 100, 41).tolist(), **fill_style(0))

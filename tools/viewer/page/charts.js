@@ -58,9 +58,15 @@ export class Charts {
     return 10 * Math.ceil(this.#length / SECOND / 1200);
   }
 
+  /** Over the span before `second`. Tasks count once few enough of them are in flight. */
+  #sums(run, second) {
+    const [sum, hasRates] = [run.series.sums(second, this.#span), run.hasRatesAt(second)];
+    return (name) => (name === "completed" && !hasRates ? NaN : sum(name));
+  }
+
   draw() {
     const { runs, clock } = this;
-    const sums = runs.map((run) => run.series.sums(clock.secondsOf(run), this.#span));
+    const sums = runs.map((run) => this.#sums(run, clock.secondsOf(run)));
     for (const { outputs, format, measure } of this.#charts) {
       outputs.forEach((output, i) => setText(output, format(measure(sums[i]))));
     }
@@ -89,12 +95,12 @@ export class Charts {
   #plot({ canvas, range, format, measure }) {
     const { clientWidth: width, clientHeight: height } = canvas;
     const stride = Math.ceil(this.#length / SECOND / Math.max(width, 1));
-    const curves = this.runs.map(({ series }) => {
-      const points = [];
-      // The first seconds, in which no task has yet reached its deadline, would squash the rest.
-      const first = series.seconds > this.#span ? this.#span / 2 : 1;
-      for (let second = series.seconds; second >= first; second -= stride) {
-        points.push([second * SECOND, measure(series.sums(second, this.#span))]);
+    const curves = this.runs.map((run) => {
+      const [points, { seconds }] = [[], run.series];
+      // The first seconds, in which the queues are still filling, would squash the rest.
+      const first = seconds > this.#span ? this.#span / 2 : 1;
+      for (let second = seconds; second >= first; second -= stride) {
+        points.push([second * SECOND, measure(this.#sums(run, second))]);
       }
       return points.filter(([, value]) => Number.isFinite(value));
     });

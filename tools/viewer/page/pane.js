@@ -86,10 +86,14 @@ export class Pane {
 
   #describe(clock) {
     const { run } = this;
-    const sum = run.series.sums(clock.secondsOf(run));
-    const [completed, dropped] = [sum("completed"), sum("dropped")];
-    const share = completed + dropped ? ` (${percent(completed / (completed + dropped))})` : "";
-    setText(this.#totals, `${count(completed)} completed${share}, ${count(dropped)} dropped`);
+    const second = clock.secondsOf(run);
+    const [completed, dropped, inFlight] = ["completed", "dropped", "in_flight"].map(
+      run.series.sums(second),
+    );
+    const hasRates = run.hasRatesAt(second);
+    const share = hasRates ? ` (${percent(completed / (completed + dropped))})` : "";
+    const rest = inFlight && !hasRates ? `, ${count(inFlight)} in flight` : "";
+    setText(this.#totals, `${count(completed)} completed${share}, ${count(dropped)} dropped${rest}`);
     const passed = clock.slot > run.slots ? "ended" : "";
     setText(this.#status, run.state.status === "complete" ? passed : run.state.status);
   }

@@ -33,6 +33,13 @@ export class Run extends EventTarget {
     return this.state.status === "running" && !this.failure;
   }
 
+  /** Whether the tasks that have ended by `second` may stand for all, as in censoring.py. */
+  hasRatesAt(second) {
+    const sum = this.series.sums(second);
+    const [ended, inFlight] = [sum("completed") + sum("dropped"), sum("in_flight")];
+    return ended > 0 && inFlight <= this.scene.max_undecided * (ended + inFlight);
+  }
+
   async open() {
     while ((this.state = await this.#ask("state")).status === "preparing") await pause(POLL_MS);
     this.scene = await this.#ask("scene");
