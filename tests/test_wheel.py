@@ -1,5 +1,6 @@
 """The wheel, built from this tree and used from an environment that has only its dependencies."""
 
+import importlib.metadata
 import json
 import os
 import shutil
@@ -45,6 +46,11 @@ def test_the_wheel_is_whole_and_works_among_a_users_own_modules(tmp_path):
     for package in PACKAGES:
         assert files(site / "vectwin" / package) == files(ROOT / package)
     installed = files(site)
+    (about,) = importlib.metadata.distributions(name="vectwin", path=[str(site)])
+    assert about.metadata["License-Expression"] == "MIT AND ODbL-1.0"
+    code, maps = (about.read_text(f"licenses/{f}") for f in about.metadata.get_all("License-File"))
+    assert "MIT License" in code
+    assert "© OpenStreetMap contributors" in maps
 
     (home / "controllers").mkdir(parents=True)
     for module in ("tools.py", "controllers/__init__.py", "numpy.py"):
