@@ -15,6 +15,17 @@ OFFLOAD = RUN | {"dispatch": "none", "duration": 3}
 DISPATCH = RUN | {"offload": "greedy", "duration": 60, "jobs.interval_s": 10}
 PARALLEL = [(OffloadParallelEnv, OFFLOAD), (DispatchParallelEnv, DISPATCH | {"duration": 25})]
 
+LANES = "".join(
+    f'<lane id="ab_{n}" index="{n}" speed="14" length="900" shape="0,{3 * n} 900,{3 * n}"/>'
+    for n in range(3)
+)
+ROAD = f"""<net version="1.20">
+<location netOffset="0,0" convBoundary="0,0,900,9" origBoundary="0,0,900,9" projParameter="!"/>
+<edge id="ab" from="a" to="b">{LANES}</edge>
+<junction id="a" type="dead_end" x="0" y="0" incLanes="" intLanes=""/>
+<junction id="b" type="dead_end" x="900" y="0" incLanes="ab_0 ab_1 ab_2" intLanes=""/>
+</net>"""
+
 
 class Quickest:
     def act(self, seen):
@@ -134,9 +145,61 @@ def test_masked_actions_and_tasks_without_a_row_run_locally_and_are_counted():
         expected["overflow"] += len(allowed[10:])
         return np.full(10, 2)
 
-    summary = episode(OffloadEnv(OFFLOAD, rows=10), 1, second_candidate)[2]
+    with pytest.warns(UserWarning, match="with rows=10, some tasks reach no agent"):
+        summary = episode(OffloadEnv(OFFLOAD, rows=10), 1, second_candidate)[2]
+    assert "reach no agent" in summary["warnings"][-1]
     assert min(expected.values()) > 0
     assert (summary["decisions"] | summary["tasks"]).items() >= expected.items()
+
+
+@pytest.mark.parametrize("source", ["scenario", "trace"])
+def test_the_default_rows_fit_the_vehicles_that_are_really_there(tmp_path, source):
+    """Either brings several times the vehicles of the settings' own fleet."""
+    if source == "trace":
+        recorded = api.run(OFFLOAD, offload="local", vehicles=150)
+        settings = OFFLOAD | {"traffic.trace": recorded.folder, "vehicles": 5, "duration": 2}
+    else:
+        (tmp_path / "cars.rou.xml").write_text(
+            '<routes><flow id="f" from="ab" to="ab" end="999" period="0.5" departLane="free" '
+            'departSpeed="max"/></routes>'
+        )
+        (tmp_path / "road.net.xml").write_text(ROAD)
+        (tmp_path / "s.sumocfg").write_text(
+            '<configuration><net-file value="road.net.xml"/>'
+            '<route-files value="cars.rou.xml"/></configuration>'
+        )
+        settings = OFFLOAD | {"map": tmp_path / "s.sumocfg", "rsus": 2, "traffic.warm_up_s": 70}
+    env, asked = OffloadEnv(settings), []
+
+    def count(env, seen):
+        asked.append(len(env.question))
+        assert seen.any(axis=1).sum() == asked[-1]
+        return np.zeros(env.rows, int)
+
+    summary = episode(env, 1, count)[2]
+    assert summary["mean_vehicles"] > 3 * env.settings.vehicles
+    assert len(asked) == summary["slots"]
+    assert sum(asked) > 0 == summary["decisions"]["overflow"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("kind", "settings"), [*PARALLEL, (OffloadEnv, OFFLOAD)])
+def test_what_the_default_rows_cannot_hold_comes_in_further_steps(kind, settings, monkeypatch):
+    def predict(seen):
+        if isinstance(seen, dict):
+            return {agent: predict(rows) for agent, rows in seen.items()}
+        return (997 * seen[:, :3].sum(axis=1)).astype(int) % 5
+
+    _, rewards, roomy = episode(kind(settings), 1, lambda _, seen: predict(seen))
+    monkeypatch.setattr(kind(settings)._episodes.__class__, "_enough_rows", lambda *_: 2)
+    env = kind(settings)
+    _, more_rewards, tight = episode(env, 1, lambda _, seen: predict(seen))
+    role = "dispatch" if kind is DispatchParallelEnv else "offload"
+
+    assert len(more_rewards) > len(rewards)
+    assert tight == roomy
+    run = api.run(settings, **{role: env.as_policy(predict)})
+    assert run.summary["fingerprint"] == roomy["fingerprint"]
 
 
 @pytest.mark.parametrize("mode", ["sync", "async"])

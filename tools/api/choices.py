@@ -1,4 +1,4 @@
-"""From a function's arguments to a stage, by the command line's rules."""
+"""From a function's arguments to a scenario, by the command line's rules."""
 
 import os
 from collections.abc import Mapping
@@ -35,7 +35,7 @@ def make_settings(base: Base = None, /, **choices: Any) -> Settings:
 
 
 class RunRequest:
-    """A stage, and the policies that came as objects. A `caller` stands in for that role."""
+    """A scenario, and the policies that came as objects. A `caller` stands in for that role."""
 
     def __init__(
         self,

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from vectwin.bridge.recording.recorder import Recorder
 from vectwin.bridge.traffic.rerouting import Reroute
@@ -56,8 +55,8 @@ class DispatchEpisodes(Episodes):
     role, features = "dispatch", len(BID_FEATURES) + WAYS * len(WAY_FEATURES)
     actions, counters, recorder = DISPATCH_ACTIONS, ("masked_bids", "overflow_bids"), ProfitRecorder
 
-    def _enough_rows(self) -> int:
-        return max(self.settings.vehicles, 1)
+    def _enough_rows(self, vehicles: int) -> int:
+        return max(vehicles, 1)
 
     def _describe(self, question: Bids) -> tuple[Floats, Ints]:
         bids, offers, terms = question.rows, question.offers.rows, self.settings.jobs
@@ -75,16 +74,13 @@ class DispatchEpisodes(Episodes):
         ways = np.where(present[..., None], ways, 0).reshape(len(bids), WAYS * len(WAY_FEATURES))
         return np.column_stack([own, ways]).astype(np.float32), rsu[:, 0].copy()
 
-    def _unpadded(self, actions: ArrayLike, question: Any, places: Ints) -> tuple[Ints, int, int]:
-        """A lease that finds no slice left counts as masked."""
-        wished, masked, overflow = super()._unpadded(actions, question, places)
-        chosen = question.within_offers(wished)
-        return chosen, masked + int(np.count_nonzero(chosen != wished)), overflow
+    def _feasible(self, question: Bids, chosen: Ints) -> Ints:
+        return question.within_offers(chosen)
 
     def _advance(self, stepper: Stepper, chosen: Ints) -> Floats:
-        ledger, bids = stepper.recorder, self._question.rows
-        assert isinstance(ledger, ProfitRecorder)
-        ledger.note(bids, bids["rsu"][:, 0])
-        self._connection.answer(self._question.answer(chosen))
+        recorder, bids = stepper.recorder, self.question.rows
+        assert isinstance(recorder, ProfitRecorder)
+        recorder.note(bids, bids["rsu"][:, 0])
+        self._connection.answer(self.question.answer(chosen))
         self._reach_question(stepper)
-        return ledger.take(self.settings.jobs.detour_cost_per_s, self.settings.rsus)
+        return recorder.take(self.settings.jobs.detour_cost_per_s, self.settings.rsus)

@@ -1,5 +1,6 @@
-"""What all the environments do: runs of one stage, with the agents in a controller's place."""
+"""What all the environments do: runs of one scenario, with the agents in a controller's place."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
@@ -10,10 +11,11 @@ from numpy.typing import ArrayLike
 
 from vectwin.bridge.protocol import Role
 from vectwin.bridge.recording.recorder import Recorder
-from vectwin.controllers.interface import BreachError, Question, whole_numbers
+from vectwin.controllers.interface import Question
 from vectwin.controllers.serving.user_policy import question_in
 from vectwin.tools.api.choices import Base, RunRequest
-from vectwin.tools.envs.padding import LARGEST_FEATURE, Padded, pad, unpad
+from vectwin.tools.envs.fleet_size import peak_vehicles
+from vectwin.tools.envs.padding import LARGEST_FEATURE, Padded, PaddedQuestion
 from vectwin.tools.runs.stepping import CallerConnection, Stepper
 from vectwin.tools.runs.traces import cached_trace
 from vectwin.twin.runtime.arrays import Floats, Ints
@@ -34,7 +36,7 @@ class Episodes(ABC):
     actions: ClassVar[int]
     counters: ClassVar[tuple[str, str]]  # in the summary: of masked actions, and of lack of room
     recorder: ClassVar[type[Recorder]] = Recorder
-    _question: Question
+    _asked: PaddedQuestion
 
     def __init__(
         self, base: Base, choices: Mapping[str, Any], per_rsu: bool, rows: int | None, traces: int
@@ -44,8 +46,11 @@ class Episodes(ABC):
         if not settings.rsus:
             raise InputError("an environment needs RSUs")
         self.agents = settings.rsus if per_rsu else 1
-        self.rows = self._enough_rows() if rows is None else rows
         most = MAX_VALUES // (self.agents * self.features)
+        self._is_capped = rows is not None
+        if rows is None:
+            rows = min(self._enough_rows(peak_vehicles(self._plan.scenario)), most)
+        self.rows = rows
         if not (isinstance(self.rows, int | np.integer) and 1 <= self.rows <= most):
             raise InputError(f"rows must be a whole number from 1 to {most}, not {self.rows!r}")
         if not (isinstance(traces, int | np.integer) and traces >= 0):
@@ -57,7 +62,7 @@ class Episodes(ABC):
         self.first_seed: int | None = self._plan.chosen.get("seed")
 
     @abstractmethod
-    def _enough_rows(self) -> int: ...
+    def _enough_rows(self, vehicles: int) -> int: ...
 
     @abstractmethod
     def _describe(self, question: Any) -> tuple[Floats, Ints]:
@@ -94,69 +99,80 @@ class Episodes(ABC):
             stepper.step()
 
     def step(self, actions: ArrayLike) -> tuple[Padded, Floats]:
-        stepper = self.running()
-        chosen, *counts = self._unpadded(actions, self._question, self._places)
-        for counter, count in zip(self.counters, counts, strict=True):
+        stepper, asked = self.running(), self._asked
+        if not self._take(asked, actions):
+            return asked.page, np.zeros(1 + self.settings.rsus)
+        chosen = self._feasible(asked.question, asked.chosen)
+        masked = asked.masked + int(np.count_nonzero(chosen != asked.chosen))
+        for counter, count in zip(self.counters, (masked, asked.unseen), strict=True):
             stepper.twin.decisions[counter] += count
         rewards = self._advance(stepper, chosen)
         return self._observe(stepper), rewards
 
     def decide(self, question: Question, predict: Callable[[Floats], ArrayLike]) -> Ints:
-        """What a step would make of the agents' actions, which `predict` gives for features."""
-        padded = self._padded(question)
-        return self._unpadded(predict(padded.features), question, padded.places)[0]
+        """What steps would make of the agents' actions, which `predict` gives for features."""
+        asked = self._padded(question)
+        while not self._take(asked, predict(asked.page.features)):
+            pass
+        return self._feasible(question, asked.chosen)
 
-    def _padded(self, question: Question) -> Padded:
+    def _padded(self, question: Question) -> PaddedQuestion:
         features, owners = self._describe(question)
         if self.agents > 1 and owners.max(initial=0) >= self.agents:
             raise InputError(f"the environment has agents for {self.agents} RSUs, and no more")
-        return Padded(*pad(features, question.allowed, owners, self.agents, self.rows))
+        return PaddedQuestion(question, features, owners, (self.agents, self.rows))
 
-    def _unpadded(
-        self, actions: ArrayLike, question: Question, places: Ints
-    ) -> tuple[Ints, int, int]:
-        given, mask, shape = np.asarray(actions), question.allowed, (self.agents, self.rows)
-        if given.shape != shape:
-            raise BreachError(f"an agent's action has the shape {given.shape[1:]}, not {shape[1:]}")
-        flat = given.ravel()
-        if flat.dtype == np.int64:
-            chosen, masked, overflow, impossible = unpad(flat, mask, places)
-            if not impossible:
-                return chosen, masked, overflow
-        whole = whole_numbers(flat, len(flat), "row", self.actions)
-        return unpad(whole.astype(np.int64), mask, places)[:3]
+    def _take(self, asked: PaddedQuestion, actions: ArrayLike) -> bool:
+        """Returns False if the question has a further page for the agents."""
+        asked.take(actions)
+        if asked.unseen and not self._is_capped:
+            asked.turn_page()
+            return False
+        if asked.unseen:
+            warnings.warn(self._overflow_warning(asked.question), stacklevel=4)
+        return True
+
+    def _overflow_warning(self, question: Question) -> str:
+        return (
+            f"with rows={self.rows}, some {question.noun}s reach no agent and get action 0; "
+            "leave rows out to decide all of them"
+        )
+
+    def _feasible(self, question: Any, chosen: Ints) -> Ints:
+        """With 0 for the actions that are allowed one by one, but not together."""
+        return chosen
 
     def _observe(self, stepper: Stepper) -> Padded:
         if stepper.done:
-            features, mask, places = self._padded(self._question)
+            features, mask, places = self._padded(self._asked.question).page
             features[:], mask[..., 1:] = 0, False
             return Padded(features, mask, places)
         assert self._connection.question
-        self._question = question_in(self._connection.question)
-        padded = self._padded(self._question)
-        self._places = padded.places
-        return padded
+        self._asked = self._padded(question_in(self._connection.question))
+        return self._asked.page
 
     @property
     def summary(self) -> dict[str, Any] | None:
         """Of the episode, once it is over. It lacks the wall time, which no seed repeats."""
         if not (self._stepper and self._stepper.summary):
             return None
-        return {k: v for k, v in self._stepper.summary.items() if not k.endswith("_wall_s")}
+        summary = {k: v for k, v in self._stepper.summary.items() if not k.endswith("_wall_s")}
+        if summary["decisions"][self.counters[1]]:
+            summary["warnings"] = [
+                *summary["warnings"],
+                self._overflow_warning(self._asked.question),
+            ]
+        return summary
 
     @property
     def question(self) -> Any:
         self.running()
-        return self._question
+        return self._asked.question
 
     def padded(self, actions: ArrayLike) -> Ints:
         """[agent, row] from one action for each row of `question`."""
-        padded, room = np.zeros(self.agents * self.rows, np.int64), self._places >= 0
-        if len(room):
-            padded[self._places[room]] = whole_numbers(actions, len(room), "row", self.actions)[
-                room
-            ]
-        return padded.reshape(self.agents, self.rows)
+        self.running()
+        return self._asked.spread(actions)
 
     def running(self) -> Stepper:
         if not self._stepper or self._stepper.done:

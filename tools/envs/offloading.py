@@ -28,9 +28,8 @@ class OffloadEpisodes(Episodes):
     def _params(self) -> TaskParams:
         return TaskParams.of(self.settings)
 
-    def _enough_rows(self) -> int:
-        settings = self.settings
-        mean = settings.vehicles * settings.tasks.rate_per_s * SLOT_S * peak_surge(settings)
+    def _enough_rows(self, vehicles: int) -> int:
+        mean = vehicles * self.settings.tasks.rate_per_s * SLOT_S * peak_surge(self.settings)
         return int(np.ceil(pdtrik(1 - OVERFLOW_CHANCE, max(mean, 1))))
 
     def _describe(self, question: Observation) -> tuple[Floats, Ints]:

@@ -3,7 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from vectwin.controllers.interface import BreachError, Question, whole_numbers
+from vectwin.twin.formats import NOBODY
 from vectwin.twin.runtime.arrays import Bools, Floats, Ints
 from vectwin.twin.runtime.jit import kernel
 
@@ -16,6 +19,44 @@ class Padded(NamedTuple):
     features: Floats  # [agent, row, feature], with zeros past an agent's last row
     mask: Bools  # [agent, row, action], where such a row allows action 0 alone
     places: Ints  # each of the question's rows as agent * rows + row
+
+
+class PaddedQuestion:
+    """A question in pages of `shape`, which is (agents, rows). One page nearly always holds it."""
+
+    def __init__(
+        self, question: Question, features: Floats, owners: Ints, shape: tuple[int, int]
+    ) -> None:
+        self.question, self._features, self._owners, self._shape = question, features, owners, shape
+        self.page = Padded(*pad(features, question.allowed, owners, *shape))
+        self.chosen: Ints = np.zeros(len(question), np.uint8)
+        self.masked = self.unseen = 0
+
+    def take(self, actions: ArrayLike) -> None:
+        """Note the actions for this page. `unseen` then counts the rows that no page has held."""
+        given, mask, shape = np.asarray(actions), self.question.allowed, self._shape
+        if given.shape != shape:
+            raise BreachError(f"an agent's action has the shape {given.shape[1:]}, not {shape[1:]}")
+        flat, impossible = given.ravel(), 1
+        if flat.dtype == np.int64:
+            chosen, masked, unseen, impossible = unpad(flat, mask, self.page.places)
+        if impossible:
+            whole = whole_numbers(flat, len(flat), "row", mask.shape[1])
+            chosen, masked, unseen, _ = unpad(whole.astype(np.int64), mask, self.page.places)
+        self.chosen += chosen
+        self.masked, self.unseen = self.masked + masked, unseen
+
+    def turn_page(self) -> None:
+        owners = np.where(self.page.places == NO_ROOM, self._owners, NOBODY)
+        self.page = Padded(*pad(self._features, self.question.allowed, owners, *self._shape))
+
+    def spread(self, actions: ArrayLike) -> Ints:
+        """This page's actions [agent, row], from one for each row of the question."""
+        places, spread = self.page.places, np.zeros(self._shape, np.int64)
+        if len(places):
+            whole = whole_numbers(actions, len(places), "row", self.question.allowed.shape[1])
+            spread.flat[places[places >= 0]] = whole[places >= 0]
+        return spread
 
 
 @kernel
