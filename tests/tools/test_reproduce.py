@@ -48,7 +48,7 @@ def test_a_full_reproduction_trains_each_learner_once(paper, trainings, tmp_path
 
 def test_a_reproduction_ends_in_claims_that_follow_from_its_runs(monkeypatch, tmp_path):
     brief = offloading.sweep(quick=True)
-    brief["base"] |= {"duration": 2.0, "traffic.warm_up_s": 5.0}
+    brief["base"] |= {"duration": 6.0, "traffic.warm_up_s": 5.0}
     for grid in brief["grid"]:
         grid["offload"] = [name for name in grid["offload"] if "q" in name or name == "ddpg"]
         ends = {"vehicles": [10, 100], "rsus": [8], "rsu.radius_m": [300.0]}
