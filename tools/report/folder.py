@@ -10,11 +10,11 @@ import msgspec
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.runtime.files import read_versioned, scratch
 
-FORMAT, LEDGER = 1, ".report.json"
+FORMAT, CHECKSUMS = 1, ".report.json"
 _PLACES = ("[!.]*", "figures/*", "tables/*")
 
 
-class Ledger(msgspec.Struct, frozen=True):
+class Checksums(msgspec.Struct, frozen=True):
     format: int
     digests: dict[str, list[str]]  # by file; two while it is being replaced
 
@@ -35,8 +35,8 @@ def published(out: Path) -> Iterator[Path]:
 
 
 def _move(draft: Path, out: Path) -> None:
-    ledger = out / LEDGER
-    known = read_versioned(ledger, Ledger, FORMAT, "a report").digests if ledger.exists() else {}
+    stored = out / CHECKSUMS
+    known = read_versioned(stored, Checksums, FORMAT, "a report").digests if stored.exists() else {}
     old = {
         name: [digest]
         for name in _files(out)
@@ -51,8 +51,8 @@ def _move(draft: Path, out: Path) -> None:
             )
 
     def note(digests: dict[str, list[str]]) -> None:
-        (draft / LEDGER).write_bytes(msgspec.json.encode(Ledger(FORMAT, digests)))
-        (draft / LEDGER).replace(ledger)
+        (draft / CHECKSUMS).write_bytes(msgspec.json.encode(Checksums(FORMAT, digests)))
+        (draft / CHECKSUMS).replace(stored)
 
     note({name: old.get(name, []) + new.get(name, []) for name in old | new})
     for name in new:

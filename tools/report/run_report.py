@@ -6,11 +6,10 @@ from typing import Any
 import polars as pl
 
 from vectwin.bridge.recording.run_folder import read_manifest
+from vectwin.tools.local_paths import short_name, without_folders
 from vectwin.tools.report.document import Document
 from vectwin.tools.report.figures import charts
-from vectwin.tools.report.figures.drawing import (
-    written,
-)
+from vectwin.tools.report.figures.drawing import written
 from vectwin.tools.report.figures.run import FROM_TABLES, bars, summarised_delays
 from vectwin.tools.report.measures import TEXTS, TITLES, measured
 from vectwin.tools.report.tables import interval_text
@@ -27,13 +26,14 @@ def report_run(page: Document, folder: Path) -> None:
     summary, config = read_summary(folder), folder / "config.toml"
     credit = (folder / "manifest.json").exists() and read_manifest(folder).map_attribution
     settings = dict(flattened(read_toml(config))) if config.exists() else {}
+    settings = {key: _shortened(value) for key, value in settings.items()}
     page.facts |= {key: str(settings[key]) for key in _FACTS if key in settings}
     if "slots" in summary:
         page.facts["simulated"] = f"{summary['slots'] * SLOT_S:,.1f} s"
         page.facts["fingerprint"] = summary["fingerprint"]
     if credit:
         page.facts["map data"] = credit
-    page.warnings += _warnings(summary)
+    page.warnings += map(without_folders, _warnings(summary))
 
     dispatched = settings.get("dispatch") != "none"
     run, topics = measured(pl.DataFrame([dict(flattened(summary))]), dispatched)
@@ -62,12 +62,18 @@ def report_run(page: Document, folder: Path) -> None:
         _settings(page, settings)
 
 
+def _shortened(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_shortened, value))
+    return short_name(value) if isinstance(value, str) else value
+
+
 def _settings(page: Document, settings: dict[str, Any]) -> None:
     page.section("Settings")
     table = pl.DataFrame(
         {"setting": list(settings), "value": list(map(written, settings.values()))}
     )
-    page.table("settings", "As in the run's config.toml.", table, 2)
+    page.table("settings", "As in the run's config.toml, without folders.", table, 2)
 
 
 def _warnings(summary: dict[str, Any]) -> list[str]:

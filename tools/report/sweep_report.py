@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from vectwin.tools.local_paths import short_name, short_names, without_folders
 from vectwin.tools.report import caveats
 from vectwin.tools.report.document import Document
 from vectwin.tools.report.figures.drawing import written
@@ -40,6 +41,7 @@ def report_sweep(
     )
     # A value that the grid lists twice is the same run, and no second sample.
     listed = listed.unique(axes or None, keep="first", maintain_order=True)
+    listed, baseline = _without_local_paths(listed, axes, baseline)
     runs = listed if "seed" in axes else listed.with_columns(seed=0)
     grid = lay_out(runs, axes, baseline, x)
 
@@ -49,7 +51,8 @@ def report_sweep(
     caveats.note_unfinished(page, runs, axes)
     if len(complete):
         settings = read_toml(folder / store.RUNS / complete["run"][0] / "config.toml")
-        page.facts |= {k: written(settings[k]) for k in _FACTS if k in settings and k not in axes}
+        held = [key for key in _FACTS if key in settings and key not in axes]
+        page.facts |= {key: short_name(written(settings[key])) for key in held}
         dispatchers = complete["dispatch"] if "dispatch" in axes else [settings.get("dispatch")]
         caveats.note_warnings(page, complete, axes)
         caveats.note_few_seeds(page, complete, grid.axes)
@@ -57,6 +60,23 @@ def report_sweep(
     page.section("Every run", f"Each is a folder under {store.RUNS}/, with its settings.")
     text = listed.select("run", *axes, "status")
     page.table("runs", "The CSV file has each one's whole summary.", text, text.width, listed)
+
+
+def _without_local_paths(
+    runs: pl.DataFrame, axes: list[str], baseline: str | None
+) -> tuple[pl.DataFrame, str | None]:
+    """Also returns the `baseline` under its value's new name."""
+    for column in runs.select(pl.col(pl.String)):
+        texts = column.drop_nulls().unique().to_list()
+        if column.name in axes:
+            names = short_names(texts)
+            for text, name in names.items():
+                if baseline in (text, f"{column.name}={text}"):
+                    baseline = f"{column.name}={name}"
+        else:
+            names = {text: without_folders(text) for text in texts}
+        runs = runs.with_columns(column.replace(names))
+    return runs, baseline
 
 
 def _in_short(column: pl.Series) -> str:

@@ -1,6 +1,7 @@
 """Tells the user where the page is."""
 
 import sys
+from pathlib import Path
 from threading import Thread
 
 import typer
@@ -8,7 +9,14 @@ import typer
 from vectwin.tools.cli import display
 
 
-def announce(address: str, browser: bool = True) -> None:
+def announce(address: str, private: Path, browser: bool = True) -> None:
+    """`private` is a folder that only this user can read, and that lasts as long as the server."""
     display.log.print(f"Watch at {address}")
     if browser and sys.stderr.isatty():
-        Thread(target=typer.launch, args=[address], daemon=True).start()
+        # The address holds the token, and anyone can read the browser's command line.
+        opener = private / "open.html"
+        opener.write_text(
+            f'<meta http-equiv="refresh" content="0; url={address}">\n'
+            f'<a href="{address}">Open the viewer</a>\n'
+        )
+        Thread(target=typer.launch, args=[opener.as_uri()], daemon=True).start()

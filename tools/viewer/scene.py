@@ -1,11 +1,11 @@
 """What never changes in a run: its names, its map, its RSUs and the streets that they cover."""
 
-from pathlib import PurePath
 from typing import Any
 
 import polars as pl
 from msgspec.structs import asdict
 
+from vectwin.tools.local_paths import short_name
 from vectwin.tools.viewer.pieces import PIECE_SLOTS
 from vectwin.tools.viewer.recording import Recording
 from vectwin.twin.monitoring.censoring import MAX_UNDECIDED
@@ -21,9 +21,8 @@ def scene(run: Recording) -> dict[str, Any]:
         "credit": run.manifest.map_attribution,
         "preset": settings.preset,
         "seed": settings.seed,
-        # Without their folders, which are nobody's business in a page that is passed on.
-        "offload": PurePath(settings.offload).name,
-        "dispatch": PurePath(settings.dispatch).name,
+        "offload": short_name(settings.offload),
+        "dispatch": short_name(settings.dispatch),
         "planned_slots": settings.slots,
         "deadline_s": settings.tasks.deadline_s,
         "max_undecided": MAX_UNDECIDED,

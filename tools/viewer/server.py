@@ -1,5 +1,6 @@
-"""A web server for this machine alone. It has the page and the runs' answers, and no files."""
+"""A web server for its owner alone. It has the page and the runs' answers, and no files."""
 
+import secrets
 import sys
 from collections.abc import Callable, Sequence
 from http import HTTPStatus
@@ -25,7 +26,9 @@ class Server(ThreadingHTTPServer):
             raise InputError(f"cannot listen on port {port}: {error.strerror}") from None
         self.runs = {str(number): answer for number, answer in enumerate(runs)}
         self.page = "".join(render(len(runs))).encode()
-        self.address = f"http://127.0.0.1:{self.server_port}/"
+        # Every user of the machine can reach the port. A cookie would be sent to their ports too.
+        self.token = secrets.token_urlsafe(24)
+        self.address = f"http://127.0.0.1:{self.server_port}/{self.token}/"
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         if not isinstance(sys.exception(), ConnectionError):  # a tab was closed
@@ -37,11 +40,13 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 60
 
     def do_GET(self) -> None:
-        path = self.path.partition("?")[0]
-        run, _, question = path.removeprefix("/").partition("/")
+        token, slash, path = self.path.partition("?")[0].removeprefix("/").partition("/")
+        run, _, question = path.partition("/")
         if not self._is_from_our_page():
             self._send(HTTPStatus.FORBIDDEN, b"only this machine's own page is answered")
-        elif path == "/":
+        elif not (slash and secrets.compare_digest(token.encode(), self.server.token.encode())):
+            self._send(HTTPStatus.FORBIDDEN, b"open the whole address that vectwin printed")
+        elif not path:
             self._send(HTTPStatus.OK, self.server.page, "text/html; charset=utf-8")
         elif run in self.server.runs and QUESTION.fullmatch(question):
             try:
@@ -66,6 +71,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(body)))
         self.send_header("Cache-Control", "no-store")
         self.send_header("X-Content-Type-Options", "nosniff")
+        self.send_header("Referrer-Policy", "no-referrer")
         self.send_header("X-Frame-Options", "DENY")
         self.send_header("Cross-Origin-Resource-Policy", "same-origin")
         self.end_headers()

@@ -49,7 +49,7 @@ def _announce_when_ready(server: Child, address: Path, abandoned: Event) -> None
             server.check()
             if abandoned.wait(0.02):
                 return
-        announce(address.read_text())
+        announce(address.read_text(), address.parent)
     except RunError as error:
         display.log.print(f"warning: {error}")
 

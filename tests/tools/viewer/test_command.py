@@ -14,21 +14,24 @@ from vectwin.tools.viewer.feed import opened
 from vectwin.twin.runtime.errors import InputError
 
 
-def test_the_server_answers_only_its_own_page_about_the_run(runs, launch, address_of, command):
+def test_the_server_answers_only_its_owners_page_about_the_run(runs, launch, address_of, command):
     process = launch("view", runs[0])
-    port = urlsplit(address_of(process)).port
+    address = urlsplit(address_of(process))
+    port, token = address.port, address.path.rstrip("/")
     assert [own.laddr for own in psutil.Process(process.pid).net_connections()] == [
         ("127.0.0.1", port)
     ]
 
-    def status(path, **headers):
+    def status(path, token=token, **headers):
         connection = HTTPConnection("127.0.0.1", port)
-        connection.request("GET", path, headers=headers)
+        connection.request("GET", token + path, headers=headers)
         with connection.getresponse() as response:
             return response.status
 
     assert status("/") == status("/0/piece/0") == status("/0/piece/99999") == 200
     assert status("/0/state", Host="localhost:9000", Origin="http://localhost:9000") == 200
+    for wrong in ("", "/", token[:-1], token + "a", "/%C3%A4"):
+        assert status("/", wrong) == status("/0/state", wrong) == 403
     for host in ("example.test", f"127.0.0.1.example.test:{port}", "localhost:1@example.test", ""):
         assert status("/", Host=host) == 403
     for origin in ("http://example.test", "null", f"http://127.0.0.1:{port + 1}"):

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import signal
 import socket
 import subprocess
@@ -10,7 +11,6 @@ import sys
 import time
 from pathlib import Path
 from urllib.parse import urlsplit
-from urllib.request import urlopen
 
 import polars as pl
 import psutil
@@ -72,7 +72,7 @@ def test_a_killed_run_keeps_its_work_and_leaves_no_server(launch, serve, visit, 
     expect(page.locator(".totals")).to_contain_text(f"{slots['completed'].sum():,} completed")
 
 
-def test_in_a_terminal_the_view_stays_until_ctrl_c(tmp_path):
+def test_in_a_terminal_the_view_stays_until_ctrl_c(tmp_path, chromium):
     opener = tmp_path / "xdg-open"
     opener.write_text('#!/bin/sh\necho "$1" > opened\n')
     opener.chmod(0o755)
@@ -89,8 +89,15 @@ def test_in_a_terminal_the_view_stays_until_ctrl_c(tmp_path):
             assert b"fingerprint" in shown
             while not (tmp_path / "opened").exists() or not (tmp_path / "opened").read_text():
                 time.sleep(0.05)
-            with urlopen((tmp_path / "opened").read_text().strip() + "0/state") as answer:
-                assert b'"complete"' in answer.read()
+            opener = (tmp_path / "opened").read_text().strip()
+            address, token = re.search(r"http://[\d.:]+/([\w-]+)/", shown.decode()).group(0, 1)
+            ours_now = [psutil.Process(process.pid), *psutil.Process(process.pid).children()]
+            assert token not in opener + str([own.cmdline() for own in ours_now])
+            assert Path.from_uri(opener).parent.stat().st_mode & 0o077 == 0
+            with chromium.new_page() as page:
+                page.goto(opener, wait_until="commit")
+                expect(page.locator(".totals")).to_contain_text("completed")
+                assert page.url == address
             process.send_signal(signal.SIGINT)
             assert process.wait(60) == 0
         finally:

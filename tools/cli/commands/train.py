@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from vectwin.tools import paper_grid
 from vectwin.tools.cli import flags
+from vectwin.tools.local_paths import short_name
 from vectwin.tools.runs.config_files import outputs
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.parsing import Choices
@@ -103,7 +104,8 @@ def train(
 
 
 def _command() -> str:
-    """As typed, but without where the results go."""
+    """As typed, but without local folders or where the results go, as checkpoints are shared."""
     words = sys.argv[1:]
     kept = (w for w, before in zip(words, ["", *words], strict=False) if before != "--out")
-    return shlex.join(["vectwin", *(w for w in kept if not w.startswith(("--out", "--json")))])
+    shared = (short_name(w) for w in kept if not w.startswith(("--out", "--json")))
+    return shlex.join(["vectwin", *shared])

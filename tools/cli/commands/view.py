@@ -47,8 +47,9 @@ def view(
         return
     from vectwin.tools.viewer.announcing import announce
     from vectwin.tools.viewer.server import Server
+    from vectwin.twin.runtime.files import scratch
 
-    with Server([feed.answer for feed in feeds], port) as server:
-        announce(server.address, browser)
+    with Server([feed.answer for feed in feeds], port) as server, scratch() as private:
+        announce(server.address, private, browser)
         display.log.print("Press Ctrl-C to end it.")
         server.serve_forever()
