@@ -1,4 +1,7 @@
-"""What an earlier release stored must still open. These files are never made again."""
+"""What an earlier release stored must still open. These files are never made again.
+
+run-1 is from release 0.1, with both learners, leases, a reroute, a road closure and an outage.
+"""
 
 import json
 from pathlib import Path
@@ -7,21 +10,49 @@ import pytest
 
 from vectwin.tools import api
 from vectwin.tools.report.writing import write_report
+from vectwin.tools.sweep.store import flattened
+from vectwin.twin.settings.parsing import as_choices, checked, read_toml
 
 RUNS = sorted((Path(__file__).parent / "stored").glob("run-*"))
+pytestmark = pytest.mark.parametrize("run", RUNS, ids=lambda run: run.name)
 
 
-@pytest.mark.parametrize("run", RUNS, ids=lambda run: run.name)
-def test_a_stored_runs_settings_and_tracks_replay(command, run):
-    done = command("run", run / "config.toml", "--set", f"traffic.trace={run}", "--json")
-    replayed, stored = json.loads(done.stdout), json.loads((run / "summary.json").read_text())
-    for key in ("status", "slots", "mean_vehicles", "mean_speed_mps"):
-        assert replayed[key] == stored[key]
-
-
-@pytest.mark.parametrize("run", RUNS, ids=lambda run: run.name)
-def test_a_stored_run_loads_and_is_viewed(command, run, tmp_path):
+def test_a_stored_run_loads_whole(run):
     result = api.load_run(run)
-    assert len(result.tasks) == result.summary["tasks"]["generated"] > 0
-    assert command("view", run, "--export", "run.html").returncode == 0
-    assert write_report(run, out=tmp_path / "report")["figures"]
+    summary, stored = result.summary, checked(read_toml(run / "config.toml"))
+
+    assert as_choices(result.settings).items() >= stored.items()
+    assert len(result.tasks) == summary["tasks"]["generated"] > 0
+    assert len(result.tasks.filter(status="completed")) == summary["tasks"]["completed"]
+    assert len(result.jobs) == summary["dispatch"]["jobs"] > 0
+    assert len(result.reroutes.filter("accepted")) == summary["dispatch"]["reroutes"] > 0
+    assert len(result.slots) == summary["slots"] == len(result.rsus) / len(result.sites)
+    assert result.rsus["down"].any()
+    assert result.tracks["vehicle"].n_unique() >= result.settings.vehicles
+    assert "duration_s" in result.trips.columns
+
+
+def test_a_stored_runs_report_has_its_figures(run, tmp_path):
+    written = write_report(run, out=tmp_path)
+    drawn = {Path(figure).stem for figure in written["figures"]}
+    assert drawn >= {"completion", "delays", "drops", "fairness", "rsu-load", "jobs", "profit"}
+
+    stored = dict(flattened(api.load_run(run).summary))
+    for table in ("tasks", "delays", "fairness", "dispatch", "traffic"):
+        keys, values = (tmp_path / f"tables/{table}.csv").read_text().split()
+        assert [stored[key] for key in keys.split(",")] == json.loads(f"[{values}]")
+
+
+def test_a_stored_runs_settings_run_again(run):
+    again, stored = api.run(run / "config.toml").summary, api.load_run(run).summary
+    assert (again["status"], again["slots"]) == ("complete", stored["slots"])
+
+
+def test_a_stored_run_replays_as_a_trace(run):
+    stored = api.load_run(run)
+    traffic = {"traffic.trace": run, "events.closures": [], "dispatch": "none", "duration": 20}
+    replayed = api.run(run / "config.toml", offload="greedy", **traffic)
+
+    places = ["slot", "vehicle", "x", "y", "speed_mps"]
+    assert len(replayed.tracks) > 100
+    assert replayed.tracks[places].equals(stored.tracks[places].head(len(replayed.tracks)))

@@ -4,6 +4,7 @@ import io
 import json
 import re
 import shutil
+from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 import polars as pl
@@ -194,6 +195,26 @@ def test_an_export_opens_offline_on_a_phone(runs, command, visit, tmp_path):
     expect(page.locator(".totals")).to_have_text([final_totals(run) for run in runs])
     expect(page.locator(".credit").first).to_contain_text("OpenStreetMap")
     assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+
+def test_a_run_of_an_earlier_release_is_served_and_exported(command, serve, visit, tmp_path):
+    run = Path(__file__).parents[2] / "bridge/stored/run-1"
+    assert command("view", run, "--export", "a.html").returncode == 0
+    for address in (serve(run), (tmp_path / "a.html").as_uri()):
+        page = visit(address, at_s=15)
+        page.keyboard.press("End")
+        expect(page.locator(".totals")).to_have_text(final_totals(run))
+
+
+def test_no_rate_is_shown_while_most_tasks_are_in_flight(helsinki, serve, visit, tmp_path):
+    patient = {"offload": "local", "tasks.deadline_s": 30.0, "duration": 10.0}
+    tasks = run_scenario(helsinki.changed(patient), claim(tmp_path / "run", ""))["tasks"]
+    page = visit(serve(tmp_path / "run"), at_s=10)
+
+    counts = "{completed:,} completed, {dropped:,} dropped, {in_flight:,} in flight"
+    expect(page.locator(".totals")).to_have_text(counts.format(**tasks))
+    for chart in ("completion", "delay", "energy"):
+        expect(page.locator(f"#{chart} output")).to_have_text("\N{EN DASH}")
 
 
 def test_names_stay_text_and_the_run_outlives_its_map(helsinki, runs, command, visit, tmp_path):
