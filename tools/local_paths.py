@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 
 _ROOT = r"(?:~?/|[A-Za-z]:[/\\]|\\\\)"
-# A folder's name may have spaces. What looks like a file's name ends the path, and so does a
-# colon, or the start of another path.
-_FOLDER = r"""(?:(?!\.\w+[\s,;)'])[^/\\\n":])*[^/\\\s"':(=][/\\]+"""
+# A folder's name may have spaces, so in a sentence a path is taken to end only at one of our kinds
+# of file, a colon, a unit such as m/s, or the start of another path.
+_END = r"\.(?:py|xml|csv|json|toml|parquet|safetensors|sumocfg)[\s,;)']| \w+/[sh]\b"
+_FOLDER = rf"""(?!\s)(?:(?!{_END})[^/\\\n":])*[^/\\\s"':(=][/\\]+"""
 _FOLDERS_IN_TEXT = re.compile(rf"""(?:(?<![^\s"'(\[=,])|(?<=ipc://)){_ROOT}(?:{_FOLDER})+""")
 _PATH = re.compile(rf"(?:ipc://)?{_ROOT}")
 

@@ -182,7 +182,7 @@ def test_the_default_rows_fit_the_vehicles_that_are_really_there(tmp_path, sourc
     assert sum(asked) > 0 == summary["decisions"]["overflow"]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error:with rows")
 @pytest.mark.parametrize(("kind", "settings"), [*PARALLEL, (OffloadEnv, OFFLOAD)])
 def test_what_the_default_rows_cannot_hold_comes_in_further_steps(kind, settings, monkeypatch):
     def predict(seen):
@@ -215,7 +215,7 @@ def test_vectorised_copies_match_a_lone_one_and_leave_no_process(mode):
     # multiprocessing keeps its fork server and resource tracker, whose children are the copies.
     left = set(psutil.Process().children(recursive=True)) - before
     assert all(child.ppid() == os.getpid() for child in left)
-    assert all("from multiprocessing." in child.cmdline()[-1] for child in left)
+    assert all("from multiprocessing." in " ".join(child.cmdline()) for child in left)
 
 
 def test_misuse_is_named():

@@ -136,7 +136,7 @@ def test_an_empty_run_has_no_rates_and_is_strict_json():
 
 def measured(summary):
     """The rates and means that have a value."""
-    words = r"rate|mean|p\d|jain|coverage$|rsu_load"
+    words = r"_rate|mean|p\d|jain|coverage$|rsu_load"
     figures = flattened(summary)
     return {k for k, v in figures if re.search(words, k) and "drops" not in k and v is not None}
 

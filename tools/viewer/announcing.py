@@ -19,4 +19,4 @@ def announce(address: str, private: Path, browser: bool = True) -> None:
             f'<meta http-equiv="refresh" content="0; url={address}">\n'
             f'<a href="{address}">Open the viewer</a>\n'
         )
-        Thread(target=typer.launch, args=[opener.as_uri()], daemon=True).start()
+        Thread(target=typer.launch, args=[str(opener)], daemon=True).start()

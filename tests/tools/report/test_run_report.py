@@ -95,4 +95,4 @@ def test_a_run_that_ends_with_most_tasks_in_flight_gets_no_rates(
     assert "still in flight" in write_report(tmp_path)["warnings"][0]
     assert drawn.keys().isdisjoint(["completion", "delays", "drops", "fairness"])
     for table in ("tasks", "delays", "drops", "fairness"):
-        assert not any(read_table(tmp_path, table)[0].values())
+        assert not any(any(row.values()) for row in read_table(tmp_path, table))

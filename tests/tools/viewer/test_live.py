@@ -92,10 +92,10 @@ def test_in_a_terminal_the_view_stays_until_ctrl_c(tmp_path, chromium):
             opener = (tmp_path / "opened").read_text().strip()
             address, token = re.search(r"http://[\d.:]+/([\w-]+)/", shown.decode()).group(0, 1)
             ours_now = [psutil.Process(process.pid), *psutil.Process(process.pid).children()]
-            assert token not in opener + str([own.cmdline() for own in ours_now])
-            assert Path.from_uri(opener).parent.stat().st_mode & 0o077 == 0
+            assert token not in opener + str([own.as_dict(["cmdline"]) for own in ours_now])
+            assert Path(opener).parent.stat().st_mode & 0o077 == 0
             with chromium.new_page() as page:
-                page.goto(opener, wait_until="commit")
+                page.goto(Path(opener).as_uri(), wait_until="commit")
                 expect(page.locator(".totals")).to_contain_text("completed")
                 assert page.url == address
             process.send_signal(signal.SIGINT)
