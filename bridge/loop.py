@@ -13,7 +13,6 @@ from vectwin.bridge.traffic.rerouting import Rerouter
 from vectwin.bridge.traffic.source import TrafficSource, frames
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.twin.monitoring.observation import first_masked
-from vectwin.twin.monitoring.records import track
 from vectwin.twin.runtime.arrays import Ints, Rows
 from vectwin.twin.runtime.errors import RunError
 from vectwin.twin.settings.schema import EPOCH_SLOTS
@@ -89,13 +88,13 @@ class Loop:
         if self._clock:
             while self._clock.missed:
                 kind, count = self._clock.missed.popitem()
-                self.twin.decisions[kind] += count
+                self.recorder.decisions[kind] += count
         return ended
 
     def _open_round(self) -> OpenRound | None:
         twin = self.twin
-        self.recorder.add_jobs(twin.book.take_ended())
-        offers = twin.book.open_round(twin.vehicles, twin.rsus, twin.slot)
+        self.recorder.add_jobs(twin.take_ended_jobs())
+        offers = twin.open_round()
         if not self._rerouter:
             return None
         return OpenRound(twin, offers, self._rerouter, self._station)
@@ -129,5 +128,7 @@ def _rehearse(scenario: Scenario, traffic: TrafficSource, frame: Rows) -> None:
     observation, actions = twin.observe(frame), np.frombuffer(b"", np.uint8)
     first_masked(observation, actions)
     Recorder(scenario.settings, 0, traffic, None).add_slot(twin, twin.advance(actions))
-    track(0, twin.vehicles, twin.links, twin.rsus, twin.table, twin.radio)
-    twin.book.open_round(twin.vehicles, twin.rsus, 0)
+    twin.tracks()
+    twin.tasks_in_flight()
+    twin.open_round()
+    twin.bids()

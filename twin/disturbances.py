@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from vectwin.twin.formats import SURGE
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.schema import Settings, slots_in
+from vectwin.twin.state import SURGE
 
 
 class Disturbances:

@@ -1,4 +1,6 @@
-"""The layout of every array of the twin. Rows are packed and little-endian.
+"""The rows that enter and leave the twin, on the wire and in tables: packed and little-endian.
+
+They are public, so none may change. The twin fills them from its own `state`, which may.
 
 A vehicle keeps one *seat*, its row in the vehicle arrays, for as long as it is on the road.
 """
@@ -27,35 +29,6 @@ VEHICLE_SAMPLE = np.dtype([
 ])  # fmt: skip
 """A frame, one slot of traffic, is an array of these."""
 
-VEHICLE = np.dtype([
-    *VEHICLE_SAMPLE.descr,
-    ("cpu_hz", "<f8"),
-    ("battery", "<f8"),  # phi, the weight of delay against energy
-    ("speedup", "<f8"),  # the density that divides compute time, or 1
-    ("local_wait_s", "<f8"),  # until its compute queue is empty
-    ("uplink_wait_s", "<f8"),  # until its transmit queue is, at the present rates
-    ("job_bits", "<f8"),  # still to upload for a lease
-    ("job_rsu", "<i4"),  # which holds that lease
-    ("cell", "<i4"),  # the RSU that it is sending to, or NOBODY
-    ("tile", "<i4"),  # of the grid that lists the RSUs nearby
-    ("links", "<i4"),  # how many of its LINK rows are in use
-    ("best", "<i4"),  # its strongest link in range, or NOBODY
-    ("covered", "?"),
-])  # fmt: skip
-
-LINK = np.dtype([
-    ("gain", "<f8"),  # linear, with antennas, shadowing and any per-slot fading
-    ("mean_gain", "<f8"),  # the same without fading
-    ("shadow", "<f8"),  # in standard deviations
-    ("los_draw", "<f8"),  # uniform draw that decides line of sight
-    ("blockage", "<f8"),  # normal draw of the loss behind a vehicle
-    ("own_cycles", "<f8"),  # of this vehicle's tasks at, or bound for, this RSU
-    ("rsu", "<i4"),
-    ("state", "u1"),
-    ("in_range", "?"),
-])  # fmt: skip
-"""[seat, link] for the RSUs near each vehicle, in the order of their numbers."""
-
 SITE = np.dtype([
     ("x", "<f8"),
     ("y", "<f8"),
@@ -65,32 +38,18 @@ SITE = np.dtype([
     ("limit_mps", "<f8"),  # mean speed limit in range
 ])  # fmt: skip
 
-RSU = np.dtype([
-    *SITE.descr,
-    ("leased_hz", "<f8"),
-    ("density", "<f8"),  # n(t), estimated from speed
-    ("speed_sum_mps", "<f8"),
-    ("interference_w", "<f8"),
-    ("backlog_cycles", "<f8"),  # of the tasks that have arrived
-    ("inbound_cycles", "<f8"),  # of the tasks on their way
-    ("demand_cycles", "<f8"),  # asked of it since the last dispatch round
-    ("ended", "<i8"),  # tasks sent to it, since then
-    ("missed", "<i8"),  # of those, dropped in its queues
-    ("busy_share", "<f8"),  # of the whole CPU, used by tasks in the last slot
-    ("received_bits", "<f8"),  # in the last slot
-    ("history", "<f8", HISTORY),  # mean active queues in the last slots, newest first
-    ("vehicles", "<i4"),  # in range
-    ("senders", "<i4"),  # at the end of the last slot
-    ("queues", "<i4"),  # active at the end of the last slot
-    ("tasks", "<i4"),  # that have arrived or are on their way
-    ("arrivals", "<i4"),  # this slot's new tasks, of the vehicles that it serves
-    ("channel", "<i4"),
-    ("down", "?"),  # in an outage, when it is in nobody's range
+ARRIVAL = np.dtype([
+    ("seat", "<i4"),
+    ("offset_s", "<f8"),  # from the start of the slot
+    ("size_bits", "<f8"),
+    ("cycles", "<f8"),
+    ("deadline_s", "<f8"),  # from its arrival
 ])  # fmt: skip
+"""A new task. Those of a slot are ordered by seat, and then by time."""
 
 
 class Status(IntEnum):
-    """Where a task is, or how it ended. `DROPPED_x` means that its deadline found it there."""
+    """Where a task is, or how it ended. `DROPPED_x` names the cause of a drop."""
 
     LOCAL = 0
     UPLINK = 1
@@ -126,20 +85,6 @@ TASK = np.dtype([
 ])  # fmt: skip
 """What is recorded of a task, and told to a learner when it ends."""
 
-LIVE_TASK = np.dtype([
-    *TASK.descr,
-    ("bits_left", "<f8"),
-    ("cycles_left", "<f8"),
-    ("due_s", "<f8"),  # its deadline, from the start of this slot
-    ("ready_s", "<f8"),  # when in this slot it reached its RSU, or ended; inf if undecided
-    ("seat", "<i4"),
-    ("behind", "<i4"),  # the next task in the same queue, or NOBODY
-])  # fmt: skip
-"""Live tasks are kept in order of arrival, so every FIFO queue is a subsequence of them."""
-
-SURGE = np.dtype([("x", "<f8"), ("y", "<f8"), ("radius_m", "<f8"), ("factor", "<f8")])
-"""A factor on the task rate of the vehicles in a circle."""
-
 OBSERVATION = np.dtype([
     ("task", "<i8"),
     ("vehicle", "<i4"),
@@ -169,12 +114,73 @@ OBSERVATION = np.dtype([
 """One new task and the RSUs in its range, strongest first. docs/protocol.md has each field."""
 
 
-def grown(rows: Rows, length: int) -> Rows:
-    """`rows`, padded with zero rows to `length`."""
-    larger = np.zeros((length, *rows.shape[1:]), rows.dtype)
-    larger[: len(rows)] = rows
-    return larger
+class JobStatus(IntEnum):
+    WAITING = 0
+    UPLOADING = 1  # or still approaching the RSU
+    COMPUTING = 2
+    COMPLETED = 3
+    UNMATCHED = 4
+    UPLOAD_FAILED = 5
+    VEHICLE_LEFT = 6
+    FELL_BACK = 7  # to the base station
+    RSU_DOWN = 8
 
+
+JOB = np.dtype([
+    ("job", "<i8"),
+    ("slot", "<i8"),  # of arrival
+    ("matched_slot", "<i8"),  # or NOBODY
+    ("until_slot", "<i8"),  # when its status runs out; once it has ended, when it did
+    ("size_bits", "<f8"),
+    ("cycles", "<f8"),
+    ("revenue", "<f8"),  # booked on completion
+    ("approach_m", "<f8"),  # from the vehicle to the RSU when they were matched
+    ("vehicle", "<i4"),
+    ("seat", "<i4"),
+    ("rsu", "<i4"),  # that leased it a slice, or NOBODY
+    ("status", "u1"),
+])  # fmt: skip
+
+
+SLOT = np.dtype([
+    ("slot", "<i8"),
+    ("vehicles", "<i4"),
+    ("covered", "<i4"),
+    ("mean_speed_mps", "<f4"),
+    ("completed", "<i4"),
+    ("dropped", "<i4"),
+    ("in_flight", "<i4"),
+    ("teleports", "<i4"),  # so far
+])  # fmt: skip
+
+RSU_SLOT = np.dtype([
+    ("slot", "<i8"),
+    ("rsu", "<i4"),
+    ("vehicles", "<i4"),
+    ("density", "<f4"),
+    ("queues", "<f4"),
+    ("task_share", "<f4"),
+    ("leased_share", "<f4"),
+    ("received_bits", "<f4"),
+    ("interference_w", "<f4"),
+    ("down", "?"),
+])  # fmt: skip
+
+TRACK = np.dtype([
+    ("slot", "<i8"),
+    ("vehicle", "<i4"),
+    ("seat", "<i4"),
+    ("x", "<f8"),
+    ("y", "<f8"),
+    ("speed_mps", "<f8"),
+    ("height_m", "<f4"),
+    ("rsu", "<i4"),  # that it is sending to, or else the strongest in range, or NOBODY
+    ("rate_bps", "<f4"),  # to that RSU, beside its present senders
+    ("local_wait_s", "<f4"),
+    ("uplink_wait_s", "<f4"),
+    ("job_rsu", "<i4"),  # to which it still has to upload a leased job, or NOBODY
+    ("covered", "?"),
+])  # fmt: skip
 
 WAYS = 8
 AHEAD = 8

@@ -3,123 +3,186 @@
 import numpy as np
 
 from vectwin.twin.disturbances import Disturbances
-from vectwin.twin.engine.compute import compute_at_rsus, compute_locally
-from vectwin.twin.engine.uplink import transmit
-from vectwin.twin.formats import LINK, LIVE_TASK, OBSERVATION, RSU, SITE, VEHICLE, Status, grown
+from vectwin.twin.engine.event_loop import run_slot
+from vectwin.twin.formats import ARRIVAL, OBSERVATION, SITE, WHEREABOUTS
 from vectwin.twin.monitoring.imperfections import Sensors, lose_decisions
 from vectwin.twin.monitoring.observation import count_backlogs, describe
+from vectwin.twin.monitoring.records import note_slot, track
 from vectwin.twin.radio.links import RsuIndex, assign_channels, build_rsu_index
 from vectwin.twin.radio.pathloss import RICIAN_K
 from vectwin.twin.radio.rates import efficiency_table
-from vectwin.twin.runtime.arrays import Floats, Ints, Rows
+from vectwin.twin.runtime.arrays import Floats, Ints, Rows, grown
 from vectwin.twin.runtime.jit import kernel
 from vectwin.twin.settings.limits import check_links
 from vectwin.twin.settings.params import RadioParams, TaskParams
 from vectwin.twin.settings.schema import Settings
+from vectwin.twin.state import LINK, LIVE_TASK, RSU, STEP, VEHICLE, State
 from vectwin.twin.vehicles import estimate_density, update_vehicles
-from vectwin.twin.workload import tasks
+from vectwin.twin.workload.arrivals import admit, draw_arrivals
 from vectwin.twin.workload.jobs import JobBook
+from vectwin.twin.workload.outcomes import close_slot, drop_orphans, in_flight
+from vectwin.twin.workload.placement import place
+
+_NO_ARRIVALS = np.zeros(0, ARRIVAL)
 
 
 class Twin:
-    """RSUs at `sites` (SITE rows) among `walls` [W, 4], and whatever vehicles the frames bring."""
+    """RSUs at `sites` (SITE rows) among `walls` [W, 4], and whatever vehicles the frames bring.
+
+    Only its own methods change it, and what they return is the caller's to keep.
+    """
 
     def __init__(self, settings: Settings, sites: Rows, walls: Floats) -> None:
-        self.params = TaskParams.of(settings)
-        self.radio = RadioParams.of(settings, footprints=len(walls) > 0)
-        self.table = efficiency_table(settings.radio, *RICIAN_K[self.radio.model])
-        self.rsu_index = build_rsu_index(sites, walls, self.radio)
-        self.rsus: Rows = np.zeros(len(sites), RSU)
-        self.rsus[list(SITE.names or ())] = sites
-        self.rsus["channel"] = assign_channels(sites, settings.radio.reuse)
-        self.vehicles: Rows = np.zeros(0, VEHICLE)
-        self.links: Rows = np.zeros((0, self.rsu_index.near.shape[1]), LINK)
-        self.tasks: Rows = np.zeros(0, LIVE_TASK)
-        self.book = JobBook(settings.jobs)
-        self.disturbances = Disturbances(settings)
-        self.slot = 0
-        self.generated = 0
-        self.decisions = {"masked": 0, "lost": 0, "late": 0, "late_rounds": 0}
-        """How many were not carried out, by cause. Their tasks ran locally, and their jobs wait."""
+        self._params = TaskParams.of(settings)
+        self._radio = radio = RadioParams.of(settings, footprints=len(walls) > 0)
+        self._table = efficiency_table(settings.radio, *RICIAN_K[radio.model])
+        self._rsu_index = build_rsu_index(sites, walls, radio)
+        self._rsus: Rows = np.zeros(len(sites), RSU)
+        self._rsus[list(SITE.names or ())] = sites
+        self._rsus["channel"] = assign_channels(sites, settings.radio.reuse)
+        self._vehicles: Rows = np.zeros(0, VEHICLE)
+        self._links: Rows = np.zeros((0, self._rsu_index.near.shape[1]), LINK)
+        self._tasks: Rows = np.zeros(0, LIVE_TASK)
+        self._steps: Rows = np.zeros(0, STEP)
+        self._book = JobBook(settings.jobs)
+        self._disturbances = Disturbances(settings)
         self._imperfect = imperfect = settings.imperfect
         blurred = imperfect.observation_age_s or imperfect.observation_noise
-        self._sensors = Sensors(imperfect, self.table, self.radio, self.params) if blurred else None
-        check_links(settings, VEHICLE.itemsize + self.links.shape[1] * LINK.itemsize)
-        self._older = 0
+        self._sensors = Sensors(imperfect, self._table, radio, self._params) if blurred else None
+        check_links(settings, VEHICLE.itemsize + self._links.shape[1] * LINK.itemsize)
+        self._older = self._round_slot = 0
         self._observation: Rows = np.zeros(0, OBSERVATION)
+        self.slot = self.generated = self.lost_decisions = 0
 
-    def observe(self, frame: Rows) -> Rows:
+    # A slot.
+
+    def observe(self, frame: Rows, arrivals: Rows | None = None) -> Rows:
         """Begin a slot with the vehicles of `frame`, which never has fewer seats than the last.
 
-        Returns an OBSERVATION row for each new task that has a choice.
+        Its tasks are drawn, unless their ARRIVAL rows are given. Returns an OBSERVATION row for
+        each that has a choice.
         """
-        if len(frame) > len(self.vehicles):
-            self.vehicles = grown(self.vehicles, len(frame))
-            self.links = grown(self.links, len(frame))
-        if switched := self.disturbances.move_to(self.slot):
-            self._switch_rsus()
-        self._older = len(self.tasks)
-        self.tasks, self._observation = _observe(
-            frame,
-            self.rsu_index,
-            self.disturbances.surges,
-            switched,
-            self.generated,
-            *self._state(),
-        )
-        self.generated += len(self.tasks) - self._older
+        if len(frame) > len(self._vehicles):
+            self._vehicles = grown(self._vehicles, len(frame))
+            self._links = grown(self._links, len(frame))
+        if switched := self._disturbances.move_to(self.slot):
+            self._rsus["down"] = np.isin(np.arange(len(self._rsus)), self._disturbances.down)
+            self._book.lose_leases(self._vehicles, self._rsus, self.slot)
+        self._older, drawn = len(self._tasks), arrivals is None
+        self._tasks, self._observation = _observe(
+            frame, self._rsu_index, switched, self._disturbances.surges,
+            _NO_ARRIVALS if arrivals is None else arrivals, drawn, self.generated, *self._context(),
+        )  # fmt: skip
+        self.generated += len(self._tasks) - self._older
         if self._sensors:
-            new = self.tasks[self._older :]
-            self._sensors.blur(self._observation, new, self.vehicles, self.links, self.rsus)
+            new = self._tasks[self._older :]
+            self._sensors.blur(self._observation, new, self._vehicles, self._links, self._rsus)
         return self._observation
 
     def advance(self, actions: Ints) -> Rows:
         """End the slot, given one unmasked action per observed task. Returns the ended TASKs."""
         if chance := self._imperfect.decision_loss:
-            actions, lost = lose_decisions(
-                actions, self.tasks[self._older :], self.vehicles, chance
-            )
-            self.decisions["lost"] += lost
-        self.tasks, ended = _advance(self._observation, actions, self._older, *self._state())
+            new = self._tasks[self._older :]
+            actions, lost = lose_decisions(actions, new, self._vehicles, chance)
+            self.lost_decisions += lost
+        self._tasks, self._steps, ended = _advance(
+            self._observation, actions, self._older, self._steps, *self._context()
+        )
         self.slot += 1
-        self.book.advance(self.vehicles, self.rsus, self.slot)
+        self._book.advance(self._vehicles, self._rsus, self.slot)
         return ended
 
-    def _switch_rsus(self) -> None:
-        """An RSU that goes down loses its leases, and the tasks that it has or is being sent."""
-        self.rsus["down"] = np.isin(np.arange(len(self.rsus)), self.disturbances.down)
-        lost = np.isin(self.tasks["rsu"], self.disturbances.down)
-        self.tasks["status"][lost] = Status.DROPPED_RSU_DOWN
-        self.book.lose_leases(self.vehicles, self.rsus, self.slot)
+    def _context(self) -> tuple[Rows, Rows, Rows, Rows, Floats, RadioParams, TaskParams, int]:
+        arrays = self._tasks, self._vehicles, self._links, self._rsus, self._table
+        return *arrays, self._radio, self._params, self.slot
 
-    def _state(self) -> tuple[Rows, Rows, Rows, Rows, Floats, RadioParams, TaskParams, int]:
-        arrays = self.tasks, self.vehicles, self.links, self.rsus, self.table
-        return *arrays, self.radio, self.params, self.slot
+    # A dispatch round.
+
+    def open_round(self) -> Rows:
+        """Take in the jobs that have arrived since the last round. Returns each RSU's OFFER."""
+        self._round_slot = self.slot
+        return self._book.open_round(self._vehicles, self._rsus, self.slot)
+
+    def bids(self) -> Rows:
+        """The round's BID rows. Their ways are for whoever knows the roads to fill in."""
+        return self._book.bids(self._vehicles, self.slot)
+
+    def lease(self, jobs: Ints, lessors: Ints) -> None:
+        """Give each of the round's `jobs`, by number, a slice of the RSU that `lessors` names."""
+        self._book.lease(jobs, lessors, self._vehicles, self._rsus, self._round_slot)
+
+    def take_ended_jobs(self) -> Rows:
+        return self._book.take_ended()
+
+    # Training varies these from episode to episode.
+
+    def set_task_rate(self, rate_per_s: float) -> None:
+        self._params = self._params._replace(task_rate_per_s=float(rate_per_s))
+
+    def reserve_cpu(self, cpu_hz: Floats) -> None:
+        """Keep this much of each RSU's CPU from tasks, as leases would, until the next call."""
+        self._book.reserve(self._rsus, cpu_hz)
+
+    # What can be read.
+
+    def note_slot(self, slots: Rows, rsu_slots: Rows, at: int, ended: Rows, teleports: int) -> None:
+        """Describe the last slot in SLOT `slots[at]` and in RSU_SLOT `rsu_slots[at]`."""
+        counts = self.slot - 1, len(self._tasks), teleports
+        note_slot(slots, rsu_slots, at, counts, self._vehicles, self._rsus, ended)
+
+    def tracks(self) -> Rows:
+        """A TRACK row for each vehicle, in the slot that has just ended."""
+        radio = self._table, self._radio
+        return track(self.slot - 1, self._vehicles, self._links, self._rsus, *radio)
+
+    def whereabouts(self) -> Rows:
+        return self.vehicle_rows("vehicle", "x", "y").astype(WHEREABOUTS)
+
+    def vehicle_rows(self, *fields: str) -> Rows:
+        """These fields of each vehicle on the road."""
+        return self._vehicles[self._vehicles["key"] != 0][list(fields)]
+
+    def rsu_rows(self, *fields: str) -> Rows:
+        return self._rsus.copy()[list(fields)]
+
+    def tasks_in_flight(self) -> Rows:
+        """A TASK row for each task that has not ended."""
+        return in_flight(self._tasks, self._steps, self._params, self.slot)
+
+    def jobs(self) -> Rows:
+        """The JOB rows that `take_ended_jobs` has not returned."""
+        return self._book.jobs.copy()
+
+    def snapshot(self) -> State:
+        """A copy of the private state, for tests and for debugging."""
+        arrays = self._vehicles, self._links, self._rsus, self._tasks, self._steps
+        return State(*(array.copy() for array in arrays))
 
 
 @kernel
 def _observe(
-    frame: Rows, rsu_index: RsuIndex, surges: Rows, switched: bool, generated: int,
-    live: Rows, vehicles: Rows, links: Rows, rsus: Rows,
+    frame: Rows, rsu_index: RsuIndex, switched: bool, surges: Rows,
+    arrivals: Rows, drawn: bool, generated: int,
+    tasks: Rows, vehicles: Rows, links: Rows, rsus: Rows,
     table: Floats, radio: RadioParams, params: TaskParams, slot: int,
 ) -> tuple[Rows, Rows]:  # fmt: skip
     update_vehicles(frame, vehicles, links, rsus, rsu_index, table, radio, params, slot, switched)
     estimate_density(vehicles, links, rsus, params)
-    pool = tasks.arrive(live, vehicles, links, rsus, surges, params, slot, generated)
-    return pool, describe(pool[len(live) :], vehicles, links, rsus, table, radio, params)
+    if drawn:
+        arrivals = draw_arrivals(vehicles, links, rsus, surges, params, slot)
+    admitted = admit(arrivals, tasks, vehicles, links, rsus, slot, generated)
+    return admitted, describe(admitted[len(tasks) :], vehicles, links, rsus, table, radio, params)
 
 
 @kernel
 def _advance(
-    observation: Rows, actions: Ints, older: int,
-    live: Rows, vehicles: Rows, links: Rows, rsus: Rows,
+    observation: Rows, actions: Ints, older: int, steps: Rows,
+    tasks: Rows, vehicles: Rows, links: Rows, rsus: Rows,
     table: Floats, radio: RadioParams, params: TaskParams, slot: int,
-) -> tuple[Rows, Rows]:  # fmt: skip
-    tasks.place(live[older:], observation, actions, rsus, params)
-    tasks.start_slot(live, vehicles, params, slot)
-    compute_locally(live, vehicles, params)
-    transmit(live, vehicles, links, rsus, table, radio, params)
-    compute_at_rsus(live, len(vehicles), rsus, params)
-    live, ended = tasks.finish_slot(live, vehicles, rsus, params, slot)
-    count_backlogs(live, vehicles, links, rsus, table, radio)
-    return live, ended
+) -> tuple[Rows, Rows, Rows]:  # fmt: skip
+    steps = place(steps, tasks[older:], observation, actions, vehicles, rsus, params)
+    drop_orphans(tasks, steps, vehicles, rsus)
+    run_slot(steps, vehicles, links, rsus, table, radio, params)
+    tasks, steps, ended = close_slot(tasks, steps, vehicles, rsus, params, slot)
+    count_backlogs(steps, vehicles, links, rsus, table, radio)
+    return tasks, steps, ended

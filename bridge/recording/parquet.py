@@ -12,11 +12,9 @@ import polars as pl
 from vectwin.bridge.recording.run_folder import write_parquet
 from vectwin.bridge.traffic.rerouting import Reroute
 from vectwin.bridge.traffic.source import Trip
-from vectwin.twin.formats import NOBODY, TASK, Status
-from vectwin.twin.monitoring.records import RSU_SLOT, SLOT, TRACK
+from vectwin.twin.formats import JOB, NOBODY, RSU_SLOT, SLOT, TASK, TRACK, JobStatus, Status
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.errors import RunError
-from vectwin.twin.workload.jobs import JOB, JobStatus
 
 PART_S, PART_BYTES = 2.0, 32 * 2**20
 """Rows wait for the disk for this long on the wall clock, or until there are this many."""

@@ -7,12 +7,10 @@ import numpy as np
 from vectwin.bridge.recording.parquet import Tables
 from vectwin.bridge.traffic.rerouting import Reroute
 from vectwin.bridge.traffic.source import TrafficSource
-from vectwin.twin.formats import TASK
+from vectwin.twin.formats import RSU_SLOT, SLOT, TASK
 from vectwin.twin.monitoring.metrics import Tally
-from vectwin.twin.monitoring.records import RSU_SLOT, SLOT, note_slot, track
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.settings.schema import Settings, slots_in
-from vectwin.twin.workload.tasks import recorded
 from vectwin.twin.world import Twin
 
 BATCH_SLOTS = 100
@@ -24,6 +22,8 @@ class Recorder:
         self, settings: Settings, rsus: int, traffic: TrafficSource, tables: Tables | None
     ) -> None:
         self.tally = Tally(settings)
+        self.decisions = {"masked": 0, "lost": 0, "late": 0, "late_rounds": 0}
+        """How many were not carried out, by cause. Their tasks ran locally, and their jobs wait."""
         self._traffic, self._tables = traffic, tables
         self._track_slots = slots_in(settings.record.track_every_s)
         self._slots: Rows = np.zeros(BATCH_SLOTS, SLOT)
@@ -33,18 +33,13 @@ class Recorder:
 
     def add_slot(self, twin: Twin, ended: Rows) -> None:
         """Note the slot that `twin` has just finished."""
-        slot = twin.slot - 1
-        counts = (slot, len(twin.tasks), self._traffic.teleports)
-        note_slot(
-            self._slots, self._rsu_slots, self._filled, counts, twin.vehicles, twin.rsus, ended
-        )
+        twin.note_slot(self._slots, self._rsu_slots, self._filled, ended, self._traffic.teleports)
         self._tasks += ended.tobytes()
         self._filled += 1
         if self._filled == BATCH_SLOTS:
             self._end_batch()
-        if self._tables and slot % self._track_slots == 0:
-            tracks = track(slot, twin.vehicles, twin.links, twin.rsus, twin.table, twin.radio)
-            self._tables.add("tracks", tracks)
+        if self._tables and (twin.slot - 1) % self._track_slots == 0:
+            self._tables.add("tracks", twin.tracks())
         if self._tables and self._tables.is_due():
             self._pass_on()
             self._tables.write(self._traffic.names)
@@ -64,12 +59,13 @@ class Recorder:
 
     def finish(self, twin: Twin) -> dict[str, Any]:
         """Add the tasks and jobs that are still under way. Returns the summary."""
-        self._tasks += recorded(twin.tasks).tobytes()
+        self._tasks += twin.tasks_in_flight().tobytes()
         self._end_batch()
-        self.add_jobs(twin.book.jobs)
+        self.add_jobs(twin.jobs())
         if self._tables:
             self._tables.write(self._traffic.names)
-        return self.tally.summary(twin.generated) | {"decisions": twin.decisions}
+        decisions = self.decisions | {"lost": twin.lost_decisions}
+        return self.tally.summary(twin.generated) | {"decisions": decisions}
 
     def _end_batch(self) -> None:
         self.tally.add_slots(self._slots[: self._filled])

@@ -8,9 +8,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from vectwin.twin.formats import NOBODY, VEHICLE_SAMPLE, grown
+from vectwin.twin.formats import NOBODY, VEHICLE_SAMPLE
 from vectwin.twin.radio.coverage import CAR_ANTENNA_M
-from vectwin.twin.runtime.arrays import Bools, Floats, Ints, Rows
+from vectwin.twin.runtime.arrays import Bools, Floats, Ints, Rows, grown
 from vectwin.twin.runtime.draws import key_of
 from vectwin.twin.runtime.jit import kernel
 from vectwin.twin.settings.schema import SLOT_S

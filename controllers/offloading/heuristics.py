@@ -8,7 +8,7 @@ from vectwin.twin.runtime.draws import Purpose, key_of, uniform
 from vectwin.twin.runtime.jit import kernel
 from vectwin.twin.settings.params import TaskParams
 from vectwin.twin.settings.schema import Settings
-from vectwin.twin.workload.tasks import reward
+from vectwin.twin.workload.outcomes import reward
 
 
 class Local:

@@ -8,7 +8,7 @@ import shapely
 from vectwin.bridge.recording.parquet import Tables
 from vectwin.bridge.recording.run_folder import claim
 from vectwin.tools.runs.run import run_scenario
-from vectwin.twin.monitoring.records import RSU_SLOT, SLOT
+from vectwin.twin.formats import RSU_SLOT, SLOT
 from vectwin.twin.runtime.errors import RunError
 from vectwin.twin.settings.parsing import checked
 

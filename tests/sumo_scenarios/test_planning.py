@@ -88,4 +88,4 @@ def test_the_odds_are_the_share_of_cars_that_the_twin_covers(pathloss, buildings
     twin.observe(frame)
     [odds] = reception(site, np.array([at], float), walls, settings)["odds"]
     assert 0.01 < odds < 0.99
-    assert odds == pytest.approx(twin.vehicles["covered"].mean(), abs=0.03)
+    assert odds == pytest.approx(twin.vehicle_rows("covered")["covered"].mean(), abs=0.03)

@@ -1,17 +1,14 @@
 """Builders of twins with hand-made traffic."""
 
-from functools import cache
-
 import numpy as np
 import pytest
 
-from vectwin.twin.formats import SITE, TASK, VEHICLE_SAMPLE
+from vectwin.twin.formats import ARRIVAL, SITE, TASK, VEHICLE_SAMPLE
 from vectwin.twin.runtime.draws import key_of
 from vectwin.twin.settings import parsing
 from vectwin.twin.world import Twin
 
 LIMIT_MPS = 10.0
-SCRIPTED_SLOTS, SCRIPTED_RATE_PER_S = 3, 7.0
 
 BENCH = {
     "tasks": {"min_mbit": 3.7, "max_mbit": 3.7, "cycles_per_bit": 100},
@@ -66,41 +63,35 @@ def _play(twin, frame, slots, action=0):
     return np.frombuffer(b"".join(ended), TASK)
 
 
-@cache
-def _births(whole_slots):
-    """Many keys, and [key, slot] how many tasks each brings in the scripted slots."""
-    chosen = {"tasks.rate_per_s": SCRIPTED_RATE_PER_S, "model.whole_slots": whole_slots}
-    twin, frame = _twin(chosen, rsus=()), _frame(np.zeros((4000, 2)))
-    ended = _play(twin, frame, SCRIPTED_SLOTS)
-    births = np.zeros((len(frame), SCRIPTED_SLOTS), int)
-    for tasks in (ended, twin.tasks):
-        np.add.at(births, (tasks["vehicle"], tasks["slot"]), 1)
-    return frame["key"], births
-
-
 class Scene:
     """A twin whose tasks follow a script: each of `cars` is (x, y, its tasks in each slot...).
 
-    The vehicles get keys whose own draws give those counts, so the model runs unaltered. A test
-    moves them by editing `frame` between calls to `play`.
+    A slot's entry is how many tasks arrive at its start, or a list of seconds from its start. All
+    have the smallest size. A test moves the cars by editing `frame` between calls to `play`.
     """
 
     def __init__(self, cars, *layers, **surroundings):
-        self.twin = _twin(*layers, {"tasks.rate_per_s": SCRIPTED_RATE_PER_S}, **surroundings)
-        self.frame = _frame([car[:2] for car in cars])
+        self.twin, self._tasks = _twin(*layers, **surroundings), _settings(*layers).tasks
+        self.frame, self._cars = _frame([car[:2] for car in cars]), cars
         self.ended = np.zeros(0, TASK)
-        keys, births = _births(self.twin.params.whole_slots)
-        for seat, (_, _, *counts) in enumerate(cars):
-            script = np.pad(np.array(counts, int), (0, SCRIPTED_SLOTS - len(counts)))
-            self.frame["key"][seat] = keys[(births == script).all(axis=1)][seat]
+
+    def _arrivals(self, slot):
+        tasks, bits = self._tasks, self._tasks.min_mbit * 1e6
+        entries = [script[slot] if slot < len(script) else 0 for _, _, *script in self._cars]
+        return np.array(
+            [
+                (seat, offset_s, bits, bits * tasks.cycles_per_bit, tasks.deadline_s)
+                for seat, entry in enumerate(entries)
+                for offset_s in (entry if isinstance(entry, list) else [0] * entry)
+            ],
+            ARRIVAL,
+        )
 
     def play(self, slots=1, action=1):
         """Take `action`, or one for each vehicle. Returns all ended tasks, in order of arrival."""
         twin, actions = self.twin, np.broadcast_to(np.uint8(action), len(self.frame))
         for _ in range(slots):
-            if twin.slot >= SCRIPTED_SLOTS:
-                twin.params = twin.params._replace(task_rate_per_s=0.0)
-            self.observation = twin.observe(self.frame)
+            self.observation = twin.observe(self.frame, self._arrivals(twin.slot))
             ended = twin.advance(actions[self.observation["vehicle"]])
             self.ended = np.sort(np.concatenate([self.ended, ended]), order="task")
         return self.ended

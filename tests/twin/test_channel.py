@@ -24,7 +24,7 @@ def links(play):
 
     def after(twin, frame):
         play(twin, frame, 1)
-        return twin.links[:, 0].copy()
+        return twin.snapshot().links[:, 0].copy()
 
     return after
 
@@ -159,6 +159,6 @@ def test_the_links_kept_do_not_grow_with_the_map(make_twin, make_frame):
     for rsus in (10, 100):
         twin = make_twin(rsus=[(1000 * i, 0) for i in range(rsus)])
         twin.observe(make_frame([(0, 0)]))
-        widths.append(twin.links.shape[1])
+        widths.append(twin.snapshot().links.shape[1])
 
     assert widths[0] == widths[1] < 10

@@ -63,11 +63,11 @@ def test_task_counts_are_poisson(make_twin, crowd):
 def test_task_sizes_are_even_from_1_to_10_mbit_in_steps(make_twin, crowd):
     twin = make_twin({"tasks.rate_per_s": 20})
     twin.observe(crowd)
-    sizes, counts = np.unique(twin.tasks["size_bits"], return_counts=True)
+    sizes, counts = np.unique(twin.snapshot().tasks["size_bits"], return_counts=True)
 
     assert sizes == pytest.approx(np.arange(10, 101) * 1e5)
     assert stats.chisquare(counts).pvalue > RARELY
-    assert (twin.tasks["cycles"] == 300 * twin.tasks["size_bits"]).all()
+    assert (twin.snapshot().tasks["cycles"] == 300 * twin.snapshot().tasks["size_bits"]).all()
 
 
 @pytest.mark.parametrize(("skew", "means_mbit"), [(0, [5.5, 5.5]), (0.5, [4.36, 6.64])])
@@ -83,8 +83,11 @@ def test_skew_gives_each_rsu_its_own_sizes(make_twin, crowd, skew, means_mbit):
 def test_vehicles_have_even_cpus_and_battery_levels(make_twin, crowd):
     twin = make_twin()
     twin.observe(crowd)
-    levels, counts = np.unique(twin.vehicles["battery"], return_counts=True)
+    levels, counts = np.unique(twin.snapshot().vehicles["battery"], return_counts=True)
 
-    assert stats.kstest(twin.vehicles["cpu_hz"], stats.uniform(1e9, 3e9).cdf).pvalue > RARELY
+    assert (
+        stats.kstest(twin.snapshot().vehicles["cpu_hz"], stats.uniform(1e9, 3e9).cdf).pvalue
+        > RARELY
+    )
     assert list(levels) == [0.2, 0.5, 0.8]
     assert stats.chisquare(counts).pvalue > RARELY

@@ -4,10 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from vectwin.twin.formats import Status
+from vectwin.twin.formats import JobStatus, Status
 from vectwin.twin.runtime.errors import InputError
-from vectwin.twin.workload.jobs import JobStatus
-from vectwin.twin.workload.tasks import recorded
 
 TWO_RSUS = [(0, 0), (200, 0)]
 OF_RSUS = ("senders", "queues", "tasks", "arrivals", "backlog_cycles", "inbound_cycles", "history")
@@ -90,10 +88,10 @@ def test_the_deadline_runs_while_a_task_waits_and_one_out_of_range_does_not_wait
 def test_lost_decisions_run_locally_and_are_counted(make_twin, make_frame, play):
     twin = make_twin({"imperfect.decision_loss": 0.3, "tasks.rate_per_s": 20})
     ended = play(twin, make_frame([(50, 0), (900, 0)] * 2000), 1, action=1)
-    tasks = np.concatenate([ended, recorded(twin.tasks)])
+    tasks = np.concatenate([ended, twin.tasks_in_flight()])
     asked = tasks[tasks["agent"] == 0]
-    assert twin.decisions["lost"] == np.count_nonzero(asked["action"] == 0)
-    assert stats.binomtest(twin.decisions["lost"], len(asked), 0.3).pvalue > 0.001
+    assert twin.lost_decisions == np.count_nonzero(asked["action"] == 0)
+    assert stats.binomtest(twin.lost_decisions, len(asked), 0.3).pvalue > 0.001
 
 
 def test_an_outage_drops_what_the_rsu_has_and_what_is_on_its_way(on_bench):
@@ -111,7 +109,11 @@ def test_a_standing_vehicle_loses_its_rsu_for_exactly_the_outage(make_twin, make
     for _ in range(9):
         rows = [twin.observe(frame) for twin in twins]
         heard.append(len(rows[0]) > 0)
-        assert twins[0].vehicles["covered"][0] == heard[-1] != twins[0].rsus["down"][0]
+        assert (
+            twins[0].snapshot().vehicles["covered"][0]
+            == heard[-1]
+            != twins[0].snapshot().rsus["down"][0]
+        )
         for twin, asked in zip(twins, rows, strict=True):
             twin.advance(np.zeros(len(asked), np.uint8))
     assert heard == [True] * 2 + [False] * 5 + [True] * 2
@@ -121,20 +123,20 @@ def test_a_standing_vehicle_loses_its_rsu_for_exactly_the_outage(make_twin, make
 def test_an_outage_ends_leases_unpaid_and_offers_nothing(make_twin, make_frame, play):
     chosen = {"jobs.interval_s": 1, "tasks.rate_per_s": 0}
     twin = make_twin(chosen, {"events.outages": {"rsu": 0, "start_s": 3}}, rsus=TWO_RSUS)
-    frame, book = make_frame([(20, 0), (900, 0), (180, 0)]), twin.book
+    frame = make_frame([(20, 0), (900, 0), (180, 0)])
     play(twin, frame, 1)
-    book.open_round(twin.vehicles, twin.rsus, 1)
-    leased = book.bidders()
-    book.lease(leased, np.array([0, 0, 1]), twin.vehicles, twin.rsus, 1)
+    twin.open_round()
+    leased = twin.bids()["job"]
+    twin.lease(leased, np.array([0, 0, 1]))
     play(twin, frame, 29)
     under_way = [JobStatus.COMPUTING, JobStatus.UPLOADING, JobStatus.COMPUTING]
-    assert book.jobs["status"][leased].tolist() == under_way
+    assert twin.jobs()["status"][leased].tolist() == under_way
     play(twin, frame, 1)
-    assert book.jobs["status"][leased].tolist() == [JobStatus.RSU_DOWN] * 2 + under_way[2:]
-    assert not book.jobs["revenue"].any()
-    assert not twin.vehicles["job_bits"].any()
-    assert twin.rsus["leased_hz"].tolist() == [0, 5e9]
-    assert book.open_round(twin.vehicles, twin.rsus, 31).tolist() == [0, 3]
+    assert twin.jobs()["status"][leased].tolist() == [JobStatus.RSU_DOWN] * 2 + under_way[2:]
+    assert not twin.jobs()["revenue"].any()
+    assert not twin.snapshot().vehicles["job_bits"].any()
+    assert twin.snapshot().rsus["leased_hz"].tolist() == [0, 5e9]
+    assert twin.open_round()["slices"].tolist() == [0, 3]
 
 
 def test_an_outage_of_an_rsu_that_does_not_exist_is_refused(make_twin):

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vectwin.twin.formats import VEHICLE_SAMPLE, Status
+from vectwin.twin.formats import VEHICLE_SAMPLE, JobStatus, Status
 from vectwin.twin.runtime.draws import key_of
-from vectwin.twin.workload.jobs import JobStatus
+from vectwin.twin.state import State, Work
 
 SLOTS, SIDE_M = 30, 700
 WALLS = [(300, 300, 400, 300), (400, 300, 400, 400), (400, 400, 300, 400), (300, 400, 300, 300)]
@@ -84,16 +84,16 @@ def traffic(case):
 
 
 def lease_at_random(twin, rng):
-    book = twin.book
-    offers = book.open_round(twin.vehicles, twin.rsus, twin.slot)
-    lessors = rng.permutation(np.repeat(np.arange(len(offers)), offers))[: len(book.bidders())]
-    book.lease(book.bidders()[: len(lessors)], lessors, twin.vehicles, twin.rsus, twin.slot)
+    slices, jobs = twin.open_round()["slices"], twin.bids()["job"]
+    lessors = rng.permutation(np.repeat(np.arange(len(slices)), slices))[: len(jobs)]
+    twin.lease(jobs[: len(lessors)], lessors)
 
 
 class Slot(NamedTuple):
-    twin: object  # after the slot
+    twin: object
     observation: np.ndarray
-    before: np.ndarray  # the live tasks at its start, new ones included
+    before: State  # with the new tasks, which have no steps yet
+    after: State
     ended: np.ndarray
 
 
@@ -109,20 +109,21 @@ def run(make_twin):
             observation = twin.observe(frame)
             if twin.slot % 10 == 1:
                 lease_at_random(twin, rng)
-            mask, before = observation["mask"], twin.tasks.copy()
+            mask, before = observation["mask"], twin.snapshot()
             actions = (mask * rng.uniform(1, 2, mask.shape)).argmax(axis=1).astype(np.uint8)
-            yield Slot(twin, observation, before, twin.advance(actions))
+            ended = twin.advance(actions)
+            yield Slot(twin, observation, before, twin.snapshot(), ended)
 
     return slots
 
 
 def births(slots, vehicle=None):
     """All that is drawn for each task, of one vehicle or of all."""
-    fields = ["vehicle", "slot", "size_bits", "cycles", "battery", "agent", "covered"]
+    fields = ["vehicle", "slot", "offset_s", "size_bits", "cycles", "battery"]
     return [
         task
-        for twin, _, before, _ in slots
-        for task in before[before["slot"] == twin.slot - 1][fields].tolist()
+        for slot in slots
+        for task in slot.before.tasks[slot.before.tasks["steps"] == 0][fields].tolist()
         if vehicle in (None, task[0])
     ]
 
@@ -130,20 +131,22 @@ def births(slots, vehicle=None):
 @given(CASES)
 def test_every_task_is_in_flight_or_has_ended_once(run, case):
     over = []
-    for twin, _, _, ended in run(case):
+    for twin, *_, ended in run(case):
+        live = twin.tasks_in_flight()
         assert (ended["status"] >= Status.COMPLETED).all()
-        assert (twin.tasks["status"] < Status.COMPLETED).all()
+        assert (live["status"] < Status.COMPLETED).all()
         over += list(ended["task"])
-        assert sorted([*over, *twin.tasks["task"]]) == list(range(twin.generated))
+        assert sorted([*over, *live["task"]]) == list(range(twin.generated))
 
 
 @given(CASES)
 def test_no_task_outlives_its_deadline(run, case):
     deadline_s = case.choices["tasks.deadline_s"]
-    for twin, _, _, ended in run(case):
+    for twin, _, _, after, ended in run(case):
         sooner = [Status.COMPLETED, Status.DROPPED_VEHICLE_LEFT, Status.DROPPED_RSU_DOWN]
         overdue = ~np.isin(ended["status"], sooner)
-        assert ((twin.slot - twin.tasks["slot"]) * 0.1 < deadline_s).all()
+        age_s = (twin.slot - after.tasks["slot"]) * 0.1 - after.tasks["offset_s"]
+        assert (age_s < deadline_s).all()
         assert (ended["delay_s"] > 0).all()
         assert (ended["delay_s"] <= deadline_s * ROUNDING).all()
         assert (ended["uplink_s"] <= ended["delay_s"] * ROUNDING).all()
@@ -152,39 +155,91 @@ def test_no_task_outlives_its_deadline(run, case):
 
 @given(CASES)
 def test_every_number_is_finite(run, case):
-    for twin, observation, _, ended in run(case):
-        for rows in (observation, ended, twin.tasks, twin.vehicles, twin.links, twin.rsus):
-            names = set(rows.dtype.names) - {"ready_s"}  # infinite while a decision is awaited
+    for _, observation, _, after, ended in run(case):
+        for rows in (observation, ended, *after):
+            names = set(rows.dtype.names) - {"ready_s"}  # infinite behind another step
             assert [name for name in names if not np.isfinite(rows[name]).all()] == []
         assert (ended["energy_j"] >= 0).all()
 
 
+def work_left(state):
+    """By task, the [cycles, bits] that its steps have left."""
+    left = {task: np.zeros(2) for task in state.tasks["task"][state.tasks["steps"] > 0]}
+    owners = np.repeat(state.tasks["task"], state.tasks["steps"])
+    for task, step in zip(owners, state.steps, strict=True):
+        left[task][step["work"]] += step["left"]
+    return left
+
+
 def progress(slot):
     """Each task that lived on or completed in a slot: its seat, RSU, cycles done and bits sent."""
-    before = {task["task"]: task for task in slot.before}
-    completed = slot.ended[slot.ended["status"] == Status.COMPLETED]
-    left = [(task, task["cycles_left"], task["bits_left"]) for task in slot.twin.tasks]
-    for task, cycles_left, bits_left in left + [(task, 0, 0) for task in completed]:
-        was = before[task["task"]]
-        bits = was["size_bits"] if was["slot"] == slot.twin.slot - 1 else was["bits_left"]
-        sent = bits - bits_left if task["action"] else 0
-        yield was["seat"], task["rsu"], was["cycles_left"] - cycles_left, sent
+    seats = dict(slot.before.tasks[["task", "seat"]].tolist())
+    before, after = work_left(slot.before), work_left(slot.after)
+    for task in (*slot.after.tasks, *slot.ended[slot.ended["status"] == Status.COMPLETED]):
+        whole = np.array([task["cycles"], task["size_bits"] * (task["rsu"] >= 0)])
+        cycles, bits = before.get(task["task"], whole) - after.get(task["task"], 0)
+        yield seats[task["task"]], task["rsu"], cycles, bits
+
+
+def capacities(slot, settings):
+    """The cycles that each vehicle's and each RSU's CPU can do in the slot."""
+    vehicles, rsus = slot.before.vehicles, slot.before.rsus
+    speedup = np.maximum(rsus["density"] * settings.model.density_speedup, 1)
+    rsu_hz = (rsus["cpu_hz"] - rsus["leased_hz"]) * speedup
+    return 0.1 * vehicles["cpu_hz"] * vehicles["speedup"], 0.1 * rsu_hz
 
 
 @given(CASES)
-def test_no_cpu_does_more_than_it_can(run, case):
+def test_no_cpu_does_more_than_it_can(run, make_settings, case):
     for slot in run(case):
-        vehicles, rsus, params = slot.twin.vehicles, slot.twin.rsus, slot.twin.params
-        local, remote = np.zeros(len(vehicles)), np.zeros(len(rsus))
+        most_local, most_remote = capacities(slot, make_settings(case.choices))
+        local, remote = np.zeros_like(most_local), np.zeros_like(most_remote)
         for seat, rsu, cycles, _ in progress(slot):
-            assert cycles >= 0
+            assert cycles >= -1e-3
             if rsu < 0:
                 local[seat] += cycles
             else:
                 remote[rsu] += cycles
-        speedup = np.maximum(rsus["density"] * params.density_speedup, 1)
-        assert (local <= 0.1 * vehicles["cpu_hz"] * speedup.max(initial=1) * ROUNDING).all()
-        assert (remote <= 0.1 * (rsus["cpu_hz"] - rsus["leased_hz"]) * speedup * ROUNDING).all()
+        assert (local <= most_local * ROUNDING).all()
+        assert (remote <= most_remote * ROUNDING).all()
+        assert (slot.after.rsus["busy_share"] <= ROUNDING).all()
+
+
+@given(CASES)
+def test_work_is_conserved(run, make_settings, case):
+    """What an RSU reports is what its tasks got, and a CPU rests only when nothing waits for it."""
+    case = case._replace(choices=case.choices | {"model.whole_slots": False})
+    for slot in run(case):
+        most = np.concatenate(capacities(slot, make_settings(case.choices))[::-1])  # by node
+        done, rsus = np.zeros_like(most), slot.before.rsus
+        for seat, rsu, cycles, _ in progress(slot):
+            done[rsu if rsu >= 0 else case.rsus + seat] += cycles
+        unknown = np.zeros(len(most), bool)  # since a dropped task does not tell how far it got
+        seats = dict(slot.before.tasks[["task", "seat"]].tolist())
+        for task in slot.ended[slot.ended["status"] != Status.COMPLETED]:
+            unknown[task["rsu"] if task["rsu"] >= 0 else case.rsus + seats[task["task"]]] = True
+        share = slot.after.rsus["busy_share"] / (1 - rsus["leased_hz"] / rsus["cpu_hz"])
+        known = np.flatnonzero(~unknown[: case.rsus])
+        assert done[known] == pytest.approx(share[known] * most[known], abs=1)
+        steps = slot.after.steps
+        waited = (steps["work"] == Work.COMPUTE) & (steps["ready_s"] <= -0.1)  # all of this slot
+        busy = steps["node"][waited & ~unknown[steps["node"]]]
+        assert done[busy] == pytest.approx(most[busy])
+
+
+@given(CASES)
+def test_a_completed_task_has_paid_for_all_of_its_local_work(run, make_settings, case):
+    case = case._replace(choices=case.choices | {"model.density_speedup": False})
+    power_w = make_settings(case.choices).vehicle.cpu_power_w
+    for slot in run(case):
+        cpu_hz = dict(
+            slot.before.vehicles[["vehicle", "cpu_hz"]][slot.before.vehicles["key"] != 0].tolist()
+        )
+        for task in slot.ended[
+            (slot.ended["status"] == Status.COMPLETED) & (slot.ended["rsu"] < 0)
+        ]:
+            work_s = task["cycles"] / cpu_hz[task["vehicle"]]
+            assert task["energy_j"] == pytest.approx(power_w * work_s, abs=1e-8)
 
 
 @given(CASES)
@@ -199,27 +254,27 @@ def test_no_link_or_band_carries_more_than_shannon_allows(run, make_settings, ca
         return 0.1 * band_hz * np.log2(1 + snr) * 1.001 + 1e-3  # the rate table interpolates
 
     for slot in run(case):
-        twin, links = slot.twin, slot.twin.links
-        in_use = np.arange(links.shape[1]) < twin.vehicles["links"][:, None]
+        after, links = slot.after, slot.after.links
+        in_use = np.arange(links.shape[1]) < after.vehicles["links"][:, None]
         gain = np.where(in_use & links["in_range"], links["gain"], 0)
         sent = np.zeros(len(links))
         for seat, _, _, bits in progress(slot):
             sent[seat] += bits
         assert (sent <= capacity_bits(gain.max(axis=1, initial=0))).all()
-        assert sent.sum() <= twin.rsus["received_bits"].sum() * ROUNDING + 1e-3
+        assert sent.sum() <= after.rsus["received_bits"].sum() * ROUNDING + 1e-3
         if radio.shared_band:  # the sum capacity of a multiple-access channel
             heard = [gain[links["rsu"] == rsu].sum() for rsu in range(case.rsus)]
-            assert (twin.rsus["received_bits"] <= capacity_bits(np.array(heard))).all()
+            assert (after.rsus["received_bits"] <= capacity_bits(np.array(heard))).all()
 
 
 @given(CASES)
 def test_leased_cpu_is_that_of_the_running_leases(run, case):
-    for twin, *_ in run(case):
-        jobs = twin.book.jobs
+    for twin, _, _, after, _ in run(case):
+        jobs = twin.jobs()
         holding = np.isin(jobs["status"], [JobStatus.UPLOADING, JobStatus.COMPUTING])
         slices = np.bincount(jobs["rsu"][holding], minlength=case.rsus)
-        assert twin.rsus["leased_hz"] == pytest.approx(5e9 * slices)
-        assert (twin.rsus["leased_hz"] <= np.minimum(20e9, 0.8 * twin.rsus["cpu_hz"])).all()
+        assert after.rsus["leased_hz"] == pytest.approx(5e9 * slices)
+        assert (after.rsus["leased_hz"] <= np.minimum(20e9, 0.8 * after.rsus["cpu_hz"])).all()
 
 
 @given(CASES)
@@ -246,7 +301,7 @@ def test_the_random_traffic_reaches_every_ending(run):
 
     assert set(ended["status"]) == {status for status in Status if status >= Status.COMPLETED}
     assert ended["handover"].any()
-    assert slots[-1].twin.rsus["leased_hz"].any()
+    assert slots[-1].after.rsus["leased_hz"].any()
 
 
 @pytest.mark.parametrize("rsus", [0, 2])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from vectwin.twin.workload.jobs import JobStatus
+from vectwin.twin.formats import ARRIVAL, JobStatus
 
 JOBS = {
     "rsu.cpu_ghz": 7.4,
@@ -22,7 +22,7 @@ JOBS = {
 
 
 def open_round(twin):
-    return list(twin.book.open_round(twin.vehicles, twin.rsus, twin.slot))
+    return list(twin.open_round()["slices"])
 
 
 @pytest.fixture
@@ -34,47 +34,61 @@ def leased(on_bench):
         scene.play()
         twin = scene.twin
         open_round(twin)
-        twin.book.lease(np.array([0]), np.array([0]), twin.vehicles, twin.rsus, twin.slot)
+        twin.lease(np.array([0]), np.array([0]))
         return scene
 
     return scene_of
 
 
 def first_job(scene):
-    return scene.twin.book.jobs[0]
+    return scene.twin.jobs()[0]
 
 
 def test_jobs_are_poisson_with_even_sizes(make_twin, make_frame):
     twin = make_twin({"tasks.rate_per_s": 0})
     twin.observe(make_frame([(0, 0)] * 24_000))
     open_round(twin)
-    jobs = twin.book.jobs
+    jobs = twin.jobs()
 
     assert len(jobs) == pytest.approx(2000, abs=4 * np.sqrt(2000))
     assert stats.kstest(jobs["size_bits"], stats.uniform(20e6, 80e6).cdf).pvalue > 1e-3
     assert stats.kstest(jobs["cycles"], stats.uniform(50e9, 250e9).cdf).pvalue > 1e-3
 
 
-def test_offers_are_the_slices_that_fit_under_80_percent_and_are_not_leased(make_twin):
-    twin = make_twin(rsus=[(1000 * i, 0) for i in range(7)])
-    twin.rsus["demand_cycles"] = 10 * np.array([0, 12, 12.1, 27.1, 60, 15, 25]) * 1e9
-    twin.rsus["leased_hz"] = np.array([0, 0, 0, 0, 0, 5, 15]) * 1e9
+def demand(twin, frame, ghz):
+    """Send each RSU, from the car beside it, an epoch's work of this many GHz."""
+    arrivals = np.array([(seat, 0, 1, 10e9 * each, 1) for seat, each in enumerate(ghz)], ARRIVAL)
+    twin.advance(np.ones(len(twin.observe(frame, arrivals)), np.uint8))
+
+
+def test_offers_are_the_slices_that_fit_under_80_percent_and_are_not_taken(make_twin, make_frame):
+    places = [(1000 * i, 0) for i in range(7)]
+    twin = make_twin(rsus=places)
+    demand(twin, make_frame(places), [0, 12, 12.1, 27.1, 60, 15, 25])
+    twin.reserve_cpu(np.array([0, 0, 0, 0, 0, 5, 15]) * 1e9)
 
     assert open_round(twin) == [4, 4, 3, 0, 0, 2, 0]
 
 
-def test_offers_come_back_as_the_smoothed_demand_halves(make_twin):
+def test_offers_come_back_as_the_smoothed_demand_halves(make_twin, make_frame):
     twin = make_twin()
-    twin.rsus["demand_cycles"] = 10 * 80e9
+    demand(twin, make_frame([(0, 0)]), [80])
 
     assert [open_round(twin) for _ in range(5)] == [[0], [0], [2], [4], [4]]
+
+
+def test_reserved_cpu_leaves_leases_their_own(leased):
+    twin = leased([(50, 0)]).twin
+    for wanted_hz, taken_hz in [(1e9, 4.7e9), (9e9, 0.8 * 7.4e9), (0, 3.7e9)]:
+        twin.reserve_cpu(np.array([wanted_hz]))
+        assert twin.snapshot().rsus["leased_hz"] == pytest.approx([taken_hz])
 
 
 def test_demand_is_the_work_sent_to_an_rsu(on_bench):
     scene = on_bench([(50, 0, 2, 1), (0, 50, 3)], {"tasks.deadline_s": 0.01})
     scene.play(3, action=[1, 0])
 
-    assert scene.twin.rsus["demand_cycles"] == pytest.approx([3 * 370e6])
+    assert scene.twin.snapshot().rsus["demand_cycles"] == pytest.approx([3 * 370e6])
 
 
 def test_a_job_is_uploaded_computed_and_then_paid(leased):
@@ -83,13 +97,15 @@ def test_a_job_is_uploaded_computed_and_then_paid(leased):
         scene.play()
         statuses.append(first_job(scene)["status"])
     assert statuses == [JobStatus.UPLOADING] * 2 + [JobStatus.COMPUTING] * 10
-    assert (first_job(scene)["revenue"], scene.twin.rsus["leased_hz"][0]) == (0, 3.7e9)
+    assert (first_job(scene)["revenue"], scene.twin.snapshot().rsus["leased_hz"][0]) == (0, 3.7e9)
 
     scene.play()
-    (job,) = scene.twin.book.take_ended()
+    (job,) = scene.twin.take_ended_jobs()
     assert (job["status"], job["matched_slot"], job["until_slot"]) == (JobStatus.COMPLETED, 1, 14)
-    assert (job["revenue"], scene.twin.rsus["leased_hz"][0]) == pytest.approx((0.2 * 3.5, 0))
-    assert len(scene.twin.book.take_ended()) == 0
+    assert (job["revenue"], scene.twin.snapshot().rsus["leased_hz"][0]) == pytest.approx(
+        (0.2 * 3.5, 0)
+    )
+    assert len(scene.twin.take_ended_jobs()) == 0
 
 
 def test_a_lease_takes_its_cpu_from_tasks_from_the_match_on(leased):
@@ -111,7 +127,7 @@ def test_agents_see_the_lease(leased):
 def test_a_job_is_sent_behind_its_vehicles_tasks(leased):
     scene = leased([(50, 0, 0, 1)])
     scene.play()
-    assert scene.twin.vehicles["job_bits"] == pytest.approx([18.5e6 - 0.05 * 74e6])
+    assert scene.twin.snapshot().vehicles["job_bits"] == pytest.approx([18.5e6 - 0.05 * 74e6])
 
     assert scene.play()["uplink_s"] == pytest.approx([0.05])
 
@@ -125,7 +141,7 @@ def test_a_job_shares_the_band_with_other_vehicles_tasks(leased):
 def test_a_job_waits_for_the_range_of_its_own_rsu(leased):
     scene = leased([(450, 0)], rsus=[(0, 0), (500, 0)])
     scene.play(5)
-    assert scene.twin.vehicles["job_bits"] == pytest.approx([18.5e6])
+    assert scene.twin.snapshot().vehicles["job_bits"] == pytest.approx([18.5e6])
 
     scene.frame["x"] = 290
     scene.play(4)
@@ -142,16 +158,16 @@ def test_a_lease_that_is_not_reached_in_time_is_given_back(leased):
 
     scene.frame["x"] = 50
     scene.play()
-    assert scene.twin.rsus[["leased_hz", "received_bits"]].tolist() == [(0, 0)]
+    assert scene.twin.snapshot().rsus[["leased_hz", "received_bits"]].tolist() == [(0, 0)]
 
 
 def test_a_job_without_a_lease_is_given_up(leased):
     scene = leased([(50, 0)])
     scene.play(49)
-    assert set(scene.twin.book.jobs["status"][1:]) == {JobStatus.WAITING}
+    assert set(scene.twin.jobs()["status"][1:]) == {JobStatus.WAITING}
 
     scene.play()
-    assert set(scene.twin.book.jobs["status"][1:]) == {JobStatus.UNMATCHED}
+    assert set(scene.twin.jobs()["status"][1:]) == {JobStatus.UNMATCHED}
 
 
 @pytest.mark.parametrize("slots", [1, 6], ids=["uploading", "computing"])
@@ -162,17 +178,15 @@ def test_jobs_and_leases_end_when_their_vehicle_leaves(leased, slots, successor)
     scene.frame["key"], scene.frame["vehicle"] = successor, -1
     scene.play(action=0)
 
-    assert set(scene.twin.book.jobs[["status", "revenue"]].tolist()) == {
-        (JobStatus.VEHICLE_LEFT, 0)
-    }
-    assert scene.twin.rsus[["leased_hz", "received_bits"]].tolist() == [(0, 0)]
+    assert set(scene.twin.jobs()[["status", "revenue"]].tolist()) == {(JobStatus.VEHICLE_LEFT, 0)}
+    assert scene.twin.snapshot().rsus[["leased_hz", "received_bits"]].tolist() == [(0, 0)]
 
 
 def test_a_vehicle_bids_its_oldest_job_unless_it_is_uploading(leased):
     scene = leased([(50, 0), (0, 50)])
-    book = scene.twin.book
-    second_cars_oldest = np.flatnonzero(book.jobs["vehicle"] == 1)[0]
-    assert list(book.bidders()) == [second_cars_oldest]
+    twin = scene.twin
+    second_cars_oldest = np.flatnonzero(twin.jobs()["vehicle"] == 1)[0]
+    assert list(twin.bids()["job"]) == [second_cars_oldest]
 
     scene.play(4)
-    assert list(book.bidders()) == [1, second_cars_oldest]
+    assert list(twin.bids()["job"]) == [1, second_cars_oldest]

@@ -7,11 +7,9 @@ import numpy as np
 import pytest
 
 from vectwin.tools.sweep.store import flattened
-from vectwin.twin.formats import NOBODY, TASK, Status
+from vectwin.twin.formats import JOB, NOBODY, RSU_SLOT, SLOT, TASK, JobStatus, Status
 from vectwin.twin.monitoring.metrics import Tally, in_flight_warnings
-from vectwin.twin.monitoring.records import RSU_SLOT, SLOT
 from vectwin.twin.settings.schema import Settings
-from vectwin.twin.workload.jobs import JOB, JobStatus
 
 
 @pytest.fixture

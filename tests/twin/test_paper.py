@@ -31,8 +31,8 @@ def test_density_falls_with_the_mean_speed_in_range(make_twin, make_frame, speed
     frame["speed_mps"] = [1, *speeds_mps]
     twin.observe(frame)
 
-    assert twin.rsus["density"] == pytest.approx([density])
-    assert list(twin.rsus["vehicles"]) == [len(speeds_mps)]
+    assert twin.snapshot().rsus["density"] == pytest.approx([density])
+    assert list(twin.snapshot().rsus["vehicles"]) == [len(speeds_mps)]
 
 
 def test_local_tasks_take_whole_slots_in_order(make_scene):
@@ -88,7 +88,7 @@ def test_an_rsus_shares_hold_for_the_whole_slot(make_scene):
     """Eq. 12, at 4 Gcycles a slot. The first task gets 4, then 1 of its 2; the second 2, then 3."""
     scene = make_scene([(200, 0, 1), (0, 200, 0, 1)], PAPER)
     scene.play(3)
-    assert scene.twin.rsus["backlog_cycles"] == pytest.approx([3e9])
+    assert scene.twin.snapshot().rsus["backlog_cycles"] == pytest.approx([3e9])
 
     assert scene.play()["delay_s"] == pytest.approx([0.3, 0.3])
 
@@ -107,7 +107,7 @@ def test_density_speeds_nothing_up_outside_the_preset(on_bench):
     scene.frame["speed_mps"] = 0
 
     assert scene.play(3, action=[0, 1])["delay_s"] == pytest.approx([0.25, 0.15])
-    assert scene.twin.rsus["density"] == pytest.approx([50])
+    assert scene.twin.snapshot().rsus["density"] == pytest.approx([50])
 
 
 def test_a_vehicle_has_at_most_one_new_task_a_slot(make_twin, make_frame):

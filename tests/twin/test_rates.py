@@ -13,7 +13,7 @@ NO_WALLS = np.zeros((0, 4))
 
 def efficiencies(sinr_db, rician_k=0.0, **radio):
     table = efficiency_table(Radio(**radio), rician_k)
-    return [efficiency(table, 0, 10 ** (level / 10)) for level in sinr_db]
+    return [efficiency(table, 0, float(level)) for level in sinr_db]
 
 
 def test_shannons_rate_without_fading():
@@ -63,7 +63,7 @@ def test_covered_means_20_mbit_per_s_on_a_third_of_the_band(make_twin, make_fram
     twin = make_twin({"radio.shadowing": False, "radio.fading": "none"}, walls=house)
     twin.observe(make_frame([(175, 0), (177, 0), (-300, 0), (-301, 0)]))
 
-    assert list(twin.vehicles["covered"]) == [True, False, True, False]
+    assert list(twin.snapshot().vehicles["covered"]) == [True, False, True, False]
 
 
 def test_reception_lists_the_points_in_range_of_each_site(make_settings, make_sites):
@@ -84,7 +84,9 @@ def test_reception_is_the_mean_of_what_the_twins_cars_get(
     twin.observe(make_frame([(60, 80)] * 10_000))
     (row,) = reception(make_sites(settings, [(0, 0)]), np.array([(60.0, 80)]), NO_WALLS, settings)
 
-    assert row["gain_db"] == pytest.approx(10 * np.log10(twin.links["gain"]).mean(), abs=0.4)
+    assert row["gain_db"] == pytest.approx(
+        10 * np.log10(twin.snapshot().links["gain"]).mean(), abs=0.4
+    )
 
 
 def test_reception_of_a_worked_link(make_settings, make_sites, bench):

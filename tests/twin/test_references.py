@@ -31,10 +31,9 @@ CLOSE = ("size_bits", "uplink_s", "delay_s", "energy_j", "reward", "cpu_harm_s",
 
 
 def lease_all_that_fit(twin):
-    book = twin.book
-    slices = book.open_round(twin.vehicles, twin.rsus, twin.slot)
-    lessors = np.repeat(np.arange(len(slices)), slices)[: len(book.bidders())]
-    book.lease(book.bidders()[: len(lessors)], lessors, twin.vehicles, twin.rsus, twin.slot)
+    slices, jobs = twin.open_round()["slices"], twin.bids()["job"]
+    lessors = np.repeat(np.arange(len(slices)), slices)[: len(jobs)]
+    twin.lease(jobs[: len(lessors)], lessors)
 
 
 def outcomes(case):

@@ -42,7 +42,7 @@ def test_a_link_is_blocked_when_a_building_is_on_its_line(make_twin, make_frame,
     built, walls, points = town(seed)
     twin = make_twin(rsus=[(7, -4)], walls=walls)
     twin.observe(make_frame(points))
-    blocked, lines = twin.links["state"][:, 0] == NLOS, lines_to(points, (7, -4))
+    blocked, lines = twin.snapshot().links["state"][:, 0] == NLOS, lines_to(points, (7, -4))
 
     # The nearest ray passes within 0.3 m, so only a line that close to a corner is in doubt.
     assert blocked[shapely.intersects(lines, built.buffer(-0.3))].all()
@@ -87,6 +87,6 @@ def test_an_rsu_on_a_building_sees_past_its_own_walls():
 def test_the_wall_model_counts_a_building_once(make_twin, make_frame, bench):
     twin = make_twin(bench, walls=walls_of(shapely.box(50, -5, 70, 5)))
     twin.observe(make_frame([(-100, 0), (100, 0)]))
-    clear, blocked = twin.links["gain"][:, 0]
+    clear, blocked = twin.snapshot().links["gain"][:, 0]
 
     assert 10 * np.log10(clear / blocked) == pytest.approx(18 + 8)

@@ -63,14 +63,14 @@ def test_a_vehicle_that_is_not_sending_does_not_interfere(on_bench):
     scene = on_bench([(100, 0, 1), (400, 0, 1)], {"radio.interference": True}, rsus=TWO_RSUS)
     scene.play(action=[1, 0])
 
-    assert scene.twin.rsus["interference_w"] == pytest.approx(
+    assert scene.twin.snapshot().rsus["interference_w"] == pytest.approx(
         [0, received_w(400) * 1e5]
     )  # 50 dB antennas
 
 
 def test_neighbours_get_different_channels(make_twin):
     twin = make_twin({"radio.reuse": 3}, rsus=[(400 * i, 0) for i in range(9)])
-    channels = twin.rsus["channel"]
+    channels = twin.snapshot().rsus["channel"]
 
     assert all(len(set(channels[i : i + 3])) == 3 for i in range(7))
 
@@ -80,8 +80,8 @@ def test_another_rsu_takes_over_an_upload_and_forwards_it(on_bench):
     scene.play()
     scene.frame["x"] = 450
     scene.play()
-    assert scene.twin.rsus["received_bits"] == pytest.approx([0, 3.7e6])
-    assert scene.twin.rsus["busy_share"] == pytest.approx([1, 0])
+    assert scene.twin.snapshot().rsus["received_bits"] == pytest.approx([0, 3.7e6])
+    assert scene.twin.snapshot().rsus["busy_share"] == pytest.approx([1, 0])
 
     ended = scene.play(2)
     assert list(ended["handover"]) == [False, False, True]
@@ -145,4 +145,6 @@ def test_a_drop_frees_its_share_of_the_band_at_once(on_bench):
     scene = on_bench([(50, 0, 1), (0, 50, 0, 0, 1)], chosen)
     scene.play(3)
 
-    assert scene.twin.tasks["bits_left"] == pytest.approx([3.7e6 * (1 - (0.02 + 0.06) / 0.25)])
+    assert scene.twin.snapshot().steps["left"][:1] == pytest.approx(
+        [3.7e6 * (1 - (0.02 + 0.06) / 0.25)]
+    )

@@ -88,12 +88,11 @@ class Simulation:
     @property
     def vehicles(self) -> pl.DataFrame:
         """The connected vehicles in this slot, by the numbers that observations use."""
-        seats = self._stepper.twin.vehicles
-        return _frame(seats[seats["key"] != 0], ("vehicle", *_VEHICLES))
+        return _frame(self._stepper.twin.vehicle_rows("vehicle", *_VEHICLES))
 
     @property
     def rsus(self) -> pl.DataFrame:
-        return _frame(self._stepper.twin.rsus, _RSUS).with_row_index("rsu")
+        return _frame(self._stepper.twin.rsu_rows(*_RSUS)).with_row_index("rsu")
 
     @property
     def result(self) -> Result:
@@ -113,5 +112,5 @@ class Simulation:
         self.close()
 
 
-def _frame(rows: Rows, fields: tuple[str, ...]) -> pl.DataFrame:
-    return pl.DataFrame({field: rows[field].copy() for field in fields})
+def _frame(rows: Rows) -> pl.DataFrame:
+    return pl.DataFrame({field: rows[field].copy() for field in rows.dtype.names or ()})

@@ -88,7 +88,7 @@ class Episodes(ABC):
         connections = self._plan.connections() | {self.role: self._connection}
         scenario = self._plan.scenario.changed(choices)
         self._stepper = Stepper(scenario, connections, recorder=self.recorder)
-        self._stepper.twin.decisions |= dict.fromkeys(self.counters, 0)
+        self._stepper.recorder.decisions |= dict.fromkeys(self.counters, 0)
         self._reach_question(self._stepper)
         if self._stepper.done:
             raise InputError("the run ends before the first decision; raise its duration")
@@ -105,7 +105,7 @@ class Episodes(ABC):
         chosen = self._feasible(asked.question, asked.chosen)
         masked = asked.masked + int(np.count_nonzero(chosen != asked.chosen))
         for counter, count in zip(self.counters, (masked, asked.unseen), strict=True):
-            stepper.twin.decisions[counter] += count
+            stepper.recorder.decisions[counter] += count
         rewards = self._advance(stepper, chosen)
         return self._observe(stepper), rewards
 

@@ -100,8 +100,6 @@ def _vary_load(twin: Twin, scenario: Scenario, episode: int) -> None:
     """Mixed loads and random leases let one set of weights serve every preset and dispatcher."""
     plan, jobs = scenario.settings.training, scenario.settings.jobs
     rng = np.random.default_rng([scenario.settings.seed, episode])
-    rate_per_s = _task_rate(scenario, rng.uniform(plan.min_load, plan.max_load))
-    twin.params = twin.params._replace(task_rate_per_s=rate_per_s)
-    slices = rng.integers(jobs.max_slices + 1, size=len(twin.rsus))
-    leased_hz = np.minimum(slices * jobs.slice_ghz * 1e9, jobs.max_load * twin.rsus["cpu_hz"])
-    twin.rsus["leased_hz"] = leased_hz * (rng.random() < plan.leased_episodes)
+    twin.set_task_rate(_task_rate(scenario, rng.uniform(plan.min_load, plan.max_load)))
+    slices = rng.integers(jobs.max_slices + 1, size=len(scenario.sites))
+    twin.reserve_cpu(slices * jobs.slice_ghz * 1e9 * (rng.random() < plan.leased_episodes))

@@ -13,6 +13,7 @@ from vectwin.twin.runtime.draws import Purpose, coarse_normal, uniform
 from vectwin.twin.runtime.jit import kernel
 from vectwin.twin.settings.params import RadioParams, TaskParams
 from vectwin.twin.settings.schema import Imperfect, slots_in
+from vectwin.twin.state import has_left
 
 _DRAWS = 9 + HISTORY  # of noise, for one candidate
 
@@ -47,8 +48,7 @@ def _age(
     """Measure again, in earlier arrays. A vehicle or link that they lack stays as it is now."""
     for row in observation:
         seat = new[row.task - new[0].task].seat
-        known = seat < len(vehicles) and vehicles[seat].key != 0
-        known = known and vehicles[seat].vehicle == row.vehicle
+        known = seat < len(vehicles) and not has_left(vehicles, seat, row.vehicle)
         if known:
             measure_vehicle(row, vehicles[seat])
         for k in range(int(row.mask.sum()) - 1):

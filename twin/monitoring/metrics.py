@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from vectwin.twin.formats import NOBODY, Status
+from vectwin.twin.formats import NOBODY, JobStatus, Status
 from vectwin.twin.monitoring.censoring import is_representative, success_rate
 from vectwin.twin.runtime.arrays import Bools, Floats, Ints, Rows
 from vectwin.twin.settings.schema import SLOT_S, Settings, slots_in
-from vectwin.twin.workload.jobs import JobStatus
 
 BINS = 10_000
 """A percentile is exact to its range (the deadline, or 1 for a rate) over this."""

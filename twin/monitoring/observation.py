@@ -2,22 +2,22 @@
 
 import numpy as np
 
-from vectwin.twin.formats import CANDIDATES, HISTORY, NOBODY, OBSERVATION, Status
+from vectwin.twin.formats import CANDIDATES, HISTORY, NOBODY, OBSERVATION
 from vectwin.twin.radio.links import find_link, link_for, rate_bps
 from vectwin.twin.runtime.arrays import Floats, Ints, Row, Rows
 from vectwin.twin.runtime.jit import kernel, lean_kernel
 from vectwin.twin.settings.params import RadioParams, TaskParams
-from vectwin.twin.settings.schema import SLOT_S
+from vectwin.twin.state import Progress, Work
 from vectwin.twin.vehicles import task_hz
 
 
 @lean_kernel
 def count_backlogs(
-    tasks: Rows, vehicles: Rows, links: Rows, rsus: Rows, table: Floats, radio: RadioParams
+    steps: Rows, vehicles: Rows, links: Rows, rsus: Rows, table: Floats, radio: RadioParams
 ) -> None:
-    """Sum what waits in each queue once a slot is over.
+    """Sum what waits in each queue between two slots.
 
-    A task ahead holds a queue until it is done or it is dropped (eqs. 1 and 7).
+    A step ahead holds a queue until it is done or it is dropped (eqs. 1 and 7).
     """
     for seat in range(len(vehicles)):
         vehicles[seat].local_wait_s = vehicles[seat].uplink_wait_s = 0.0
@@ -25,26 +25,28 @@ def count_backlogs(
             links[seat, index].own_cycles = 0.0
     for rsu in rsus:
         rsu.backlog_cycles, rsu.inbound_cycles, rsu.tasks = 0.0, 0.0, 0
-    for task in tasks:
-        vehicle, due_s = vehicles[task.seat], task.due_s - SLOT_S
-        if task.status == Status.LOCAL.value:
-            work_s = task.cycles_left / (vehicle.cpu_hz * vehicle.speedup)
-            vehicle.local_wait_s = min(vehicle.local_wait_s + work_s, due_s)
+    for step in steps:
+        vehicle = vehicles[step.seat]
+        if step.progress != Progress.OPEN.value:
             continue
-        rsu = rsus[task.rsu]
-        rsu.tasks += 1
-        index = find_link(links, task.seat, vehicle.links, task.rsu)
-        if index != NOBODY:
-            links[task.seat, index].own_cycles += task.cycles_left
-        if task.status == Status.AT_RSU.value:
-            rsu.backlog_cycles += task.cycles_left
-            continue
-        rsu.inbound_cycles += task.cycles_left
-        send_s, index = np.inf, link_for(links, task.seat, vehicle, task.rsu)
-        if index != NOBODY:
-            link = links[task.seat, index]
-            send_s = task.bits_left / expected_bps(vehicle, link, rsus[link.rsu], table, radio)
-        vehicle.uplink_wait_s = min(vehicle.uplink_wait_s + send_s, due_s)
+        if step.work == Work.TRANSFER.value:
+            send_s, index = np.inf, link_for(links, step.seat, vehicle, step.node)
+            if index != NOBODY:
+                link = links[step.seat, index]
+                send_s = step.left / expected_bps(vehicle, link, rsus[link.rsu], table, radio)
+            vehicle.uplink_wait_s = min(vehicle.uplink_wait_s + send_s, step.due_s)
+        elif step.node >= len(rsus):
+            work_s = step.left / (vehicle.cpu_hz * vehicle.speedup)
+            vehicle.local_wait_s = min(vehicle.local_wait_s + work_s, step.due_s)
+        else:
+            rsu, index = rsus[step.node], find_link(links, step.seat, vehicle.links, step.node)
+            rsu.tasks += 1
+            if index != NOBODY:
+                links[step.seat, index].own_cycles += step.left
+            if step.ready_s < np.inf:
+                rsu.backlog_cycles += step.left
+            else:
+                rsu.inbound_cycles += step.left
 
 
 @lean_kernel

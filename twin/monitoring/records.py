@@ -2,52 +2,12 @@
 
 import numpy as np
 
-from vectwin.twin.formats import NOBODY, Status
+from vectwin.twin.formats import NOBODY, TRACK, Status
 from vectwin.twin.monitoring.observation import expected_bps
 from vectwin.twin.radio.links import find_link
 from vectwin.twin.runtime.arrays import Floats, Rows
 from vectwin.twin.runtime.jit import kernel, lean_kernel
 from vectwin.twin.settings.params import RadioParams
-
-SLOT = np.dtype([
-    ("slot", "<i8"),
-    ("vehicles", "<i4"),
-    ("covered", "<i4"),
-    ("mean_speed_mps", "<f4"),
-    ("completed", "<i4"),
-    ("dropped", "<i4"),
-    ("in_flight", "<i4"),
-    ("teleports", "<i4"),  # so far
-])  # fmt: skip
-
-RSU_SLOT = np.dtype([
-    ("slot", "<i8"),
-    ("rsu", "<i4"),
-    ("vehicles", "<i4"),
-    ("density", "<f4"),
-    ("queues", "<f4"),
-    ("task_share", "<f4"),
-    ("leased_share", "<f4"),
-    ("received_bits", "<f4"),
-    ("interference_w", "<f4"),
-    ("down", "?"),
-])  # fmt: skip
-
-TRACK = np.dtype([
-    ("slot", "<i8"),
-    ("vehicle", "<i4"),
-    ("seat", "<i4"),
-    ("x", "<f8"),
-    ("y", "<f8"),
-    ("speed_mps", "<f8"),
-    ("height_m", "<f4"),
-    ("rsu", "<i4"),  # that it is sending to, or else the strongest in range, or NOBODY
-    ("rate_bps", "<f4"),  # to that RSU, beside its present senders
-    ("local_wait_s", "<f4"),
-    ("uplink_wait_s", "<f4"),
-    ("job_rsu", "<i4"),  # to which it still has to upload a leased job, or NOBODY
-    ("covered", "?"),
-])  # fmt: skip
 
 
 @kernel

@@ -89,13 +89,19 @@ def median_gain(
 
 
 @lean_kernel
+def band_share(radio: RadioParams, senders: int, interference_w: float) -> tuple[float, float]:
+    """The Hz that each of an RSU's `senders` puts its whole power into, and its SINR per watt."""
+    shares = senders if radio.shared_band else 1
+    return radio.band_hz / shares, shares / (radio.noise_w + interference_w)
+
+
+@lean_kernel
 def rate_bps(
     radio: RadioParams, table: Floats, state: int, gain: float, senders: int, interference_w: float
 ) -> float:
-    """The rate of one of an RSU's `senders`, each with its full power in its share of the band."""
-    shares = senders if radio.shared_band else 1
-    sinr = shares * radio.power_w * gain / (radio.noise_w + interference_w)
-    return radio.band_hz / shares * efficiency(table, state, sinr)
+    """The rate of one of an RSU's `senders`."""
+    share_hz, per_w = band_share(radio, senders, interference_w)
+    return share_hz * efficiency(table, state, 10 * pathloss.lg(radio.power_w * gain * per_w))
 
 
 @lean_kernel

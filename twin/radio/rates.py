@@ -5,7 +5,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from vectwin.twin.radio.pathloss import lg
 from vectwin.twin.runtime.arrays import Floats
 from vectwin.twin.runtime.draws import Purpose, normal_pair
 from vectwin.twin.runtime.jit import kernel, lean_kernel
@@ -39,10 +38,10 @@ def efficiency_table(radio: Radio, *rician_k: float) -> Floats:
 
 
 @lean_kernel
-def efficiency(table: Floats, state: int, sinr: float) -> float:
-    """Bit/s/Hz at a linear `sinr`."""
-    place = (10 * lg(max(sinr, 1e-30)) - LOWEST_DB) / STEP_DB
-    if place < 0:
+def efficiency(table: Floats, state: int, sinr_db: float) -> float:
+    """Bit/s/Hz at a mean SINR."""
+    place = (sinr_db - LOWEST_DB) * (1 / STEP_DB)
+    if not place >= 0:
         return 0.0
     below = min(int(place), table.shape[1] - 2)
     return float(

@@ -1,4 +1,4 @@
-"""Names for the kinds of array that pass between modules."""
+"""Names for the kinds of array that pass between modules, and how one grows."""
 
 from typing import Any
 
@@ -14,3 +14,10 @@ type Rows = NDArray[Any]
 
 type Row = Any
 """One element of `Rows`. Inside a kernel its fields are attributes."""
+
+
+def grown(rows: Rows, length: int) -> Rows:
+    """`rows`, padded with zero rows to `length`."""
+    larger = np.zeros((length, *rows.shape[1:]), rows.dtype)
+    larger[: len(rows)] = rows
+    return larger

@@ -4,8 +4,11 @@ from collections.abc import Callable
 from typing import Any, cast
 
 import numba
+from numba.extending import register_jitable
 
 from vectwin.twin.runtime.cache import code_cache
+
+_OPTIONS = {"forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
@@ -18,13 +21,18 @@ def lean_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     return _compiled(function, allocates=False)
 
 
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
+    """A lean kernel that only kernels call. Without an entry for Python, it compiles sooner."""
+    return cast(Function, register_jitable(**_OPTIONS, _nrt=False)(function))
+
+
 def _compiled[Function: Callable[..., Any]](function: Function, allocates: bool) -> Function:
     users_own = numba.config.CACHE_DIR
     # numba notices an edit to a kernel's own file only, not to the kernels and layouts it uses.
     package = function.__module__.split(".")[1]
     numba.config.CACHE_DIR = str(code_cache("kernels", "twin", package))
     try:
-        jit = numba.njit(cache=True, forceinline=True, error_model="numpy", _nrt=allocates)
+        jit = numba.njit(cache=True, **_OPTIONS, _nrt=allocates)
         return cast(Function, jit(function))
     finally:
         numba.config.CACHE_DIR = users_own

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, get_args
 
-from vectwin.twin.settings.schema import PathLoss, Settings, slots_in
+from vectwin.twin.settings.schema import SLOT_S, PathLoss, Settings
 
 
 class RadioParams(NamedTuple):
@@ -60,7 +60,8 @@ class TaskParams(NamedTuple):
     whole_slots: bool
     density_speedup: bool
     split_rsu_power: bool
-    decision_slots: int
+    decision_delay_s: float
+    slot_s: float
 
     @classmethod
     def of(cls, settings: Settings) -> TaskParams:
@@ -84,5 +85,6 @@ class TaskParams(NamedTuple):
             whole_slots=model.whole_slots,
             density_speedup=model.density_speedup,
             split_rsu_power=model.split_rsu_power,
-            decision_slots=slots_in(settings.imperfect.decision_delay_s),
+            decision_delay_s=settings.imperfect.decision_delay_s,
+            slot_s=SLOT_S,
         )

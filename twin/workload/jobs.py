@@ -1,56 +1,26 @@
 """Long jobs, and the slices of spare RSU CPU that are leased to them."""
 
-from enum import IntEnum
-
 import numpy as np
 
-from vectwin.twin.formats import NOBODY
-from vectwin.twin.runtime.arrays import Floats, Ints, Rows
+from vectwin.twin.formats import BID, JOB, NOBODY, OFFER, JobStatus
+from vectwin.twin.runtime.arrays import Bools, Floats, Ints, Rows
 from vectwin.twin.runtime.draws import Purpose, between, poisson, uniform
 from vectwin.twin.runtime.jit import kernel
 from vectwin.twin.settings.schema import EPOCH_S, SLOT_S, Jobs, slots_in
-
-
-class JobStatus(IntEnum):
-    WAITING = 0
-    UPLOADING = 1  # or still approaching the RSU
-    COMPUTING = 2
-    COMPLETED = 3
-    UNMATCHED = 4
-    UPLOAD_FAILED = 5
-    VEHICLE_LEFT = 6
-    FELL_BACK = 7  # to the base station
-    RSU_DOWN = 8
-
-
-JOB = np.dtype([
-    ("job", "<i8"),
-    ("slot", "<i8"),  # of arrival
-    ("matched_slot", "<i8"),  # or NOBODY
-    ("until_slot", "<i8"),  # when its status runs out; once it has ended, when it did
-    ("size_bits", "<f8"),
-    ("cycles", "<f8"),
-    ("revenue", "<f8"),  # booked on completion
-    ("approach_m", "<f8"),  # from the vehicle to the RSU when they were matched
-    ("vehicle", "<i4"),
-    ("seat", "<i4"),
-    ("rsu", "<i4"),  # that leased it a slice, or NOBODY
-    ("status", "u1"),
-])  # fmt: skip
+from vectwin.twin.state import has_left
 
 
 class JobBook:
     """The jobs that have not yet been recorded, in order of arrival."""
 
-    def __init__(self, settings: Jobs) -> None:
-        self.settings = settings
+    def __init__(self, terms: Jobs) -> None:
+        self._terms, self._count = terms, 0
         self.jobs: Rows = np.zeros(0, JOB)
-        self._count = 0
-        self.demand_hz: Floats = np.zeros(0)
+        self._demand_hz: Floats = np.zeros(0)
 
-    def open_round(self, vehicles: Rows, rsus: Rows, slot: int) -> Ints:
-        """Take in the last epoch's jobs. Returns how many slices each RSU offers."""
-        terms = self.settings
+    def open_round(self, vehicles: Rows, rsus: Rows, slot: int) -> Rows:
+        """Take in the last epoch's jobs, and begin another epoch. Returns each RSU's OFFER."""
+        terms = self._terms
         new = _arrive(
             vehicles,
             EPOCH_S / terms.interval_s,
@@ -63,35 +33,55 @@ class JobBook:
         self.jobs, self._count = np.concatenate([self.jobs, new]), self._count + len(new)
 
         latest_hz = rsus["demand_cycles"] / EPOCH_S
-        rsus["demand_cycles"] = 0
-        self.demand_hz = latest_hz if not len(self.demand_hz) else (self.demand_hz + latest_hz) / 2
-        slice_hz = terms.slice_ghz * 1e9
-        spare = (terms.max_load * rsus["cpu_hz"] - self.demand_hz) // slice_hz
+        self._demand_hz = (self._demand_hz + latest_hz) / 2 if len(self._demand_hz) else latest_hz
+        offers, slice_hz = np.zeros(len(rsus), OFFER), terms.slice_ghz * 1e9
+        spare = (terms.max_load * rsus["cpu_hz"] - self._demand_hz) // slice_hz
         unleased = np.minimum(spare, terms.max_slices) - np.rint(rsus["leased_hz"] / slice_hz)
-        return np.asarray(np.maximum(unleased, 0) * ~rsus["down"], np.int32)
+        offers["slices"] = np.maximum(unleased, 0) * ~rsus["down"]
+        offers["x"], offers["y"], offers["demand_hz"] = rsus["x"], rsus["y"], self._demand_hz
+        offers["unleased_hz"] = rsus["cpu_hz"] - rsus["leased_hz"]
+        offers["tasks"], offers["missed"] = rsus["ended"], rsus["missed"]
+        rsus["demand_cycles"] = rsus["ended"] = rsus["missed"] = 0
+        return offers
 
-    def bidders(self) -> Ints:
-        """The oldest waiting job of each vehicle that is not already uploading one."""
+    def bids(self, vehicles: Rows, slot: int) -> Rows:
+        """A BID, without ways, for the oldest waiting job of each vehicle that uploads none."""
         status, seat = self.jobs["status"], self.jobs["seat"]
-        busy = np.isin(seat, seat[status == JobStatus.UPLOADING])
-        waiting = np.flatnonzero((status == JobStatus.WAITING) & ~busy)
-        return waiting[np.unique(seat[waiting], return_index=True)[1]]
+        waits = status == JobStatus.WAITING
+        free = np.flatnonzero(waits & ~np.isin(seat, seat[status == JobStatus.UPLOADING]))
+        jobs = self.jobs[free[np.unique(seat[free], return_index=True)[1]]]
+        jobs = jobs[_present(jobs, vehicles)]  # some may have left in this very slot
+        bids = np.zeros(len(jobs), BID)
+        for field in ("job", "vehicle", "size_bits", "cycles"):
+            bids[field] = jobs[field]
+        for field in ("x", "y", "speed_mps"):
+            bids[field] = vehicles[field][jobs["seat"]]
+        bids["more_jobs"], bids["rsu"] = np.bincount(seat[waits])[jobs["seat"]] - 1, NOBODY
+        bids["slack_s"] = (jobs["until_slot"] - slot) * SLOT_S
+        return bids
 
-    def lease(self, chosen: Ints, lessors: Ints, vehicles: Rows, rsus: Rows, slot: int) -> None:
-        """Give each `chosen` job a slice of its lessor. Tasks lose that CPU from now on."""
-        jobs = self.jobs
+    def lease(self, numbers: Ints, lessors: Ints, vehicles: Rows, rsus: Rows, slot: int) -> None:
+        """Give each numbered job a slice of its lessor. Tasks lose that CPU from now on."""
+        jobs, chosen = self.jobs, self.jobs["job"].searchsorted(numbers)
         jobs["status"][chosen], jobs["rsu"][chosen] = JobStatus.UPLOADING, lessors
         jobs["matched_slot"][chosen] = slot
-        jobs["until_slot"][chosen] = slot + slots_in(self.settings.upload_timeout_s)
+        jobs["until_slot"][chosen] = slot + slots_in(self._terms.upload_timeout_s)
         seats = jobs["seat"][chosen]
         vehicles["job_rsu"][seats], vehicles["job_bits"][seats] = lessors, jobs["size_bits"][chosen]
         apart_m = [vehicles[axis][seats] - rsus[axis][lessors] for axis in "xy"]
         jobs["approach_m"][chosen] = np.hypot(*apart_m)
-        np.add.at(rsus["leased_hz"], lessors, self.settings.slice_ghz * 1e9)
+        np.add.at(rsus["leased_hz"], lessors, self._terms.slice_ghz * 1e9)
+
+    def reserve(self, rsus: Rows, cpu_hz: Floats) -> None:
+        """Keep this much of each RSU's CPU from tasks, as far as its leases leave room."""
+        jobs_hz = rsus["leased_hz"] - rsus["reserved_hz"]
+        room_hz = np.maximum(self._terms.max_load * rsus["cpu_hz"] - jobs_hz, 0)
+        rsus["reserved_hz"] = np.minimum(cpu_hz, room_hz)
+        rsus["leased_hz"] = jobs_hz + rsus["reserved_hz"]
 
     def advance(self, vehicles: Rows, rsus: Rows, slot: int) -> None:
         """Bring the jobs to the start of `slot`."""
-        terms = self.settings
+        terms = self._terms
         prices = terms.price_per_gcycle, terms.price_per_gcycle * terms.fallback_share
         _advance(self.jobs, vehicles, rsus, terms.slice_ghz * 1e9, prices, slot)
 
@@ -101,12 +91,20 @@ class JobBook:
         lost = np.isin(jobs["rsu"], down) & (jobs["status"] < JobStatus.COMPLETED)
         vehicles["job_bits"][jobs["seat"][lost & (jobs["status"] == JobStatus.UPLOADING)]] = 0.0
         jobs["status"][lost], jobs["until_slot"][lost] = JobStatus.RSU_DOWN, slot
-        rsus["leased_hz"][down] = 0.0
+        rsus["leased_hz"][down] = rsus["reserved_hz"][down]
 
     def take_ended(self) -> Rows:
         over = self.jobs["status"] >= JobStatus.COMPLETED
         ended, self.jobs = self.jobs[over], self.jobs[~over]
         return ended
+
+
+@kernel
+def _present(jobs: Rows, vehicles: Rows) -> Bools:
+    present = np.empty(len(jobs), np.bool_)
+    for index in range(len(jobs)):
+        present[index] = not has_left(vehicles, jobs[index].seat, jobs[index].vehicle)
+    return present
 
 
 @kernel
@@ -139,7 +137,7 @@ def _advance(
             continue
         owner = vehicles[job.seat]
         uploading = job.status == JobStatus.UPLOADING.value
-        if not owner.key or owner.vehicle != job.vehicle:
+        if has_left(vehicles, job.seat, job.vehicle):
             job.status = JobStatus.VEHICLE_LEFT.value
         elif uploading and owner.job_bits <= 0:
             job.status = JobStatus.COMPUTING.value

@@ -1,0 +1,106 @@
+"""The event loop. It knows steps and resources, and nothing of tasks, jobs or routes.
+
+An event is the end of an active step, or the moment at which a waiting one becomes ready. After
+each, only the queues and resources that it touched are looked at again.
+"""
+
+import numpy as np
+
+from vectwin.twin.engine.cpu import share_cpu
+from vectwin.twin.engine.queues import QUEUE, choose_head, count_rsu_queues, fill_queues
+from vectwin.twin.engine.resources import (
+    RESOURCE,
+    SERVICE,
+    Engine,
+    close_resources,
+    mark_stale,
+    open_resources,
+    pop_stale,
+    serve,
+)
+from vectwin.twin.engine.tournament import new_tournament, schedule, soonest
+from vectwin.twin.engine.wireless import share_band
+from vectwin.twin.formats import NOBODY
+from vectwin.twin.runtime.arrays import Floats, Ints, Row, Rows
+from vectwin.twin.runtime.jit import inlined, kernel
+from vectwin.twin.settings.params import RadioParams, TaskParams
+from vectwin.twin.state import INSTANT_S, Progress
+
+
+@kernel
+def run_slot(
+    steps: Rows, vehicles: Rows, links: Rows, rsus: Rows,
+    table: Floats, radio: RadioParams, params: TaskParams,
+) -> None:  # fmt: skip
+    """Serve the open `steps` from the start of a slot to its end."""
+    resources = np.zeros(2 * len(rsus) + len(vehicles), RESOURCE)
+    engine = Engine(
+        steps, np.empty(len(steps), SERVICE), np.empty(len(steps), QUEUE), resources,
+        new_tournament(len(resources) + len(steps)),
+        np.zeros(1 + len(steps), np.int32), np.zeros(1 + len(resources), np.int32),
+        vehicles, links, rsus, table, radio, params,
+    )  # fmt: skip
+    _run_events(engine, np.full(len(vehicles), NOBODY, np.int32))
+
+
+@inlined
+def _run_events(engine: Engine, first_queues: Ints) -> None:
+    queues, resources, slot_s = engine.queues, engine.resources, engine.params.slot_s
+    open_resources(engine)
+    fill_queues(engine, first_queues)
+    now_s, queue_count = 0.0, engine.stale_queues[0]
+    while True:
+        while engine.stale_queues[0]:
+            number = pop_stale(queues, engine.stale_queues)
+            wake_s = choose_head(engine, queues[number], now_s)
+            is_soon = wake_s < slot_s - INSTANT_S
+            schedule(engine.events, len(resources) + number, wake_s if is_soon else np.inf)
+        while engine.stale_resources[0]:
+            number = pop_stale(resources, engine.stale_resources)
+            end_s = _share(engine, resources[number], now_s)
+            is_soon = end_s <= slot_s + INSTANT_S
+            schedule(engine.events, number, min(end_s, slot_s) if is_soon else np.inf)
+        number, now_s = soonest(engine.events)
+        if now_s > slot_s:
+            break
+        if number < len(resources):
+            _end_step(engine, resources[number], now_s)
+        else:
+            mark_stale(queues, number - len(resources), engine.stale_queues)
+    close_resources(engine)
+    count_rsu_queues(engine, queue_count)
+
+
+@inlined
+def _share(engine: Engine, resource: Row, now_s: float) -> float:
+    """Give a resource's active steps their rates. Returns when the first of them will end."""
+    serve(engine, resource, now_s)
+    if resource.cpu_hz:
+        share_cpu(engine, resource, now_s)
+    else:
+        share_band(engine, resource)
+    first_s, at = np.inf, resource.first
+    while at != NOBODY:
+        step, service = engine.steps[at], engine.services[at]
+        end_s = now_s + (step.left / service.rate if step.left > 0 else 0.0)
+        in_time = end_s <= step.due_s + INSTANT_S
+        if not in_time:
+            end_s = max(step.due_s, now_s)
+        if end_s < first_s:
+            first_s, resource.next_to_end, resource.in_time = end_s, at, in_time
+        at = service.beside
+    return first_s
+
+
+@inlined
+def _end_step(engine: Engine, resource: Row, now_s: float) -> None:
+    """A resource's next step is done or dropped. One that is done makes its successor ready."""
+    at, params = resource.next_to_end, engine.params
+    step = engine.steps[at]
+    step.progress = Progress.DONE.value if resource.in_time else Progress.DROPPED.value
+    step.end_s = min(params.slot_s if params.whole_slots else now_s, step.due_s)
+    mark_stale(engine.queues, engine.services[at].queue, engine.stale_queues)
+    if resource.in_time and step.continued:
+        engine.steps[at + 1].ready_s = step.end_s
+        if not params.whole_slots:
+            mark_stale(engine.queues, engine.services[at + 1].queue, engine.stale_queues)

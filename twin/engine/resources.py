@@ -1,0 +1,179 @@
+"""The resources that serve steps, and how one shares itself among those that are active on it.
+
+Of R RSUs, resource r is the band of RSU r, and resource R + n is the CPU of node n. Everything here
+lasts for one slot, in which capacities and link gains do not change.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vectwin.twin.formats import HISTORY, NOBODY
+from vectwin.twin.runtime.arrays import Floats, Ints, Row, Rows
+from vectwin.twin.runtime.jit import inlined
+from vectwin.twin.settings.params import RadioParams, TaskParams
+from vectwin.twin.vehicles import task_hz
+
+RESOURCE = np.dtype([
+    ("cpu_hz", "f8"),  # 0 for a band, whose rates depend on its senders' links
+    ("shared_w", "f8"),  # the power that its active steps split
+    ("each_w", "f8"),  # the power that each of them pays
+    ("interference_w", "f8"),  # in a band
+    ("clock_s", "f8"),  # up to which its steps have been served
+    ("served", "f8"),  # cycles or bits
+    ("share_s", "f8"),  # `shares`, integrated over time
+    ("node", "i4"),
+    ("first", "i4"),  # active step
+    ("active", "i4"),  # steps
+    ("shares", "i4"),  # that it is split into
+    ("next_to_end", "i4"),  # step
+    ("in_time", "?"),  # whether that step will be done, and not dropped
+    ("stale", "?"),  # whether it must be shared out again
+], align=True)  # fmt: skip
+
+SERVICE = np.dtype([
+    ("rate", "f8"),  # cycles or bits a second
+    ("signal_db", "f8"),  # a transfer's received power, in dBW
+    ("disturbs", "f8"),  # other cells' senders, each by its share of their noise and interference
+    ("queue", "i4"),
+    ("behind", "i4"),  # the next step in that queue
+    ("resource", "i4"),  # that it is active on, or NOBODY
+    ("beside", "i4"),  # the next active step there
+    ("link_state", "u1"),
+], align=True)  # fmt: skip
+"""How one step is being served."""
+
+
+class Engine(NamedTuple):
+    steps: Rows  # STEP
+    services: Rows  # SERVICE, by step
+    queues: Rows  # QUEUE
+    resources: Rows  # RESOURCE
+    events: Rows  # a tournament of the next event of each resource, then of each queue
+    stale_queues: Ints  # a stack, whose first element is its height
+    stale_resources: Ints  # likewise
+    vehicles: Rows
+    links: Rows
+    rsus: Rows
+    table: Floats
+    radio: RadioParams
+    params: TaskParams
+
+
+@inlined
+def cpu_of(engine: Engine, node: int) -> int:
+    return len(engine.rsus) + node
+
+
+@inlined
+def open_resources(engine: Engine) -> None:
+    """Give each resource its capacity and power for this slot (eqs. 5, 10, 16 and 17)."""
+    rsus, params = engine.rsus, engine.params
+    for resource in engine.resources:
+        resource.first = NOBODY
+    for number in range(len(rsus)):
+        rsu, band, cpu = (
+            rsus[number],
+            engine.resources[number],
+            engine.resources[len(rsus) + number],
+        )
+        band.node, band.each_w = number, params.transmit_power_w
+        cpu.node, cpu.cpu_hz, cpu.each_w = number, task_hz(rsu, params), params.standby_power_w
+        if params.split_rsu_power:
+            cpu.shared_w = params.rsu_power_w * _unleased(rsu)
+        else:
+            cpu.each_w += params.rsu_power_w
+    for seat in range(len(engine.vehicles)):
+        vehicle, cpu = engine.vehicles[seat], engine.resources[cpu_of(engine, len(rsus) + seat)]
+        cpu.node, cpu.each_w = len(rsus) + seat, params.cpu_power_w
+        cpu.cpu_hz, vehicle.cell = vehicle.cpu_hz * vehicle.speedup, NOBODY
+
+
+@inlined
+def close_resources(engine: Engine) -> None:
+    """Serve every resource to the end of the slot, and note in each RSU what its own did."""
+    rsus, slot_s = engine.rsus, engine.params.slot_s
+    for resource in engine.resources:
+        serve(engine, resource, slot_s)
+    for number in range(len(rsus)):
+        rsu, band, cpu = (
+            rsus[number],
+            engine.resources[number],
+            engine.resources[len(rsus) + number],
+        )
+        rsu.senders, rsu.received_bits = band.active, band.served
+        rsu.interference_w = band.interference_w
+        rsu.busy_share = _unleased(rsu) * cpu.served / (cpu.cpu_hz * slot_s)
+        for age in range(HISTORY - 1, 0, -1):
+            rsu.history[age] = rsu.history[age - 1]
+        rsu.history[0] = cpu.share_s / slot_s
+
+
+@inlined
+def _unleased(rsu: Row) -> float:
+    return float(1 - rsu.leased_hz / rsu.cpu_hz)
+
+
+@inlined
+def serve(engine: Engine, resource: Row, now_s: float) -> None:
+    """Bring a resource's active steps to `now_s`, at the rates that they last got."""
+    span_s, resource.clock_s = now_s - resource.clock_s, now_s
+    if span_s <= 0 or not resource.shares:
+        return
+    resource.share_s += resource.shares * span_s
+    share, at, served = 1 / resource.shares, resource.first, 0.0
+    energy_j = (resource.shared_w * share + resource.each_w) * span_s
+    while at != NOBODY:
+        step, service = engine.steps[at], engine.services[at]
+        amount = service.rate * span_s
+        step.left -= amount
+        step.energy_j += energy_j
+        step.harm_s += (1 - share + service.disturbs) * span_s
+        step.forwarded |= (amount > 0) & (step.node != resource.node)
+        served, at = served + amount, service.beside
+    resource.served += served
+
+
+@inlined
+def join(engine: Engine, at: int, number: int, now_s: float) -> None:
+    """Make step `at` active on a resource."""
+    resource, service = engine.resources[number], engine.services[at]
+    serve(engine, resource, now_s)
+    service.resource, service.beside, resource.first = number, resource.first, at
+    resource.active += 1
+    mark_stale(engine.resources, number, engine.stale_resources)
+
+
+@inlined
+def leave(engine: Engine, at: int, now_s: float) -> None:
+    """Take step `at` off the resource that it is active on."""
+    services, number = engine.services, engine.services[at].resource
+    resource = engine.resources[number]
+    serve(engine, resource, now_s)
+    if resource.first == at:
+        resource.first = services[at].beside
+    else:
+        before = resource.first
+        while services[before].beside != at:
+            before = services[before].beside
+        services[before].beside = services[at].beside
+    services[at].resource = NOBODY
+    resource.active -= 1
+    mark_stale(engine.resources, number, engine.stale_resources)
+
+
+@inlined
+def mark_stale(rows: Rows, number: int, stack: Ints) -> None:
+    """Put a queue or a resource on the `stack` of those to look at, unless it is there."""
+    if not rows[number].stale:
+        rows[number].stale = True
+        stack[0] += 1
+        stack[stack[0]] = number
+
+
+@inlined
+def pop_stale(rows: Rows, stack: Ints) -> int:
+    number = int(stack[stack[0]])
+    stack[0] -= 1
+    rows[number].stale = False
+    return number

@@ -1,0 +1,67 @@
+"""Transfers over the air: which band carries one, at what rate, and whom it disturbs.
+
+A *cell* is an RSU's band, with the vehicles that are sending in it. Interference is set by who
+sends at the start of the slot, and holds for all of it.
+"""
+
+from vectwin.twin.engine.resources import Engine
+from vectwin.twin.formats import NOBODY
+from vectwin.twin.radio.links import band_share, link_for
+from vectwin.twin.radio.pathloss import lg
+from vectwin.twin.radio.rates import efficiency
+from vectwin.twin.runtime.arrays import Row
+from vectwin.twin.runtime.jit import inlined
+
+_UNKNOWN = -1.0
+
+
+@inlined
+def tune(engine: Engine, step: Row, service: Row) -> int:
+    """Choose a transfer's link. Returns its cell, or NOBODY if it cannot be sent now."""
+    index = link_for(engine.links, step.seat, engine.vehicles[step.seat], step.node)
+    if index == NOBODY:
+        return NOBODY
+    link = engine.links[step.seat, index]
+    if step.direct and link.rsu != step.node:
+        return NOBODY
+    service.signal_db = 10 * lg(engine.radio.power_w * link.gain)
+    service.link_state, service.disturbs = link.state, _UNKNOWN
+    return int(link.rsu)
+
+
+@inlined
+def switch_sender(engine: Engine, seat: int, cell: int, on: bool, now_s: float) -> None:
+    """A vehicle starts or stops sending in `cell`, which the others on its channel hear."""
+    vehicle, rsus = engine.vehicles[seat], engine.rsus
+    vehicle.cell = cell if on else NOBODY
+    for index in range(vehicle.links if engine.radio.interference and not now_s else 0):
+        link = engine.links[seat, index]
+        if link.rsu != cell and rsus[link.rsu].channel == rsus[cell].channel:
+            engine.resources[link.rsu].interference_w += engine.radio.power_w * link.gain
+
+
+@inlined
+def share_band(engine: Engine, band: Row) -> None:
+    """Equally among its senders."""
+    band.shares, at = band.active, band.first
+    share_hz, per_w = band_share(engine.radio, band.active, band.interference_w)
+    per_w_db = 10 * lg(per_w)
+    while at != NOBODY:
+        service = engine.services[at]
+        sinr_db = service.signal_db + per_w_db
+        service.rate = share_hz * efficiency(engine.table, service.link_state, sinr_db)
+        if service.disturbs == _UNKNOWN:
+            service.disturbs = _disturbance(engine, engine.steps[at].seat, band.node)
+        at = service.beside
+
+
+@inlined
+def _disturbance(engine: Engine, seat: int, cell: int) -> float:
+    radio, rsus, disturbs = engine.radio, engine.rsus, 0.0
+    for index in range(engine.vehicles[seat].links if radio.interference else 0):
+        link = engine.links[seat, index]
+        other = engine.resources[link.rsu]
+        if other.active and link.rsu != cell and rsus[link.rsu].channel == rsus[cell].channel:
+            share = radio.power_w * link.gain / (radio.noise_w + other.interference_w)
+            disturbs += other.active * min(share, 1.0)
+    return disturbs

@@ -1,0 +1,152 @@
+"""All that changes in the twin. It is private: what others see are the rows in `formats`.
+
+Vehicles and RSUs are *nodes*. RSU r is node r, and the vehicle in seat s is node R + s. A task is
+carried out in *steps*, each of which computes on a node or transfers to one.
+"""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from vectwin.twin.formats import HISTORY
+from vectwin.twin.runtime.arrays import Rows
+from vectwin.twin.runtime.jit import inlined
+
+VEHICLE = np.dtype([
+    ("key", "i8"),  # of its draws; 0 for an empty seat
+    ("x", "f8"),
+    ("y", "f8"),
+    ("speed_mps", "f8"),
+    ("height_m", "f4"),  # of the antenna
+    ("vehicle", "i4"),  # its place in the run's list of names
+    ("cpu_hz", "f8"),
+    ("battery", "f8"),  # phi, the weight of delay against energy
+    ("speedup", "f8"),  # the density that divides compute time, or 1
+    ("local_wait_s", "f8"),  # until its compute queue is empty
+    ("uplink_wait_s", "f8"),  # until its transmit queue is, at the present rates
+    ("job_bits", "f8"),  # still to upload for a lease
+    ("job_rsu", "i4"),  # which holds that lease
+    ("cell", "i4"),  # the RSU that it is sending to, or NOBODY
+    ("tile", "i4"),  # of the grid that lists the RSUs nearby
+    ("links", "i4"),  # how many of its LINK rows are in use
+    ("best", "i4"),  # its strongest link in range, or NOBODY
+    ("covered", "?"),
+], align=True)  # fmt: skip
+
+LINK = np.dtype([
+    ("gain", "f8"),  # linear, with antennas, shadowing and any per-slot fading
+    ("mean_gain", "f8"),  # the same without fading
+    ("shadow", "f8"),  # in standard deviations
+    ("los_draw", "f8"),  # uniform draw that decides line of sight
+    ("blockage", "f8"),  # normal draw of the loss behind a vehicle
+    ("own_cycles", "f8"),  # of this vehicle's tasks at, or bound for, this RSU
+    ("rsu", "i4"),
+    ("state", "u1"),
+    ("in_range", "?"),
+], align=True)  # fmt: skip
+"""[seat, link] for the RSUs near each vehicle, in the order of their numbers."""
+
+RSU = np.dtype([
+    # Its equipment.
+    ("x", "f8"),
+    ("y", "f8"),
+    ("height_m", "f8"),
+    ("radius_m", "f8"),
+    ("cpu_hz", "f8"),
+    ("limit_mps", "f8"),  # mean speed limit in range
+    ("channel", "i4"),
+    # In this slot.
+    ("down", "?"),  # in an outage, when it is in nobody's range
+    ("leased_hz", "f8"),  # to jobs, with `reserved_hz`
+    ("reserved_hz", "f8"),  # kept from tasks with no job behind it
+    ("density", "f8"),  # n(t), estimated from speed
+    ("speed_sum_mps", "f8"),
+    ("vehicles", "i4"),  # in range
+    ("arrivals", "i4"),  # new tasks of the vehicles that it serves
+    # Over the last slot.
+    ("interference_w", "f8"),
+    ("busy_share", "f8"),  # of the whole CPU, used by tasks
+    ("received_bits", "f8"),
+    ("history", "f8", HISTORY),  # mean active queues in it and in those before, newest first
+    # At the end of the last slot.
+    ("backlog_cycles", "f8"),  # of the tasks that have arrived
+    ("inbound_cycles", "f8"),  # of the tasks on their way
+    ("senders", "i4"),
+    ("queues", "i4"),  # that were active
+    ("tasks", "i4"),  # that have arrived or are on their way
+    # Since the last dispatch round.
+    ("demand_cycles", "f8"),  # asked of it
+    ("ended", "i8"),  # tasks sent to it
+    ("missed", "i8"),  # of those, dropped in its queues
+], align=True)  # fmt: skip
+
+LIVE_TASK = np.dtype([
+    ("task", "i8"),  # its number
+    ("slot", "i8"),  # of arrival
+    ("offset_s", "f8"),  # of arrival, from the start of that slot
+    ("deadline_s", "f8"),  # from its arrival
+    ("size_bits", "f8"),
+    ("cycles", "f8"),
+    ("battery", "f8"),
+    ("vehicle", "i4"),
+    ("seat", "i4"),
+    ("agent", "i4"),  # the RSU that served the vehicle at arrival, or NOBODY
+    ("rsu", "i4"),  # that it was sent to, or NOBODY
+    ("steps", "i4"),  # how many it has
+    ("action", "u1"),
+    ("covered", "?"),  # at arrival
+], align=True)  # fmt: skip
+"""Nothing here changes once the task has been placed. Its progress is in its steps."""
+
+
+class Work(IntEnum):
+    COMPUTE = 0  # cycles, on the CPU of the step's node
+    TRANSFER = 1  # bits, from the step's vehicle to its node
+
+
+class Progress(IntEnum):
+    OPEN = 0
+    DONE = 1
+    DROPPED = 2
+
+
+STEP = np.dtype([
+    ("left", "f8"),  # cycles or bits
+    ("ready_s", "f8"),  # when it may start; infinite until the step before it is done
+    ("due_s", "f8"),  # its task's deadline
+    ("end_s", "f8"),  # when it was done or dropped
+    ("energy_j", "f8"),
+    ("harm_s", "f8"),  # of its resource that it kept from others, plus any interference
+    ("seat", "i4"),  # of the vehicle that it belongs to
+    ("node", "i4"),
+    ("work", "u1"),
+    ("progress", "u1"),
+    ("continued", "?"),  # whether the next step waits for this one
+    ("direct", "?"),  # whether a transfer waits for its node's own radio, and is never forwarded
+    ("forwarded", "?"),  # whether another RSU received any of it
+], align=True)  # fmt: skip
+"""Steps are kept in the order of their tasks, which is also their order in every queue.
+
+Their times count from the start of the present slot, so that a long run loses no precision.
+"""
+
+SURGE = np.dtype([("x", "f8"), ("y", "f8"), ("radius_m", "f8"), ("factor", "f8")])
+"""A factor on the task rate of the vehicles in a circle."""
+
+INSTANT_S = 1e-9
+"""Times this close are the same, so that rounding cannot make a task miss a deadline."""
+
+
+class State(NamedTuple):
+    vehicles: Rows  # VEHICLE, by seat
+    links: Rows  # LINK
+    rsus: Rows  # RSU
+    tasks: Rows  # LIVE_TASK, in the order of their numbers
+    steps: Rows  # STEP
+
+
+@inlined
+def has_left(vehicles: Rows, seat: int, number: int) -> bool:
+    """Whether the vehicle of this number, which had this seat, is no longer on the road."""
+    return not vehicles[seat].key or bool(vehicles[seat].vehicle != number)
