@@ -1,23 +1,19 @@
 """Traffic that was recorded: the tracks of an earlier run, or SUMO's floating-car data."""
 
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
-from xml.etree.ElementTree import Element
 
 import numpy as np
 import polars as pl
-import shapely
 
 from vectwin.bridge.recording.run_folder import read_manifest, read_settings
 from vectwin.bridge.traffic.source import SLOT_MS, RowAllocator, Sample, Trip
-from vectwin.sumo_scenarios.maps.sizes import FARTHEST_M, MAX_VEHICLES
+from vectwin.sumo_scenarios.maps.sizes import MAX_VEHICLES
 from vectwin.sumo_scenarios.scenario import Scenario
-from vectwin.sumo_scenarios.traffic.vehicle_kinds import is_motor_vehicle, is_tall
-from vectwin.sumo_scenarios.xml_stream import children, root_of
+from vectwin.sumo_scenarios.traffic.floating_cars import FloatingCars, is_possible
+from vectwin.sumo_scenarios.traffic.vehicle_kinds import is_tall
 from vectwin.twin.formats import VEHICLE_SAMPLE
-from vectwin.twin.runtime.arrays import Floats, Ints, Rows
+from vectwin.twin.runtime.arrays import Ints, Rows
 from vectwin.twin.runtime.draws import key_of
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.schema import slots_in
@@ -25,11 +21,7 @@ from vectwin.twin.settings.schema import slots_in
 _BLOCK = 200  # samples that are unpacked at once
 MAX_SEATS = 2 * MAX_VEHICLES  # a run keeps some spare
 MAX_PART_ROWS = 20_000_000
-MAX_SPEED_MPS = 200.0
 _MEASURES = ("x", "y", "speed_mps", "height_m")
-CHECKED_POSITIONS = 5000
-ON_ROAD_M, ON_ROAD_SHARE = 15.0, 0.8
-"""A trace belongs to a map if this share of its first positions is this near to a road."""
 
 
 class RunTrace:
@@ -113,129 +105,51 @@ def _read_tracks(path: Path, slots: pl.Series) -> pl.DataFrame:
         and tracks["slot"].is_in(slots.implode()).all()
         and tracks["seat"].is_between(0, MAX_SEATS).all()
         and tracks["height_m"].is_between(1, 10).all()
-        and _is_possible(tracks["x", "y", "speed_mps"].to_numpy())
+        and is_possible(tracks["x", "y", "speed_mps"].to_numpy())
     )
     if not sound:
         raise InputError(f"{path} is damaged: it holds an impossible slot, seat, place or speed")
     return tracks
 
 
-def _is_possible(table: Floats) -> bool:
-    """Of [N, 3] x, y and speed."""
-    limits = FARTHEST_M, FARTHEST_M, MAX_SPEED_MPS
-    return bool((np.abs(table) <= limits).all() and (table[:, 2] >= 0).all())
-
-
-class _Step(NamedTuple):
-    time_ms: int
-    kinds: dict[str, str]  # by name, in the order of `table`
-    table: Floats  # [N, 3] x, y and speed
-
-
 class FloatingCarTrace:
-    """What `sumo --fcd-output` wrote, in x and y or in longitude and latitude."""
+    """SUMO's floating-car data. The warm-up counts from the file's first time."""
 
     steering = None
 
     def __init__(self, path: Path, scenario: Scenario) -> None:
-        if not path.is_file():
-            raise InputError(f"traffic.trace: {path} does not exist")
-        if (root := root_of(path).tag) != "fcd-export":
-            raise InputError(f"{path} is not SUMO floating-car data: it holds <{root}>")
-        self._path, self._map, self._traffic = path, scenario.map, scenario.settings.traffic
-        self._seating = RowAllocator(scenario.settings.seed, self._traffic.penetration)
-        self.names, self.teleports = self._seating.names, 0
+        self._path, self._traffic = path, scenario.settings.traffic
+        self._cars = FloatingCars(path, scenario.map)
+        self._allocator = RowAllocator(scenario.settings.seed, self._traffic.penetration)
+        self.names, self.teleports = self._allocator.names, 0
         self.trips: list[Trip] = []
-        self._in_degrees = self._is_in_degrees()
+        self._start_ms: int | None = None
 
     def samples(self) -> Iterator[Sample]:
-        start_ms, last = None, None
-        for step in self._steps():
-            if start_ms is None:
-                start_ms = step.time_ms + round(1000 * self._traffic.warm_up_s)
-            if last and step.time_ms - start_ms <= last.time_ms:
-                raise InputError(f"{self._path}: time does not advance at {step.time_ms / 1000} s")
-            last = Sample(step.time_ms - start_ms, self._seats(step))
-            yield last
-        if not last or last.time_ms < 0:
+        allocator, time_ms = self._allocator, -1
+        present: dict[str, str] = {}
+        for clock_ms, kinds, rows in self._cars.snapshots():
+            if self._start_ms is None:
+                self._start_ms = clock_ms + round(1000 * self._traffic.warm_up_s)
+            for name in present.keys() - kinds.keys():
+                allocator.leave(name)
+            for name, kind in kinds.items():
+                if name not in present and allocator.is_connected(name):
+                    allocator.join(name, tall=is_tall(kind))
+            present, time_ms = kinds, clock_ms - self._start_ms
+            allocator.expect(list(kinds))
+            yield Sample(time_ms, allocator.fill(rows))
+        if time_ms < 0:
             raise InputError(
                 f"{self._path} ends within traffic.warm_up_s ({self._traffic.warm_up_s:g} s)"
             )
 
     def explain_absence(self, counted_s: float) -> str:
-        return f"{self._path.name} has none in the {counted_s:g} s after its warm-up"
+        start_s, (first_s, last_s) = (self._start_ms or 0) / 1000, self._cars.span_s()
+        return (
+            f"the run counted the trace's {start_s:g} s to {start_s + counted_s:g} s, and its "
+            f"vehicles report from {first_s:g} s to {last_s:g} s; change traffic.warm_up_s"
+        )
 
     def close(self) -> None:
         pass
-
-    def _steps(self) -> Iterator[_Step]:
-        for element in children(self._path):
-            if element.tag != "timestep":
-                continue
-            try:
-                yield _read_step(element)
-            except KeyError as error:
-                raise InputError(
-                    f"{self._path}: at time {element.get('time')}, {error} is missing; "
-                    "each vehicle needs id, x, y and speed"
-                ) from None
-            except (ValueError, OverflowError) as error:
-                raise InputError(f"{self._path}: at time {element.get('time')}: {error}") from None
-
-    def _seats(self, step: _Step) -> Rows:
-        allocator, rows = self._seating, {name: row for row, name in enumerate(step.kinds)}
-        for name in [name for name in allocator.seated if name not in rows]:
-            allocator.leave(name)
-        for name, kind in step.kinds.items():
-            if name not in allocator.seated and allocator.is_connected(name):
-                allocator.join(name, tall=is_tall(kind))
-        table = step.table[[rows[name] for name in allocator.seated]]
-        points = self._map.from_lonlat(table[:, :2]) if self._in_degrees else table[:, :2]
-        if not np.isfinite(points).all():
-            raise InputError(f"{self._path}: at {step.time_ms / 1000} s, a vehicle is not on Earth")
-        allocator.expect(list(allocator.seated))
-        return allocator.fill(np.column_stack([points, table[:, 2]]))
-
-    def _is_in_degrees(self) -> bool:
-        """The file does not say. Most networks start at 0, 0, so only the roads can tell."""
-        positions = (row[:2] for step in self._steps() for row in step.table)
-        points = np.array(list(islice(positions, CHECKED_POSITIONS)))
-        if not len(points):
-            raise InputError(f"{self._path} holds no motor vehicles")
-        may_be = self._map.info.projection and np.abs(points).max() <= 180
-        if may_be and self._on_roads(self._map.from_lonlat(points)):
-            return True
-        # Read as metres, a city's worth of degrees is one spot, which may well be on a road.
-        is_one_spot = np.abs(points).max() <= 180 and 0 < np.ptp(points, axis=0).max() < 1
-        if self._on_roads(points) and not is_one_spot:
-            return False
-        raise InputError(
-            f"the vehicles in {self._path} are not on the roads of map '{self._map.info.name}'; "
-            "give --map the network that they drove on"
-        )
-
-    def _on_roads(self, points: Floats) -> bool:
-        roads = shapely.STRtree(self._map.roads.lines)
-        near, _ = roads.query(shapely.points(points), "dwithin", ON_ROAD_M)
-        return len(np.unique(near)) >= ON_ROAD_SHARE * len(points)
-
-
-def _read_step(element: Element) -> _Step:
-    listed = {vehicle.attrib["id"]: vehicle.attrib for vehicle in element.iter("vehicle")}
-    kinds = {name: vehicle.get("type", "") for name, vehicle in listed.items()}
-    kinds = {name: kind for name, kind in kinds.items() if is_motor_vehicle(kind)}
-    rows = [[float(listed[name][key]) for key in ("x", "y", "speed")] for name in kinds]
-    table = np.array(rows).reshape(-1, 3)
-    if len(table) > MAX_VEHICLES:
-        raise ValueError(f"there are {len(table):,} vehicles and the limit is {MAX_VEHICLES:,}")
-    if not _is_possible(table):
-        raise ValueError(f"x and y must be places, and speed from 0 to {MAX_SPEED_MPS:g} m/s")
-    return _Step(round(1000 * _seconds(element.attrib["time"])), kinds, table)
-
-
-def _seconds(time: str) -> float:
-    """From seconds, or from the [days:]hours:minutes:seconds of `--human-readable-time`."""
-    parts = reversed(time.split(":"))
-    return sum(
-        unit_s * float(part) for unit_s, part in zip((1, 60, 3600, 86400), parts, strict=False)
-    )

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from vectwin.sumo_scenarios.traffic.gaps import FASTEST_MPS
 from vectwin.twin.formats import NOBODY, VEHICLE_SAMPLE
 from vectwin.twin.radio.coverage import CAR_ANTENNA_M
 from vectwin.twin.runtime.arrays import Bools, Floats, Ints, Rows, grown
@@ -17,7 +18,6 @@ from vectwin.twin.settings.schema import SLOT_S
 
 SLOT_MS = round(SLOT_S * 1000)
 TALL_ANTENNA_M = 3.0
-_FASTEST_MPS = 100.0  # a vehicle that covers more ground than this was teleported
 
 
 class Sample(NamedTuple):
@@ -88,7 +88,7 @@ def frames(traffic: TrafficSource) -> Iterator[Rows]:
         while time_ms <= after.time_ms:
             span_ms = after.time_ms - before.time_ms
             share = 1 - (after.time_ms - time_ms) / span_ms if span_ms else 1.0
-            yield _blend(before.seats, after.seats, share, _FASTEST_MPS * span_ms / 1000)
+            yield _blend(before.seats, after.seats, share, FASTEST_MPS * span_ms / 1000)
             time_ms += SLOT_MS
         before = after
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 _TALL = {"bus", "coach", "lorry", "trailer", "truck"}
 _NO_RADIO = {"bicycle", "bike", "biketype", "pedestrian", "rail", "railtype", "ship", "subway"}
-_NO_RADIO |= {"train", "tram"}
+_NO_RADIO |= {"containertype", "pedtype", "train", "tram"}
 
 
 def is_tall(kind: str) -> bool:
