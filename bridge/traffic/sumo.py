@@ -219,7 +219,7 @@ class SumoTraffic:
         """SUMO may reroute these vehicles by itself, so it is asked each time."""
         getters = ("getRoute", "getVehicleClass", "getLine", "getVia", "getStops")
         answers = (self.connection.ask_each(getter, names) for getter in getters)
-        index, routes = self._roads.index, {}
+        index, routes = self._roads.index, dict[str, tuple[Ints, Ints, bool]]()
         for name, route, vehicle_class, *duties in zip(names, *answers, strict=True):
             known = [index[edge] for edge in takewhile(index.__contains__, route)]
             free = len(known) == len(route) and vehicle_class == "passenger" and not any(duties)

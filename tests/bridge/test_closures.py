@@ -95,10 +95,11 @@ def test_every_disturbance_gives_one_result_on_every_source_and_transport(helsin
     chosen = {"imperfect": imperfect, "events": events, "dispatch": "random", "duration": 31}
     scenario = helsinki.changed(checked(chosen))
     direct = run_scenario(scenario)
-    apart = run_scenario(scenario.changed({"sumo": "traci", "in_process": False, "hosts": 2}))
+    apart = run_scenario(scenario.changed({"sumo": "process", "in_process": False, "hosts": 2}))
+    socket = run_scenario(scenario.changed({"sumo": "traci"}))
     assert direct["status"] == "complete"
     assert direct["tasks"]["drops"]["rsu_down"] > 0 < direct["decisions"]["lost"]
-    assert apart["fingerprint"] == direct["fingerprint"]
+    assert apart["fingerprint"] == socket["fingerprint"] == direct["fingerprint"]
 
 
 @pytest.mark.parametrize(

@@ -65,9 +65,11 @@ def test_a_killed_child_ends_the_run_with_its_cause(launch, tmp_path, victim, na
     assert_readable(tmp_path / "out", "failed")
 
 
-@pytest.mark.parametrize("victim", ["sumo", "offload"])
-def test_a_frozen_child_times_out(launch, tmp_path, victim):
-    process, children = under_way(launch, tmp_path / "out", "--set", "timeout_s=4")
+@pytest.mark.parametrize(
+    ("victim", "sumo"), [("sumo", "process"), ("sumo", "traci"), ("offload", "process")]
+)
+def test_a_frozen_child_times_out(launch, tmp_path, victim, sumo):
+    process, children = under_way(launch, tmp_path / "out", "--set", "timeout_s=4", "--sumo", sumo)
     children[victim].suspend()
     _, err = process.communicate(timeout=20)
     assert "did not answer within 4 s" in err

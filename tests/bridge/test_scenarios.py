@@ -14,7 +14,7 @@ from vectwin.tools.runs.run import run_scenario
 SAMPLE = Path(__file__).parents[1] / "sumo_scenarios/samples/crossing"
 
 
-@pytest.mark.parametrize("sumo", ["traci", "libsumo"])
+@pytest.mark.parametrize("sumo", ["process", "traci", "libsumo"])
 def test_a_scenario_drives_the_trips_of_plain_sumo_to_its_end(tmp_path, sumo):
     config = shutil.copytree(SAMPLE, tmp_path / "scenario") / "crossing.sumocfg"
     shutil.copy(open_map("grid:2x2").net, config.parent / "grid.net.xml")

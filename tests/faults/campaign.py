@@ -1,8 +1,9 @@
 """Seeded faults against real commands: `python tests/faults/campaign.py TRIALS [SMALL_DISK]`.
 
-A trial starts `run`, `train` or `sweep`, and at start-up, mid-run or shutdown signals one of its
-processes or fills its disk. SMALL_DISK is a folder on a file system of a few dozen MB that may be
-filled. Without one, a full disk is a limit on the size of the command's files.
+A trial starts `run` (on SUMO's private process or its socket), `train` or `sweep`, and at
+start-up, mid-run or shutdown signals one of its processes or fills its disk. SMALL_DISK is a folder
+on a file system of a few dozen MB that may be filled. Without one, a full disk is a limit on the
+size of the command's files.
 """
 
 import json
@@ -47,6 +48,11 @@ class Job(NamedTuple):
 
 JOBS = {
     "run": Job(f"run {SMALL} --dispatch cover --duration 200", "manifest.json", "summary.json"),
+    "traci": Job(
+        f"run {SMALL} --sumo traci --duration 200 --offload greedy --dispatch cover",
+        "manifest.json",
+        "summary.json",
+    ),
     "train": Job(
         f"train offload {SMALL} --episodes 9 --set training.lap_episodes=3",
         "training.json",

@@ -20,6 +20,7 @@ def test_each_fault_is_named_with_its_fix_and_the_rest_is_still_checked(command,
     assert {name: found["status"] for name, found in faults.items()} == {
         "SUMO packages": "failed",
         "libsumo": "failed",
+        "SUMO process": "failed",
         "sumo-gui": "warning",
         "cache": "failed",
     }

@@ -18,6 +18,7 @@ from vectwin.twin.settings.schema import SLOT_S, slots_in
 SECONDS = {50: 300, 500: 60}
 """A city slowly jams with 500 vehicles, so only their first minute is timed."""
 _HEURISTICS = ("--offload", "greedy", "--dispatch", "none")
+_CONNECTIONS = ("process", "libsumo", "traci")
 _PROBES = "vectwin.tools.bench.probes"
 
 
@@ -164,11 +165,11 @@ def _case(method: Callable[..., Pair], *arguments: object) -> Callable[[Bench], 
 
 
 CASES = {
-    **{f"{s}-{n}": _case(Bench.run, n, "--sumo", s) for n in SECONDS for s in ("libsumo", "traci")},
+    **{f"{s}-{n}": _case(Bench.run, n, "--sumo", s) for n in SECONDS for s in _CONNECTIONS},
     **{
         f"{s}-{n}-direct": _case(Bench.run, n, "--sumo", s, "--in-process")
         for n in SECONDS
-        for s in ("libsumo", "traci")
+        for s in _CONNECTIONS
     },
     **{f"trace-{n}": _case(Bench.replay, n, "--in-process") for n in SECONDS},
     **{f"trace-{n}-zmq": _case(Bench.replay, n) for n in SECONDS},

@@ -49,7 +49,10 @@ Dispatch = Annotated[
         "a checkpoint, file.py:Class, module:Class or a ZeroMQ address.",
     ),
 ]
-Sumo = Annotated[str | None, _option("--sumo", "HOW", "traci (a socket) or libsumo.")]
+Sumo = Annotated[
+    str | None,
+    _option("--sumo", "HOW", "process (default), traci (a socket) or libsumo (in this process)."),
+]
 InProcess = Annotated[
     bool, Option("--in-process", help="Call the controllers directly, without ZeroMQ.")
 ]

@@ -22,6 +22,7 @@ def spawn(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
     """
     started: Future[subprocess.Popen[bytes]] = Future()
     ours = os.getpid()
+    options.setdefault("stdin", subprocess.DEVNULL)
 
     def die_with_parent() -> None:
         if _prctl:
@@ -35,7 +36,7 @@ def spawn(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
                 command,
                 start_new_session=True,
                 preexec_fn=die_with_parent,
-                **{"stdin": subprocess.DEVNULL} | options,
+                **options,
             )
         except Exception as error:
             started.set_exception(error)

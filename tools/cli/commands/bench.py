@@ -10,7 +10,7 @@ from vectwin.tools.cli import flags
 def bench(
     cases: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[CASE]...", help="Only these, such as libsumo-50."),
+        typer.Argument(metavar="[CASE]...", help="Only these, such as process-50."),
     ] = None,
     map: flags.Map = None,
     pairs: Annotated[int, typer.Option(min=1, metavar="N", help="Timings of each side.")] = 3,

@@ -16,6 +16,13 @@ from vectwin.twin.runtime.errors import RunError
 SUMO_PACKAGES = ("eclipse-sumo", "libsumo", "sumo-data", "sumolib", "traci")
 REINSTALL = "install vectwin again, in a new virtual environment"
 IMPORT_S, SOCKET_S = 120, 10
+ROAD = """<net version="1.20">
+    <edge id="ab" from="a" to="b">
+        <lane id="ab_0" index="0" speed="9" length="9" shape="0,0 9,0"/>
+    </edge>
+    <junction id="a" type="dead_end" x="0" y="0" incLanes="" intLanes=""/>
+    <junction id="b" type="dead_end" x="9" y="0" incLanes="ab_0" intLanes=""/>
+</net>"""
 
 
 class Check(NamedTuple):
@@ -110,6 +117,20 @@ def _sumo(name: str) -> str:
         raise
 
 
+def _sumo_process() -> str:
+    """The default connection, on a network of one road."""
+    from vectwin.bridge.children import Children
+    from vectwin.bridge.sumo.process import ProcessConnection
+
+    with Children() as children:
+        (net := children.folder / "road.net.xml").write_text(ROAD)
+        options = ["--net-file", str(net), "--xml-validation", "never"]
+        connection = ProcessConnection(options, children.folder / "sumo.log", children, IMPORT_S)
+        with connection.explained():
+            connection.api.simulation.step()
+    return "steps, and answers over pipes"
+
+
 def _gui() -> str:
     found = _sumo("sumo-gui")
     if not os.environ.get("DISPLAY"):
@@ -177,12 +198,13 @@ CHECKS = (
     Check("sumo", lambda: _sumo("sumo"), REINSTALL),
     Check("netconvert", lambda: _sumo("netconvert"), REINSTALL),
     Check("libsumo", lambda: _sumo("libsumo"), REINSTALL),
+    Check("SUMO process", _sumo_process, REINSTALL),
     Check("sumo-gui", _gui, REINSTALL, needed=False),
     Check("projections", _projections, "unset PROJ_DATA and PROJ_LIB", needed=False),
     Check("numba", lambda: _python("import numba; print(numba.__version__)"), REINSTALL),
     Check("torch", lambda: _python("import torch; print(torch.__version__)"), REINSTALL),
     Check("cache", _cache, "set VECTWIN_CACHE to a folder of your own"),
     Check("temporary files", _temporary_folder, "make /tmp writable"),
-    Check("TCP", _loopback, "allow connections on 127.0.0.1, or run with --sumo libsumo"),
+    Check("TCP", _loopback, "allow 127.0.0.1 for --sumo traci, --gui and the viewer", needed=False),
     Check("ZeroMQ", _zeromq, "allow Unix sockets in /tmp, or run with --in-process"),
 )
