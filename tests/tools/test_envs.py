@@ -157,7 +157,7 @@ def test_the_default_rows_fit_the_vehicles_that_are_really_there(tmp_path, sourc
     """Either brings several times the vehicles of the settings' own fleet."""
     if source == "trace":
         recorded = api.run(OFFLOAD, offload="local", vehicles=150)
-        settings = OFFLOAD | {"traffic.trace": recorded.folder, "vehicles": 5, "duration": 2}
+        settings = OFFLOAD | {"traffic.trace": recorded.folder, "duration": 2}
     else:
         (tmp_path / "cars.rou.xml").write_text(
             '<routes><flow id="f" from="ab" to="ab" end="999" period="0.5" departLane="free" '

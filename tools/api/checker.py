@@ -1,12 +1,16 @@
 """Tries a policy against the contract, in short runs of the kinds that expose faults."""
 
+import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
 from vectwin.bridge.protocol import Role
 from vectwin.tools.api.choices import Base, RunRequest
+from vectwin.tools.runs.applicability import Use
+from vectwin.tools.runs.inert_settings import refuse_inert
 from vectwin.tools.runs.run import ROLES, completed, run_scenario
 from vectwin.twin.runtime.errors import RunError, unknown
 from vectwin.twin.settings.parsing import Choices
@@ -39,15 +43,19 @@ def check(policy: object, role: Role = "offload", base: Base = None) -> list[Tri
 def trials(policy: object, role: Role, base: Base) -> Iterator[Trial]:
     if role not in ROLES:
         raise unknown("role", role, ROLES)
-    common, fingerprints = _BRIEF | _AROUND[role] | RunRequest(base, {}).chosen, []
+    chosen = RunRequest(base, {}, strict=False).chosen
+    common, fingerprints = _BRIEF | _AROUND[role] | chosen, []
+    ordinary = RunRequest(common, {role: policy}, strict=False)
+    config = Path(base) if isinstance(base, str | os.PathLike) else chosen
+    refuse_inert(Use(ordinary.scenario.settings), chosen, config)
     for name, case in _CASES.items():
-        summary = _attempt(RunRequest(common, case | {role: policy}))
+        summary = _attempt(RunRequest(common, case | {role: policy}, strict=False))
         if summary["status"] == "failed":
             yield Trial(name, "failed", summary["cause"])
             return
         fingerprints.append(summary["fingerprint"])
         yield Trial(name, "passed", _score(summary, role))
-    if _attempt(RunRequest(common, {role: policy})).get("fingerprint") == fingerprints[0]:
+    if _attempt(ordinary).get("fingerprint") == fingerprints[0]:
         yield Trial("the same seed again", "passed", "the same fingerprint")
     else:
         advice = "another result; reset and seed the policy in on_start(settings)"

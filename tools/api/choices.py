@@ -12,8 +12,10 @@ from vectwin.bridge.connections.transport import Connection
 from vectwin.bridge.protocol import Role
 from vectwin.controllers.serving.user_policy import name_of
 from vectwin.sumo_scenarios.scenario import Scenario, build_scenario
+from vectwin.tools.runs.applicability import Use
 from vectwin.tools.runs.config_files import overridden, read_config
 from vectwin.tools.runs.controllers import user_connection
+from vectwin.tools.runs.inert_settings import refuse_inert
 from vectwin.tools.runs.run import ROLES, with_policies
 from vectwin.tools.runs.saved_settings import essential
 from vectwin.tools.runs.stepping import CALLER
@@ -28,7 +30,7 @@ type Base = Settings | Mapping[str, Any] | str | os.PathLike[str] | None
 
 def make_settings(base: Base = None, /, **choices: Any) -> Settings:
     """Every setting of the run that `choices` describe, such as `tasks={"rate_per_s": 5}`."""
-    plan = RunRequest(base, choices)
+    plan = RunRequest(base, choices, strict=False)  # a later call may add what reads them
     if plan.objects:
         raise InputError("settings name a policy as text; give a class or an object to run()")
     return plan.scenario.settings
@@ -43,7 +45,9 @@ class RunRequest:
         choices: Mapping[str, Any],
         caller: Role | None = None,
         stepped: bool = False,
+        strict: bool = True,
     ) -> None:
+        """If `strict`, a choice that would have no effect is refused."""
         if caller and caller not in ROLES:
             raise unknown("caller", str(caller), ROLES)
         self.objects: dict[Role, object] = {}
@@ -56,6 +60,9 @@ class RunRequest:
         named = {key: value for key, value in self.chosen.items() if key not in stand_ins}
         quickest = QUICKEST if stepped and not named.get("gui") else {}
         self.scenario: Scenario = build_scenario({**quickest, **with_policies(named), **stand_ins})
+        if strict:
+            config = Path(base) if isinstance(base, str | os.PathLike) else under
+            refuse_inert(Use(self.scenario.settings), named, config)
 
     def connections(self) -> dict[Role, Connection]:
         return {role: user_connection(role, it, name_of(it)) for role, it in self.objects.items()}

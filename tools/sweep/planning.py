@@ -1,6 +1,7 @@
 """From a sweep's grid to its runs and trainings, each under a key for all that decides it."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
@@ -13,6 +14,8 @@ from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.sumo_scenarios.maps.map import Map
 from vectwin.sumo_scenarios.scenario import map_defaults
 from vectwin.tools import paper_grid
+from vectwin.tools.runs.applicability import Use
+from vectwin.tools.runs.inert_settings import refuse_inert_in_all
 from vectwin.tools.runs.run import with_policies
 from vectwin.tools.sweep.bundles import Source, install_digest
 from vectwin.tools.sweep.sources import find_source
@@ -20,8 +23,9 @@ from vectwin.tools.sweep.spec import Spec, TrainingSpec, Value, label_of
 from vectwin.tools.sweep.store import FORMAT, Entry, Plan
 from vectwin.tools.training.trainer import new_log
 from vectwin.twin.runtime.errors import InputError
-from vectwin.twin.settings.parsing import Choices, as_choices, resolve
+from vectwin.twin.settings.parsing import Choices, as_choices, nested, resolve
 from vectwin.twin.settings.presets import QUICKEST
+from vectwin.twin.settings.schema import Settings
 
 _PLACES = ("sumo", "in_process", "hosts", "timeout_s")
 """Settings that change no result, and so no key, unless they are axes."""
@@ -60,8 +64,19 @@ def plan_work(spec: Spec) -> Work:
         entries[tuple(labels)] = Entry(run.key, labels, [t.key for t in run.trainings.values()])
     for name in spec.trainings.keys() - planner.used:
         raise InputError(f"no run uses [train.{name}]; give '{name}' as an offload or dispatch")
+    refuse_inert_in_all(_uses(spec, [*runs.values(), *planner.trainings.values()]))
     plan = Plan(FORMAT, planner.axes, list(entries.values()))
     return Work(plan, list(runs.values()), list(planner.trainings.values()))
+
+
+def _uses(spec: Spec, items: list[WorkItem]) -> Iterator[tuple[Use, Choices]]:
+    """Each run or training, with those of its choices that the file makes."""
+    written = {*spec.base, *spec.axes}
+    for item in items:
+        keys = written.union(item.spec.choices if item.spec else ())
+        settings = msgspec.convert(nested(item.values), Settings)
+        chosen = {key: value for key, value in item.choices.items() if key in keys}
+        yield Use(settings, item.spec.role if item.spec else None), chosen
 
 
 class _Planner:

@@ -20,6 +20,7 @@ from vectwin.tools.training.offloading import OffloadTraining
 from vectwin.twin.runtime.errors import InputError, unknown
 from vectwin.twin.runtime.files import read_versioned, staged
 from vectwin.twin.settings.parsing import Choices, as_choices, checked
+from vectwin.twin.settings.schema import Settings
 
 FORMAT = 1
 LAST, STATE, LOG = "last.safetensors", "state.safetensors", "training.json"
@@ -87,12 +88,20 @@ def resumed_log(folder: Path, role: Role, choices: Choices, episodes: int | None
 
 
 def train(
-    log: Log, folder: Path, tick: Callable[[], None], report: Callable[[Point], None]
+    log: Log,
+    folder: Path,
+    tick: Callable[[], None],
+    report: Callable[[Point], None],
+    check: Callable[[Settings], None] = lambda _: None,
 ) -> dict[str, Any]:
-    """Add laps to `log.curve` until `log.episodes`. `tick` is called after every episode."""
+    """Add laps to `log.curve` until `log.episodes`. `tick` is called after every episode.
+
+    `check` may refuse the resolved settings, before anything is written.
+    """
     with ExitStack() as resources:
         job = job_for(log.role, log.choices)(log.choices, resources)
         settings, curve = job.settings, log.curve
+        check(settings)
         if log.episodes <= job.critic_episodes:
             logging.warning("only the critic learns in the first %d episodes", job.critic_episodes)
         if curve:

@@ -41,6 +41,8 @@ def run(
     out, as_json = outputs(config, out, as_json)
     from vectwin.sumo_scenarios.scenario import build_scenario
     from vectwin.tools.cli import display
+    from vectwin.tools.runs.applicability import Use
+    from vectwin.tools.runs.inert_settings import refuse_inert
     from vectwin.tools.runs.run import completed, output_folder, run_scenario, with_policies
 
     if as_json:
@@ -51,6 +53,7 @@ def run(
             task = bar.add_task("Preparing (the first run also compiles)", total=None)
             scenario = build_scenario(choices)
             settings = scenario.settings
+            refuse_inert(Use(settings), choices, config)
             title = f"{scenario.map.info.name}, {settings.preset}, seed {settings.seed}"
             shown = partial(bar.update, task, description=title, total=settings.slots)
             summary = run_scenario(scenario, folder, lambda done: shown(completed=done))

@@ -11,7 +11,9 @@ _PREFACE = """\
 
 Give any of these in a config file, as `--set KEY=VALUE`, as an axis of a [sweep](sweeps.md) or in
 [Python](python.md). A map can change a default, then a preset, then you. [Limits](limits.md) has
-the bounds on their combinations. This page is the output of `vectwin settings --markdown`."""
+the bounds on their combinations. A setting that [has no effect](runs.md#unused-settings) is
+refused. On `paper-grid`, only `vehicles`, `seed`, `dispatch`, `jobs.matcher` and
+`training.lap_episodes` apply. This page is the output of `vectwin settings --markdown`."""
 
 
 def settings(
@@ -29,14 +31,17 @@ def _as_config() -> Iterator[str]:
 
 
 def _as_tables() -> Iterator[str]:
+    from vectwin.tools.runs.applicability import CONDITIONS_OF, ON_A_ROAD_MAP
     from vectwin.twin.settings.parsing import FIELDS, allowed, meaning, written
     from vectwin.twin.settings.presets import PRESETS
 
     yield _PREFACE
     for table, names in groupby(FIELDS, lambda name: name.rpartition(".")[0]):
         yield f"\n## {f'`[{table}]`' if table else 'Top level'}\n"
-        yield "| Key | Default | Meaning | Allowed |\n|---|---|---|---|"
+        yield "| Key | Default | Meaning | Allowed | Applies only |\n|---|---|---|---|---|"
         for name in names:
             defaults = [f"`{written(FIELDS[name].default)}`"]
             defaults += [f"{p}: `{written(s[name])}`" for p, s in PRESETS.items() if name in s]
-            yield f"| `{name}` | {'; '.join(defaults)} | {meaning(name)} | {allowed(name)} |"
+            when = "; ".join(c.when for c in CONDITIONS_OF[name] if c.when != ON_A_ROAD_MAP)
+            cells = (f"`{name}`", "; ".join(defaults), meaning(name), allowed(name), when)
+            yield f"| {' | '.join(cells)} |"

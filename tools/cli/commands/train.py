@@ -13,6 +13,7 @@ from vectwin.tools.local_paths import short_name
 from vectwin.tools.runs.config_files import outputs
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.parsing import Choices
+from vectwin.twin.settings.schema import Settings
 
 
 def train(
@@ -61,6 +62,8 @@ def train(
     )  # fmt: skip
     out, as_json = outputs(config, out, as_json)
     from vectwin.tools.cli import display
+    from vectwin.tools.runs.applicability import Use
+    from vectwin.tools.runs.inert_settings import refuse_inert
     from vectwin.tools.runs.run import output_folder
     from vectwin.tools.training import curves, trainer
 
@@ -90,7 +93,10 @@ def train(
             if board:
                 board(point)
 
-        result = trainer.train(log, folder, lambda: bar.advance(task), report)
+        def check(settings: Settings) -> None:
+            refuse_inert(Use(settings, role), {} if resume else choices, config)
+
+        result = trainer.train(log, folder, lambda: bar.advance(task), report, check)
     curves.draw_curve(log, score_name, folder / "curve.png")
     if as_json:
         display.print_json(result)

@@ -1,0 +1,198 @@
+"""When each setting applies. One that is not named here always does."""
+
+from collections.abc import Callable
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import NamedTuple
+
+from vectwin.bridge.protocol import Role
+from vectwin.controllers.catalog import OFFLOAD_VARIANTS, find_policy, is_address, is_external
+from vectwin.tools import paper_grid
+from vectwin.twin.settings.parsing import FIELDS
+from vectwin.twin.settings.schema import Settings
+
+ON_A_ROAD_MAP = f"on a road map, not on {paper_grid.NAME}"
+
+
+class Use(NamedTuple):
+    """What the settings are used for: a run, or else the training of a role."""
+
+    settings: Settings
+    trains: Role | None = None
+
+    @property
+    def learns(self) -> bool:
+        return self.trains == "offload" or self.settings.learn
+
+    @property
+    def dispatches(self) -> bool:
+        return self.settings.dispatch != "none"
+
+    @property
+    def has_fleet(self) -> bool:
+        return self.settings.traffic.demand != "scenario"
+
+    @property
+    def offloads_externally(self) -> bool:
+        """A user's policy gets the settings, and is free to read those of our own policies."""
+        return is_external(self.settings.offload) or bool(self.settings.federation.addresses)
+
+    @property
+    def federates(self) -> bool:
+        if not self.learns:
+            return False
+        name = self.settings.offload
+        algorithm = name if name in OFFLOAD_VARIANTS else find_policy("offload", name).algorithm
+        return algorithm in OFFLOAD_VARIANTS and OFFLOAD_VARIANTS[algorithm].federated
+
+
+class Condition(NamedTuple):
+    keys: str  # separated by spaces, with * for any name and ! before an exception
+    when: str  # follows "applies only"
+    holds: Callable[[Use], object]
+    shareable: bool = False
+    """It depends on the command or the policy, of which one config file may serve several."""
+
+    def covers(self, key: str) -> bool:
+        patterns = self.keys.split()
+        excepted = any(fnmatch(f"!{key}", pattern) for pattern in patterns if pattern[0] == "!")
+        return not excepted and any(fnmatch(key, pattern) for pattern in patterns)
+
+
+CONDITIONS = (
+    Condition(
+        "* !map !vehicles !seed !dispatch !jobs.matcher !training.lap_episodes"
+        " !sumo !in_process !hosts !timeout_s",
+        ON_A_ROAD_MAP,
+        lambda use: use.settings.map != paper_grid.NAME,
+        shareable=True,
+    ),
+    Condition(
+        "tasks.step_mbit",
+        "if tasks.min_mbit is below tasks.max_mbit",
+        lambda use: use.settings.tasks.min_mbit < use.settings.tasks.max_mbit,
+    ),
+    Condition("rsu.replan", "without rsu.sites", lambda use: not use.settings.rsu.sites),
+    # Traffic
+    Condition(
+        "vehicles",
+        "to a fleet, not to a trace or to a map's own vehicles",
+        # The generated grid takes its size from the fleet.
+        lambda use: (
+            use.settings.map == "grid" or (use.has_fleet and not use.settings.traffic.trace)
+        ),
+    ),
+    Condition(
+        "traffic.* !traffic.trace !traffic.warm_up_s !traffic.penetration training.live",
+        "without traffic.trace",
+        lambda use: not use.settings.traffic.trace,
+    ),
+    Condition(
+        "traffic.warm_up_s traffic.penetration",
+        "to SUMO or a floating-car file, not to the replay of a run",
+        lambda use: not replayed_run(use.settings),
+    ),
+    Condition(
+        "traffic.start_hour traffic.profile",
+        "with traffic.demand=profile",
+        lambda use: use.settings.traffic.demand == "profile",
+    ),
+    Condition(
+        "traffic.trucks traffic.buses traffic.step_s",
+        "to a fleet, not to a map's own vehicles",
+        lambda use: use.has_fleet,
+    ),
+    Condition(
+        "traffic.hot_spots",
+        "to a fleet or to traffic.background",
+        lambda use: use.has_fleet or use.settings.traffic.background,
+    ),
+    # Jobs, which arrive and wait in every run
+    Condition(
+        "jobs.* !jobs.slice_ghz !jobs.max_slices !jobs.max_load duration",
+        "outside 'vectwin train offload'",
+        lambda use: use.trains != "offload",
+        shareable=True,
+    ),
+    Condition(
+        "jobs.upload_timeout_s jobs.detour_* jobs.miss_cost jobs.matcher",
+        "with a dispatch policy",
+        lambda use: use.dispatches,
+        shareable=True,
+    ),
+    Condition(
+        "jobs.price_per_gcycle",
+        "with a dispatch policy or a jobs.fallback_share",
+        lambda use: use.dispatches or use.settings.jobs.fallback_share,
+        shareable=True,
+    ),
+    Condition(
+        "jobs.slice_ghz jobs.max_slices jobs.max_load",
+        "with a dispatch policy, or to the random leases of 'vectwin train offload'",
+        lambda use: (
+            use.dispatches or (use.trains == "offload" and use.settings.training.leased_episodes)
+        ),
+        shareable=True,
+    ),
+    # Offloading policies and their hosts
+    Condition(
+        "learner.* !learner.price !learner.epsilon_decay federation.participation",
+        "with --learn or in 'vectwin train offload'",
+        lambda use: use.learns or use.offloads_externally,
+        shareable=True,
+    ),
+    Condition(
+        "learner.epsilon_decay",
+        "in 'vectwin train offload'",  # trained agents explore at learner.min_epsilon
+        lambda use: use.trains == "offload" or use.offloads_externally,
+        shareable=True,
+    ),
+    Condition(
+        "learner.local_keep federation.participation",
+        "to a federated learner",
+        lambda use: use.offloads_externally or use.federates,
+        shareable=True,
+    ),
+    Condition(
+        "learner.price",
+        "with --offload priced",
+        lambda use: use.settings.offload.lower() == "priced" or use.offloads_externally,
+        shareable=True,
+    ),
+    Condition(
+        "federation.patience_s",
+        "with several hosts",
+        lambda use: max(use.settings.hosts, len(use.settings.federation.addresses)) > 1,
+        shareable=True,
+    ),
+    Condition(
+        "federation.key",
+        "with federation.addresses or a policy at an address",
+        lambda use: (
+            use.settings.federation.addresses
+            or any(map(is_address, (use.settings.offload, use.settings.dispatch)))
+        ),
+        shareable=True,
+    ),
+    # Commands
+    Condition("record.* learn", "to a run", lambda use: not use.trains, shareable=True),
+    Condition(
+        "training.lap_episodes training.more_maps",
+        "in 'vectwin train'",
+        lambda use: use.trains,
+        shareable=True,
+    ),
+    Condition(
+        "training.* !training.lap_episodes !training.more_maps",
+        "in 'vectwin train offload'",
+        lambda use: use.trains == "offload",
+        shareable=True,
+    ),
+)
+CONDITIONS_OF = {key: [c for c in CONDITIONS if c.covers(key)] for key in FIELDS}
+
+
+def replayed_run(settings: Settings) -> Path | None:
+    """The run's folder that `traffic.trace` names, if it names one."""
+    trace = settings.traffic.trace
+    return Path(trace) if trace and Path(trace).is_dir() else None
