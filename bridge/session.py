@@ -4,10 +4,11 @@ import signal
 import threading
 import time
 import traceback
+import weakref
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -54,10 +55,17 @@ def open_loop(
         yield Loop(scenario, traffic, controllers, records)
 
 
-class Session:
-    """The scenario's slots, all at once or half a slot at a time, recorded into `folder`.
+class Output(NamedTuple):
+    folder: Path
+    hashes: dict[str, str]  # for the manifest
+    tables: bool
 
-    After the last one, `wrap_up` gets a slot without tasks that holds the last outcomes.
+
+class Session:
+    """The scenario's slots: `run` them all, or `start` and then `step` until it is `done`.
+
+    After the last one, `wrap_up` gets a slot without tasks that holds the last outcomes. The
+    session takes over the `resources`, and closes them when it ends or is collected.
     """
 
     def __init__(
@@ -66,66 +74,109 @@ class Session:
         loop: Loop,
         controllers: Controllers,
         children: Children,
-        folder: Path | None,
-        hashes: dict[str, str],
-        tables: bool,
+        output: Output | None,
         wrap_up: Callable[[Slot], None],
+        resources: ExitStack,
     ) -> None:
-        self.loop, self._scenario, self._folder = loop, scenario, folder
+        self.loop, self.twin, self._scenario = loop, loop.twin, scenario
         self._controllers, self._children, self._wrap_up = controllers, children, wrap_up
         self._slots, self._ended = scenario.settings.slots, np.zeros(0, TASK)
-        if folder:
+        self._folder = output.folder if output else None
+        self.summary: dict[str, Any] | None = None
+        """Once it is done. Its status tells how far the run got."""
+        if output:
             with self._explained():
-                run_folder.begin(folder, scenario, hashes, tables)
+                run_folder.begin(output.folder, scenario, output.hashes, output.tables)
+        self._release = weakref.finalize(self, resources.pop_all().close)
         self._started = time.perf_counter()
 
+    @property
+    def done(self) -> bool:
+        return not self._release.alive
+
     def run(self, progress: Callable[[int], None]) -> dict[str, Any]:
-        """Returns the summary, whose status tells how far it got. `progress` counts slots."""
-        twin, status = self.loop.twin, "complete"
+        """Returns the summary. `progress` counts slots."""
+        twin, status = self.twin, "complete"
         try:
             with _interrupts() as interrupted:
-                while status == "complete" and self.begin_slot():
-                    self.end_slot()
+                while status == "complete" and self._begin_slot():
+                    self._end_slot()
                     if twin.slot % STRIDE_SLOTS == 0 or twin.slot == self._slots:
                         progress(twin.slot)
                         if interrupted.is_set() and twin.slot < self._slots:
                             status = "interrupted"
         except (Exception, KeyboardInterrupt) as error:
-            return self.abort(error)
-        return self.finish(status)
+            return self._abort(error)
+        else:
+            return self._finish(status)
+        finally:
+            self._release()
 
-    def begin_slot(self) -> bool:
-        """Put the questions to the controllers. Returns False if there are no more slots."""
-        return self.loop.twin.slot < self._slots and self.loop.begin_slot()
+    def start(self) -> None:
+        """Put the first slot's questions to the controllers."""
+        self._rest_in_next_slot(end_first=False)
 
-    def end_slot(self) -> Rows:
-        """Returns the TASK rows that ended."""
-        self._ended, done = self.loop.end_slot(), self.loop.twin.slot
+    def step(self) -> Rows:
+        """End the slot, and put the next one's questions. Returns the TASK rows that ended."""
+        if self.done:
+            raise InputError("the run is over")
+        self._rest_in_next_slot(end_first=True)
+        return self._ended
+
+    def close(self) -> None:
+        """A run that is not done is recorded as interrupted."""
+        if not self.done:
+            self._abort(KeyboardInterrupt())
+
+    def _rest_in_next_slot(self, end_first: bool) -> None:
+        try:
+            if end_first:
+                self._end_slot()
+            has_begun = self._begin_slot()
+        except BaseException as error:
+            self._abort(error)
+            raise
+        if not has_begun and (cause := self._finish("complete").get("cause")):
+            raise RunError(cause)
+
+    def _begin_slot(self) -> bool:
+        """Returns False if there are no more slots."""
+        return self.twin.slot < self._slots and self.loop.begin_slot()
+
+    def _end_slot(self) -> None:
+        self._ended, done = self.loop.end_slot(), self.twin.slot
         if done % STRIDE_SLOTS == 0:
             self._children.check()
         if done % EPISODE_SLOTS == 0 and self._scenario.settings.learn:
             self._controllers.federate()
-        return self._ended
 
-    def finish(self, status: str = "complete") -> dict[str, Any]:
-        """Between two slots. Returns the summary."""
-        with self._explained():
+    def _finish(self, status: str) -> dict[str, Any]:
+        """Between two slots."""
+        with self._ending():
             summary = {"status": status} | self._figures()
             try:
-                self._wrap_up(Slot(self.loop.twin.slot, b"", self._ended.tobytes()))
+                self._wrap_up(Slot(self.twin.slot, b"", self._ended.tobytes()))
             except (RunError, InputError) as error:
                 summary = _head(error) | {k: v for k, v in summary.items() if k != "status"}
             return self._ended_with(summary)
 
-    def abort(self, error: BaseException) -> dict[str, Any]:
-        """Keep the results so far, wherever in a slot `error` came. Returns the summary."""
-        with self._explained():
+    def _abort(self, error: BaseException) -> dict[str, Any]:
+        """Keep the results so far, wherever in a slot `error` came."""
+        with self._ending():
             if isinstance(error, OSError):  # after which the tables and the figures may differ
                 raise error
             return self._ended_with(_head(error) | self._figures())
 
+    @contextmanager
+    def _ending(self) -> Iterator[None]:
+        try:
+            with self._explained():
+                yield
+        finally:
+            self._release()
+
     def _figures(self) -> dict[str, Any]:
-        figures = self.loop.recorder.finish(self.loop.twin)
+        figures = self.loop.recorder.finish(self.twin)
         figures["warm_up_wall_s"] = self.loop.warm_up_wall_s
         return figures | {"loop_wall_s": time.perf_counter() - self._started}
 
@@ -133,6 +184,7 @@ class Session:
         summary["warnings"] = _warnings(summary, self._scenario, self.loop.traffic)
         if self._folder:
             run_folder.end(self._folder, summary)
+        self.summary = summary
         return summary
 
     @contextmanager
@@ -141,7 +193,7 @@ class Session:
         try:
             yield
         except (OSError, RunError, InputError) as error:
-            cause = f"the run stopped after {self.loop.twin.slot} slots: {error}"
+            cause = f"the run stopped after {self.twin.slot} slots: {error}"
             if self._folder:
                 with suppress(OSError, InputError):  # or else the manifest stays at "running"
                     (self._folder / "summary.json").unlink(missing_ok=True)

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from vectwin.bridge.connections.caller import CALLER
 from vectwin.bridge.connections.transport import Connection
 from vectwin.bridge.protocol import Role
 from vectwin.controllers.serving.user_policy import name_of
@@ -18,7 +19,6 @@ from vectwin.tools.runs.controllers import user_connection
 from vectwin.tools.runs.inert_settings import refuse_inert
 from vectwin.tools.runs.run import ROLES, with_policies
 from vectwin.tools.runs.saved_settings import essential
-from vectwin.tools.runs.stepping import CALLER
 from vectwin.twin.runtime.errors import InputError, unknown
 from vectwin.twin.settings.parsing import Choices, anchored, as_choices, checked
 from vectwin.twin.settings.presets import QUICKEST

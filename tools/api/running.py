@@ -8,13 +8,14 @@ from typing import Any, Self
 import polars as pl
 from numpy.typing import ArrayLike
 
+from vectwin.bridge.connections.caller import CallerConnection
 from vectwin.bridge.protocol import Role
 from vectwin.controllers.interface import Outcomes
+from vectwin.controllers.offloading.aggregation import federated_model
 from vectwin.controllers.serving.user_policy import question_in
 from vectwin.tools.api.choices import Base, RunRequest
 from vectwin.tools.api.results import Result, new_result
-from vectwin.tools.runs.run import completed, run_scenario
-from vectwin.tools.runs.stepping import CallerConnection, Stepper
+from vectwin.tools.runs.run import completed, open_run, run_scenario
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.errors import InputError
 
@@ -52,11 +53,12 @@ class Simulation:
     ) -> None:
         plan = RunRequest(base, choices, caller, stepped=True)
         self.settings, connections = plan.scenario.settings, plan.connections()
-        self._connection = CallerConnection(caller or "offload")
+        self._connection = CallerConnection(caller or "offload", federated_model)
         if caller:
             connections[caller] = self._connection
         with new_result(out) as self._result:
-            self._stepper = Stepper(plan.scenario, connections, self._result.folder)
+            self._session = open_run(plan.scenario, self._result.folder, given=connections)
+        self._session.start()
         self._ask()
 
     def _ask(self) -> None:
@@ -73,26 +75,26 @@ class Simulation:
         elif actions is not None and not self.done:
             raise InputError(f"in slot {self.slot} there is no observation that takes actions")
         try:
-            return Outcomes(self._stepper.step())
+            return Outcomes(self._session.step())
         finally:
             self._ask()
 
     @property
     def done(self) -> bool:
-        return self._stepper.done
+        return self._session.done
 
     @property
     def slot(self) -> int:
-        return self._stepper.twin.slot
+        return self._session.twin.slot
 
     @property
     def vehicles(self) -> pl.DataFrame:
         """The connected vehicles in this slot, by the numbers that observations use."""
-        return _frame(self._stepper.twin.vehicle_rows("vehicle", *_VEHICLES))
+        return _frame(self._session.twin.vehicle_rows("vehicle", *_VEHICLES))
 
     @property
     def rsus(self) -> pl.DataFrame:
-        return _frame(self._stepper.twin.rsu_rows(*_RSUS)).with_row_index("rsu")
+        return _frame(self._session.twin.rsu_rows(*_RSUS)).with_row_index("rsu")
 
     @property
     def result(self) -> Result:
@@ -102,7 +104,7 @@ class Simulation:
 
     def close(self) -> None:
         """End its processes. A run that is not done is recorded as interrupted."""
-        self._stepper.close()
+        self._session.close()
         self._ask()
 
     def __enter__(self) -> Self:

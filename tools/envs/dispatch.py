@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from vectwin.bridge.recording.recorder import Recorder
+from vectwin.bridge.session import Session
 from vectwin.bridge.traffic.rerouting import Reroute
 from vectwin.controllers.interface import DISPATCH_ACTIONS, Bids
 from vectwin.tools.envs.episodes import Episodes
 from vectwin.tools.envs.padding import sum_by_owner
-from vectwin.tools.runs.stepping import Stepper
 from vectwin.twin.formats import NOBODY, WAYS
 from vectwin.twin.runtime.arrays import Floats, Ints, Rows
 
@@ -77,10 +77,10 @@ class DispatchEpisodes(Episodes):
     def _feasible(self, question: Bids, chosen: Ints) -> Ints:
         return question.within_offers(chosen)
 
-    def _advance(self, stepper: Stepper, chosen: Ints) -> Floats:
-        recorder, bids = stepper.recorder, self.question.rows
+    def _advance(self, session: Session, chosen: Ints) -> Floats:
+        recorder, bids = session.loop.recorder, self.question.rows
         assert isinstance(recorder, ProfitRecorder)
         recorder.note(bids, bids["rsu"][:, 0])
         self._connection.answer(self.question.answer(chosen))
-        self._reach_question(stepper)
+        self._reach_question(session)
         return recorder.take(self.settings.jobs.detour_cost_per_s, self.settings.rsus)

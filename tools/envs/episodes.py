@@ -9,14 +9,17 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
+from vectwin.bridge.connections.caller import CallerConnection
 from vectwin.bridge.protocol import Role
 from vectwin.bridge.recording.recorder import Recorder
+from vectwin.bridge.session import Session
 from vectwin.controllers.interface import Question
+from vectwin.controllers.offloading.aggregation import federated_model
 from vectwin.controllers.serving.user_policy import question_in
 from vectwin.tools.api.choices import Base, RunRequest
 from vectwin.tools.envs.fleet_size import peak_vehicles
 from vectwin.tools.envs.padding import LARGEST_FEATURE, Padded, PaddedQuestion
-from vectwin.tools.runs.stepping import CallerConnection, Stepper
+from vectwin.tools.runs.run import open_run
 from vectwin.tools.runs.traces import cached_trace
 from vectwin.twin.runtime.arrays import Floats, Ints
 from vectwin.twin.runtime.errors import InputError
@@ -58,7 +61,7 @@ class Episodes(ABC):
         if traces and (settings.alters_traffic or settings.traffic.trace):
             raise InputError("traces need dispatch='none', no road closures and no traffic.trace")
         self._traces = int(traces)
-        self._stepper: Stepper | None = None
+        self._session: Session | None = None
         self.first_seed: int | None = self._plan.chosen.get("seed")
 
     @abstractmethod
@@ -69,7 +72,7 @@ class Episodes(ABC):
         """Each row's features, and its RSU."""
 
     @abstractmethod
-    def _advance(self, stepper: Stepper, chosen: Ints) -> Floats:
+    def _advance(self, session: Session, chosen: Ints) -> Floats:
         """Go on to the next question. Returns the whole reward, then each RSU's."""
 
     def spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
@@ -84,30 +87,31 @@ class Episodes(ABC):
         if self._traces:
             traffic = {"seed": DRAWN_SEEDS[choices["seed"] % self._traces]}
             choices["traffic.trace"] = cached_trace(self._plan.scenario.changed(traffic))
-        self.first_seed, self._connection = None, CallerConnection(self.role)
+        self.first_seed, self._connection = None, CallerConnection(self.role, federated_model)
         connections = self._plan.connections() | {self.role: self._connection}
         scenario = self._plan.scenario.changed(choices)
-        self._stepper = Stepper(scenario, connections, recorder=self.recorder)
-        self._stepper.recorder.decisions |= dict.fromkeys(self.counters, 0)
-        self._reach_question(self._stepper)
-        if self._stepper.done:
+        self._session = open_run(scenario, given=connections, recorder=self.recorder)
+        self._session.loop.recorder.decisions |= dict.fromkeys(self.counters, 0)
+        self._session.start()
+        self._reach_question(self._session)
+        if self._session.done:
             raise InputError("the run ends before the first decision; raise its duration")
-        return self._observe(self._stepper)
+        return self._observe(self._session)
 
-    def _reach_question(self, stepper: Stepper) -> None:
-        while not (stepper.done or self._connection.question):
-            stepper.step()
+    def _reach_question(self, session: Session) -> None:
+        while not (session.done or self._connection.question):
+            session.step()
 
     def step(self, actions: ArrayLike) -> tuple[Padded, Floats]:
-        stepper, asked = self.running(), self._asked
+        session, asked = self.running(), self._asked
         if not self._take(asked, actions):
             return asked.page, np.zeros(1 + self.settings.rsus)
         chosen = self._feasible(asked.question, asked.chosen)
         masked = asked.masked + int(np.count_nonzero(chosen != asked.chosen))
         for counter, count in zip(self.counters, (masked, asked.unseen), strict=True):
-            stepper.recorder.decisions[counter] += count
-        rewards = self._advance(stepper, chosen)
-        return self._observe(stepper), rewards
+            session.loop.recorder.decisions[counter] += count
+        rewards = self._advance(session, chosen)
+        return self._observe(session), rewards
 
     def decide(self, question: Question, predict: Callable[[Floats], ArrayLike]) -> Ints:
         """What steps would make of the agents' actions, which `predict` gives for features."""
@@ -142,8 +146,8 @@ class Episodes(ABC):
         """With 0 for the actions that are allowed one by one, but not together."""
         return chosen
 
-    def _observe(self, stepper: Stepper) -> Padded:
-        if stepper.done:
+    def _observe(self, session: Session) -> Padded:
+        if session.done:
             features, mask, places = self._padded(self._asked.question).page
             features[:], mask[..., 1:] = 0, False
             return Padded(features, mask, places)
@@ -154,9 +158,9 @@ class Episodes(ABC):
     @property
     def summary(self) -> dict[str, Any] | None:
         """Of the episode, once it is over. It lacks the wall time, which no seed repeats."""
-        if not (self._stepper and self._stepper.summary):
+        if not (self._session and self._session.summary):
             return None
-        summary = {k: v for k, v in self._stepper.summary.items() if not k.endswith("_wall_s")}
+        summary = {k: v for k, v in self._session.summary.items() if not k.endswith("_wall_s")}
         if summary["decisions"][self.counters[1]]:
             summary["warnings"] = [
                 *summary["warnings"],
@@ -174,15 +178,15 @@ class Episodes(ABC):
         self.running()
         return self._asked.spread(actions)
 
-    def running(self) -> Stepper:
-        if not self._stepper or self._stepper.done:
+    def running(self) -> Session:
+        if not self._session or self._session.done:
             raise InputError("there is no episode under way; call reset()")
-        return self._stepper
+        return self._session
 
     def close(self) -> None:
-        if self._stepper:
-            self._stepper.close()
-        self._stepper = None
+        if self._session:
+            self._session.close()
+        self._session = None
 
 
 class TrainedPolicy:

@@ -5,11 +5,11 @@ from functools import cached_property
 import numpy as np
 from scipy.special import pdtrik
 
+from vectwin.bridge.session import Session
 from vectwin.controllers.interface import Observation
 from vectwin.controllers.offloading.features import FEATURES, features_of
 from vectwin.tools.envs.episodes import Episodes
 from vectwin.tools.envs.padding import sum_by_owner
-from vectwin.tools.runs.stepping import Stepper
 from vectwin.twin.formats import ACTIONS
 from vectwin.twin.runtime.arrays import Floats, Ints
 from vectwin.twin.settings.limits import peak_surge
@@ -35,7 +35,7 @@ class OffloadEpisodes(Episodes):
     def _describe(self, question: Observation) -> tuple[Floats, Ints]:
         return features_of(question.rows, self._params), question.rows["agent"].copy()
 
-    def _advance(self, stepper: Stepper, chosen: Ints) -> Floats:
+    def _advance(self, session: Session, chosen: Ints) -> Floats:
         self._connection.answer(chosen.tobytes())
-        ended = stepper.step()
+        ended = session.step()
         return sum_by_owner(ended["reward"].copy(), ended["agent"].copy(), self.settings.rsus)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from vectwin.bridge.protocol import Actions, Checkpoint, Done, EndEpisode, Role,
 from vectwin.bridge.recording import run_folder
 from vectwin.bridge.recording.parquet import Tables
 from vectwin.bridge.recording.recorder import Recorder
-from vectwin.bridge.session import Session, open_loop
+from vectwin.bridge.session import Output, Session, open_loop
 from vectwin.controllers.catalog import LEARNING_DEFAULTS, USER, find_policy, user_policy
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.tools.runs.controllers import Given, open_controllers
@@ -51,29 +51,30 @@ def run_scenario(
     Without `tables`, the folder gets only the config, the manifest, the sites and the summary.
     A failure before the first slot is raised, and so is one of the disk.
     """
-    with open_run(scenario, folder, tables, given) as session:
-        return session.run(progress)
+    return open_run(scenario, folder, tables, given).run(progress)
 
 
-@contextmanager
 def open_run(
     scenario: Scenario,
     folder: Path | None = None,
     tables: bool = True,
     given: Given | None = None,
     recorder: type[Recorder] = Recorder,
-) -> Iterator[Session]:
+) -> Session:
     """A run at its first counted slot."""
     settings, given = scenario.settings, given or {}
     if settings.learn and find_policy("offload", settings.offload).algorithm == USER:
         raise InputError("--learn is for our learners; a policy of your own has on_outcomes()")
     hashes = _hashes(settings, [role for role in ROLES if role not in given])
-    with Children() as children, open_controllers(settings, children, given) as controllers:
+    with ExitStack() as resources:
+        children = resources.enter_context(Children())
+        controllers = resources.enter_context(open_controllers(settings, children, given))
         controllers.start(scenario, tables=fit_value_tables(scenario))
         parts = Tables(folder) if folder and tables else None
-        with open_loop(scenario, controllers, children, parts, recorder) as loop:
-            wrap_up = partial(_wrap_up, settings, controllers, folder)
-            yield Session(scenario, loop, controllers, children, folder, hashes, tables, wrap_up)
+        loop = resources.enter_context(open_loop(scenario, controllers, children, parts, recorder))
+        output = Output(folder, hashes, tables) if folder else None
+        wrap_up = partial(_wrap_up, settings, controllers, folder)
+        return Session(scenario, loop, controllers, children, output, wrap_up, resources)
 
 
 def _wrap_up(settings: Settings, controllers: Controllers, folder: Path | None, last: Slot) -> None:
