@@ -74,6 +74,7 @@ class Driver:
         }
         self._wanted = loaded
         self._parked = set(filter(self._is_parked, loaded))
+        self._leaving: set[str] = set()
         self._told_parked: set[str] = set()
         self._vehicles: tuple[str, ...] = ()
         self._stale = True  # whether `_vehicles` has yet to follow a change
@@ -97,12 +98,8 @@ class Driver:
                 departed[name], self._wanted[name] = self._newcomer(name, 0.0), None
                 self._stale = True
         self._forget(changes.arrived)
-        if changes.parking or changes.unparking:
-            # One that does both has moved from one parking place to the next.
-            self._parked.difference_update(changes.unparking)
-            stays = (n for n in changes.parking if n in self._wanted and self._is_parked(n))
-            self._parked.update(stays)
-            self._stale = True
+        if changes.parking or changes.unparking or self._leaving:
+            self._follow_parking(changes)
         vehicles, rows = self._reading() if plan.read else (None, b"")
         parked: tuple[str, ...] = ()
         unparked: tuple[str, ...] = ()
@@ -123,6 +120,14 @@ class Driver:
             self._wanted.pop(name, None)
             self._parked.discard(name)
             self._stale = True
+
+    def _follow_parking(self, changes: Changes) -> None:
+        """SUMO announces the end of parking a step before the stop ends."""
+        self._parked.update(self._wanted.keys() & changes.parking)
+        leaving = self._parked & {*self._leaving, *changes.unparking}
+        self._leaving = set(filter(self._is_parked, leaving))
+        self._parked -= leaving - self._leaving
+        self._stale = True
 
     def _is_parked(self, name: str) -> bool:
         stops = self._api.vehicle.getStops(name, 1)

@@ -131,7 +131,7 @@ def test_a_parked_car_is_no_traffic_and_a_halted_one_is(scenario, plain_sumo, tm
     choices = scenario(PARKING)
     theirs = written(plain_sumo(80, "--stop-output", "stops.xml"))
     stop = ElementTree.parse(tmp_path / "stops.xml").find("stopinfo[@id='parks']")
-    for step in theirs[int(float(stop.get("started"))) : int(float(stop.get("ended"))) - 1]:
+    for step in theirs[int(float(stop.get("started"))) : int(float(stop.get("ended")))]:
         del step["parks"]
     if source in CONNECTIONS:
         choices["sumo"] = source

@@ -31,7 +31,7 @@ def test_only_traci_opens_a_network_socket(launch, flags, opens_ports):
                 sockets.update(member.net_connections("inet"))
                 if "--configuration-file" in member.cmdline():
                     sumos.add(member)
-        time.sleep(0.02)
+        time.sleep(0.05)
     assert process.returncode == 0, process.communicate()
     assert sumos
     assert bool(sockets) == opens_ports
