@@ -54,7 +54,7 @@ def _csv_rows(path: Path, separator: str) -> Iterator[Record]:
     opened: Any = {"gz": gzip.open, "bz2": bz2.open}.get(compression(path), open)
     try:
         with opened(path, "rt", encoding="utf-8-sig", newline="") as file:
-            rows = csv.reader(file, delimiter=separator)
+            rows = csv.reader(file, delimiter=separator, skipinitialspace=True)
             names = _columns(path, "a CSV table", next(rows))
             for row in filter(any, rows):
                 if len(row) != len(names):
