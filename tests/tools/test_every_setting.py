@@ -3,7 +3,7 @@
 import json
 import tempfile
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -81,9 +81,9 @@ def machinery(choices):
     before = set(psutil.Process().children())
     with (
         mock.patch.object(WallClock, "await_slot") as waiting,
-        run.open_run(build_scenario(choices)) as session,
+        closing(run.open_run(build_scenario(choices))) as session,
     ):
-        session.begin_slot()
+        session.start()
         return len(set(psutil.Process().children()) - before), waiting.called
 
 
