@@ -134,7 +134,7 @@ CASES = {
     }),
     **cases({"rsus": 3}, PLANNED, sites),
     **cases({"rsu.coverage": 0.2}, {"rsu.sites": ""}, sites),
-    **cases({"rsu.replan": True}, PLANNED | {"vehicle.transmit_power_w": 1e-4}, sites),
+    **cases({"rsu.replan": True}, PLANNED | {"rsus": 4, "rsu.radius_m": 40}, sites),
     **cases({"traffic.start_hour": 3, "traffic.profile": [0.2]}, PROFILE),
     **cases({
         "dispatch": "distance",
