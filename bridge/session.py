@@ -232,7 +232,7 @@ def _interrupts() -> Iterator[threading.Event]:
 
 
 def _warnings(summary: dict[str, Any], scenario: Scenario, traffic: TrafficSource) -> list[str]:
-    warnings = in_flight_warnings(summary["tasks"])
+    warnings = [*scenario.warnings, *in_flight_warnings(summary["tasks"])]
     if summary["status"] == "complete" and summary["slots"] < scenario.settings.slots:
         warnings.append(
             f"the traffic ended after {summary['slots']} of {scenario.settings.slots} slots"

@@ -34,7 +34,7 @@ def allowed_places(scenario: Scenario) -> Floats:
 def busy_places(scenario: Scenario) -> tuple[Floats, Floats]:
     """Those places, and points along the roads, that have traffic: no RSU is to be wasted."""
     places = allowed_places(scenario)
-    traffic = cKDTree(traffic_points(scenario.map, scenario.settings.traffic)[0])
+    traffic = cKDTree(traffic_points(scenario.map, scenario.settings)[0])
     roads = scenario.map.roads.sample(spacing_m=10)[0]
     return places[traffic.query(places)[0] < 30], roads[traffic.query(roads)[0] < 30]
 
@@ -53,7 +53,7 @@ def at_random(scenario: Scenario, rng: np.random.Generator) -> Floats:
 def disc_packed(scenario: Scenario, _: np.random.Generator) -> Floats:
     """Greedy discs over the traffic. Once all of it is in range, they cover it a second time."""
     places = allowed_places(scenario)
-    points, weights = traffic_points(scenario.map, scenario.settings.traffic)
+    points, weights = traffic_points(scenario.map, scenario.settings)
     discs = cKDTree(points).query_ball_point(places, scenario.settings.rsu.radius_m)
     chosen: list[int] = []
     for _site in scenario.sites:

@@ -1,14 +1,21 @@
 """All that is fixed before a run starts: its settings, its map and its RSUs."""
 
-from dataclasses import dataclass
+import dataclasses
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from vectwin.sumo_scenarios.map_settings import PLACE_KEYS, check_demand, map_defaults, placed
 from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.sumo_scenarios.maps.map import Map
-from vectwin.sumo_scenarios.rsus.placement import plan_sites, with_speed_limits
-from vectwin.sumo_scenarios.rsus.sites import read_sites
+from vectwin.sumo_scenarios.rsus.placement import (
+    TOLERANCE,
+    covered_share,
+    plan_sites,
+    planning_settings,
+    with_speed_limits,
+)
+from vectwin.sumo_scenarios.rsus.sites import UserColumns, read_sites
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.cache import cached_array
 from vectwin.twin.runtime.errors import InputError
@@ -16,27 +23,21 @@ from vectwin.twin.settings.parsing import Choices, anchored, as_choices, resolve
 from vectwin.twin.settings.schema import Settings
 
 
-@dataclass(frozen=True, eq=False)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Scenario:
     settings: Settings
     map: Map
     sites: Rows  # SITE
     names: list[str]  # of the sites
+    site_columns: UserColumns = dataclasses.field(default_factory=dict)  # the rest of a site file
+    warnings: tuple[str, ...] = ()
 
     def changed(self, choices: Choices) -> Scenario:
         """The same map and RSUs under other settings."""
-        return Scenario(
-            resolve(as_choices(self.settings) | choices), self.map, self.sites, self.names
-        )
-
-
-def map_defaults(city: Map, choices: Choices) -> Choices:
-    defaults: Choices = {"vehicles": city.info.vehicles}
-    if city.info.scenario and city.info.scenario.has_demand and "vehicles" not in choices:
-        defaults["traffic.demand"] = "scenario"
-    if city.info.terrain == "highway":
-        defaults["radio.pathloss"] = "tr37885-highway"
-    return defaults
+        settings = resolve(as_choices(self.settings) | choices)
+        if not PLACE_KEYS.isdisjoint(choices):
+            settings = placed(self.map, settings)
+        return dataclasses.replace(self, settings=settings)
 
 
 def build_scenario(choices: Choices) -> Scenario:
@@ -44,33 +45,47 @@ def build_scenario(choices: Choices) -> Scenario:
     name = resolve(choices).map  # which also refuses bad settings before any slow work
     city = open_map(name, choices.get("vehicles"))
     settings = resolve(choices, map_defaults(city, choices))
-    if settings.traffic.demand == "scenario" and "traffic.demand" not in map_defaults(city, {}):
-        raise InputError(
-            f"traffic.demand is 'scenario', but map '{name}' has no vehicles of its own"
-        )
+    settings = replace(settings, map=name if Path(name).is_absolute() else city.info.name)
+    check_demand(city, settings)
+    settings = placed(city, settings)
 
-    sites, given = _sites(city, settings)
+    scenario = (_with_listed_sites if settings.rsu.sites else _with_planned_sites)(city, settings)
+    sites = scenario.sites
     if choices.get("rsus", len(sites)) != len(sites):
         source = settings.rsu.sites or f"rsu.coverage={settings.rsu.coverage:g}"
         raise InputError(
             f"rsus is {settings.rsus}, but {source} gives {len(sites)} RSUs; "
             f"leave rsus out, or set it to {len(sites)}"
         )
-    names = [own or f"RSU {number}" for number, own in enumerate(given)]
-    name = name if Path(name).is_absolute() else city.info.name
-    settings = replace(settings, map=name, rsus=len(sites))
-    completed = cached_array(
-        "limits", (city.digest, sites), lambda: with_speed_limits(sites, city.roads)
+    return dataclasses.replace(
+        scenario,
+        settings=replace(settings, rsus=len(sites)),
+        sites=cached_array(
+            "limits", (city.digest, sites), lambda: with_speed_limits(sites, city.roads)
+        ),
+        names=[given or f"RSU {number}" for number, given in enumerate(scenario.names)],
     )
-    return Scenario(settings, city, completed, names)
 
 
-def _sites(city: Map, settings: Settings) -> tuple[Rows, list[str]]:
-    """SITE rows, and the names that the user gave them."""
-    rsu = settings.rsu
-    if rsu.sites and rsu.coverage:
+def _with_listed_sites(city: Map, settings: Settings) -> Scenario:
+    if settings.rsu.coverage:
         raise InputError("rsu.sites fixes the RSUs and rsu.coverage plans them; set only one")
-    if rsu.sites:
-        return read_sites(Path(rsu.sites), city, rsu)
-    sites = plan_sites(city, settings)
-    return sites, [""] * len(sites)
+    path = Path(settings.rsu.sites)
+    sites, names, columns, left_out = read_sites(path, city, settings.rsu)
+    warning = (
+        f"{len(sites):,} of the {len(sites) + left_out:,} sites in {path.name} reach the map; "
+        f"{left_out:,} left out"
+    )
+    return Scenario(settings, city, sites, names, columns, (warning,) if left_out else ())
+
+
+def _with_planned_sites(city: Map, settings: Settings) -> Scenario:
+    sites, target, warnings = plan_sites(city, settings), settings.rsu.coverage, []
+    if target and planning_settings(city, settings) != settings:
+        covered = covered_share(sites, city, settings)
+        if covered < target - TOLERANCE:
+            warnings.append(
+                f"the RSUs meet rsu.coverage={target:g} with the default radio, and cover "
+                f"{covered:.2f} with this one; set rsu.replan=true to plan for it"
+            )
+    return Scenario(settings, city, sites, [""] * len(sites), warnings=tuple(warnings))

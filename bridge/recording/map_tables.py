@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import shapely
 
-from vectwin.bridge.traffic.closures import closed_edges
+from vectwin.sumo_scenarios.map_settings import closed_edges
 from vectwin.sumo_scenarios.maps.map import Map
 from vectwin.sumo_scenarios.rsus.reception import reception_on
 from vectwin.sumo_scenarios.rsus.street_sinr import street_pieces

@@ -96,7 +96,9 @@ def begin(folder: Path, scenario: Scenario, weights: dict[str, str], tables: boo
     sites = sites.insert_column(0, pl.Series("name", scenario.names, pl.String)).with_row_index(
         "rsu"
     )
-    frames = {"sites": sites.cast({"rsu": pl.Int32})} | (map_tables(scenario) if tables else {})
+    listed = [pl.Series(name, values, pl.String) for name, values in scenario.site_columns.items()]
+    sites = sites.cast({"rsu": pl.Int32}).hstack(listed)
+    frames = {"sites": sites} | (map_tables(scenario) if tables else {})
     for name, frame in frames.items():
         with staged(folder / f"{name}.parquet") as unfinished:
             write_parquet(frame, unfinished)

@@ -3,43 +3,24 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from contextlib import suppress
-from difflib import get_close_matches
 from functools import lru_cache
 
 import numpy as np
-import shapely
 from scipy.sparse.csgraph import dijkstra
 
 from vectwin.bridge.sumo.connection import SumoConnection
 from vectwin.bridge.traffic.source import SLOT_MS
+from vectwin.sumo_scenarios.map_settings import closed_edges
 from vectwin.sumo_scenarios.maps.roads import Roads
 from vectwin.sumo_scenarios.traffic.demand import Tour
 from vectwin.twin.runtime.arrays import Bools, Floats, Ints
-from vectwin.twin.runtime.errors import InputError, unknown
+from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.schema import Closure, slots_in
 
 _BARRED = (
     *("passenger", "private", "taxi", "hov", "evehicle", "vip", "motorcycle", "moped"),
     *("delivery", "truck", "trailer", "bus", "coach", "emergency", "authority", "army"),
 )
-
-
-def closed_edges(closure: Closure, roads: Roads) -> Bools:
-    """[E] the edges that it names, and those that reach into its circle."""
-    closed = np.zeros(len(roads.ids), bool)
-    if closure.radius_m:
-        closed = shapely.dwithin(roads.lines, shapely.Point(closure.x, closure.y), closure.radius_m)
-        if not closed.any():
-            raise InputError(
-                f"events.closures: no road within {closure.radius_m:g} m "
-                f"of {closure.x:g}, {closure.y:g}"
-            )
-    for edge in closure.edges:
-        if edge not in roads.index:
-            some = get_close_matches(edge, roads.ids, n=1) or [*roads.ids[:3], "..."]
-            raise InputError(f"events.closures: {unknown('edge', edge, some)}")
-        closed[roads.index[edge]] = True
-    return closed
 
 
 class Closures:
@@ -83,7 +64,7 @@ class Closures:
         self.warn_others(link, (n for n in link.api.vehicle.getIDList() if n not in tours))
 
     def warn_others(self, link: SumoConnection, names: Iterable[str]) -> None:
-        """SUMO's router diverts a scenario's own vehicles, as it knows their stops."""
+        """SUMO's router diverts a scenario's vehicles, as it knows their stops."""
         vehicle, index = link.api.vehicle, self._roads.index
         for name in names if self.closed.any() else ():
             ahead = vehicle.getRoute(name)[vehicle.getRouteIndex(name) + 1 :]

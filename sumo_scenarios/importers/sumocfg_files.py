@@ -20,6 +20,8 @@ DEMAND = frozenset({"vehicle", "trip", "flow"})
 # Actuated signals may name the detectors that they listen to.
 SIGNAL_PARTS = frozenset({"tlLogic", "WAUT", "wautJunction"})
 DETECTORS = frozenset({"inductionLoop", "e1Detector", "laneAreaDetector", "e2Detector"})
+# They only choose whom the author's floating-car output shows, and RSU planning must see everyone.
+FCD_PARAMETERS = frozenset({"has.fcd.device", "device.fcd.probability"})
 READS_ITS_FILE = frozenset({"variableSpeedSign", "calibrator", "rerouter"})
 
 
@@ -90,7 +92,8 @@ class Copier:
         if element.tag == "include":
             yield from self._read(named_file(path, element.get("href", "")), depth + 1, inside)
             return
-        element[:] = [part for old in element for part in self._expanded(old, path, depth, True)]
+        kept = (old for old in element if old.get("key") not in FCD_PARAMETERS)
+        element[:] = [part for old in kept for part in self._expanded(old, path, depth, True)]
         if element.tag in READS_ITS_FILE and (name := element.attrib.pop("file", "")):
             element.extend(list(self._read(named_file(path, name), depth + 1, True)))
         yield element

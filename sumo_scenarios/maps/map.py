@@ -159,6 +159,17 @@ class Map:
         """[N, 2] x and y from [N, 2] longitudes and latitudes."""
         return self._projection().from_lonlat(lonlat)
 
+    def corners(self, *, in_degrees: bool) -> Floats:
+        """[2, 2] the south-west and north-east corners of the roads."""
+        corners = np.reshape(self.info.bounds_m, (2, 2))
+        return self.to_lonlat(corners) if in_degrees else corners
+
+    def extent(self, *, in_degrees: bool) -> str:
+        """The corners in words."""
+        across, up, digits = ("longitude", "latitude", 5) if in_degrees else ("x", "y", 0)
+        (west, south), (east, north) = self.corners(in_degrees=in_degrees).round(digits) + 0.0
+        return f"{across} {west:.10g} to {east:.10g} and {up} {south:.10g} to {north:.10g}"
+
     def _projection(self) -> Projection:
         if self.info.projection is None:
             raise InputError(f"map '{self.info.name}' has no longitude and latitude; use x and y")

@@ -6,18 +6,21 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.spatial import cKDTree
 
+from vectwin.sumo_scenarios.map_settings import map_defaults
 from vectwin.sumo_scenarios.maps.map import Map
 from vectwin.sumo_scenarios.maps.roads import Roads
 from vectwin.sumo_scenarios.maps.sizes import MAX_RSUS
 from vectwin.sumo_scenarios.rsus.reception import reception_on
-from vectwin.sumo_scenarios.rsus.traffic_density import deciding, traffic_points
+from vectwin.sumo_scenarios.rsus.traffic_density import traffic_points
 from vectwin.twin.formats import SITE
 from vectwin.twin.radio.links import COVERED_BPS
 from vectwin.twin.runtime.arrays import Floats, Ints, Rows
 from vectwin.twin.runtime.cache import cached_array
 from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.parsing import resolve
 from vectwin.twin.settings.schema import Rsu, Settings
 
 ENOUGH = 2.0
@@ -72,8 +75,24 @@ def candidate_places(city: Map, radius_m: float, at_least: int = 0) -> Floats:
 
 def covered_share(sites: Rows, city: Map, settings: Settings) -> float:
     """The share of vehicle time that `sites` can be expected to cover."""
-    points, weights = traffic_points(city, settings.traffic)
+    points, weights = traffic_points(city, settings)
     return float(_coverages(_reaches(sites, points, city, settings), weights).max(initial=0))
+
+
+def planning_settings(city: Map, settings: Settings) -> Settings:
+    """With the radio that the map and the preset imply, unless `rsu.replan` asks for the run's.
+
+    Otherwise a change to the radio would also move the RSUs, and have two effects in one.
+    """
+    if settings.rsu.replan:
+        return settings
+    usual = resolve({"preset": settings.preset}, map_defaults(city, {}))
+    return replace(
+        settings,
+        radio=usual.radio,
+        vehicle=replace(settings.vehicle, transmit_power_w=usual.vehicle.transmit_power_w),
+        rsu=replace(settings.rsu, radius_m=usual.rsu.radius_m, height_m=usual.rsu.height_m),
+    )
 
 
 def plan_sites(city: Map, settings: Settings) -> Rows:
@@ -81,25 +100,25 @@ def plan_sites(city: Map, settings: Settings) -> Rows:
     if not settings.rsu.coverage and not settings.rsus:
         return np.zeros(0, SITE)
     plan = _plan_by_coverage if settings.rsu.coverage else _plan_by_count
-    radio = (settings.rsu, settings.radio, settings.vehicle.transmit_power_w)
-    inputs = (deciding(city, settings.traffic), settings.rsus, radio)
-    return cached_array("sites", inputs, lambda: plan(city, settings))
+    planned, traffic = planning_settings(city, settings), traffic_points(city, settings)
+    radio = (planned.rsu, planned.radio, planned.vehicle.transmit_power_w)
+    inputs = (city.digest, traffic, settings.rsus, radio)
+    sites = cached_array("sites", inputs, lambda: plan(city, planned, *traffic))
+    return sites_at(np.column_stack([sites["x"], sites["y"]]), settings.rsu)
 
 
-def _plan_by_count(city: Map, settings: Settings) -> Rows:
+def _plan_by_count(city: Map, settings: Settings, points: Floats, weights: Floats) -> Rows:
     rsu, count = settings.rsu, settings.rsus
     candidates = sites_at(candidate_places(city, rsu.radius_m, count), rsu)
     if count > len(candidates):
         raise InputError(f"map '{city.info.name}' has room for {len(candidates)} RSUs, not {count}")
-    points, weights = traffic_points(city, settings.traffic)
     order = _best_first(_reaches(candidates, points, city, settings), weights, by_rate=True)
     return candidates[list(islice(order, count))]
 
 
-def _plan_by_coverage(city: Map, settings: Settings) -> Rows:
+def _plan_by_coverage(city: Map, settings: Settings, points: Floats, weights: Floats) -> Rows:
     rsu = settings.rsu
     candidates = sites_at(candidate_places(city, rsu.radius_m), rsu)
-    points, weights = traffic_points(city, settings.traffic)
     reaches = _reaches(candidates, points, city, settings)
     order = list(islice(_best_first(reaches, weights, by_rate=False), MAX_RSUS))
     coverages = _coverages([reaches[site] for site in order], weights)
@@ -108,8 +127,8 @@ def _plan_by_coverage(city: Map, settings: Settings) -> Rows:
             return candidates[order[:count]]
     raise InputError(
         f"rsu.coverage is {rsu.coverage:g}, but even {len(order)} RSUs would cover only "
-        f"{coverages[-1]:.3f} of the traffic with {COVERED_BPS / 1e6:g} Mbit/s; lower it, or raise "
-        "rsu.radius_m, radio.band_mhz or vehicle.transmit_power_w"
+        f"{coverages[-1]:.3f} of the traffic with {COVERED_BPS / 1e6:g} Mbit/s; lower it, or set "
+        "rsu.replan=true and raise rsu.radius_m, radio.band_mhz or vehicle.transmit_power_w"
     )
 
 

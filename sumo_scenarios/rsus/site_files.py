@@ -1,57 +1,93 @@
-"""What a CSV or GeoJSON file of RSU sites says, before any of it is checked against a map."""
+"""What a CSV or GeoJSON file of RSU sites says, before any of it is checked against a map.
+
+A published list covers a whole city. So only positions are read at first, and the rest of a row
+only once it is known to matter.
+"""
 
 import csv
-import difflib
 import io
 import json
 import math
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from vectwin.sumo_scenarios.maps.sizes import MAX_RSUS
+from vectwin.sumo_scenarios.rsus.site_fields import (
+    EQUIPMENT,
+    MAY_BE_THOUSANDS,
+    bare_number,
+    check_headings,
+    columns_of,
+    field_of,
+    is_blank,
+    printable,
+    read_number,
+)
 from vectwin.twin.runtime.errors import InputError
 
-MAX_BYTES = 100_000_000
+MAX_BYTES, MAX_LISTED = 100_000_000, 500_000
 HEADER_WITHIN_ROWS = 20
 
-HEADINGS = {
-    "name": ("name", "sitename", "rsuname", "label", "site", "rsu", "siteid", "rsuid", "id"),
-    "lon": ("longitude", "lon", "lng", "long"),
-    "lat": ("latitude", "lat"),
-    "x": ("x", "xcoord", "xcoordinate", "posx", "pointx", "easting"),
-    "y": ("y", "ycoord", "ycoordinate", "posy", "pointy", "northing"),
-    "cpu_ghz": ("cpu", "cpufrequency", "cpuspeed"),
-    "radius_m": ("radius", "range", "coverageradius"),
-    "height_m": ("height", "antennaheight", "mastheight"),
-}  # fmt: skip
-"""Each field's headings, best first, without case, punctuation or unit."""
-EQUIPMENT = ("cpu_ghz", "radius_m", "height_m")
+MAX_NAME = 80
 
-_DEGREES, _METRES = "°|deg|degrees|dd|wgs84", "m|metres|meters"
-_UNITS = {"name": "", "lon": _DEGREES, "lat": _DEGREES, "cpu_ghz": "ghz"}
-_OTHER_UNITS = "km|cm|ft|feet|mi|miles|hz|khz|mhz"
-_BLANK = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
-_MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_GROUPED = re.compile(r"[-+]?\d{1,3}([.,])\d{3}(\1\d{3})*(?!\1)[.,]\d+")
-_SPELLING = str.maketrans("\N{MINUS SIGN}", "-", "'\N{RIGHT SINGLE QUOTATION MARK}")
+type Axes = Literal["lon/lat", "x/y", "geojson"]
+
+
+class _Record(NamedTuple):
+    """A row, or a feature's properties."""
+
+    where: str  # the file, and the line or feature
+    point: Sequence[Any]
+    headings: tuple[str, ...]
+    values: Sequence[Any]
+
+    def get(self, field: str) -> Any:
+        places = columns_of(self.headings).get(field)
+        return self.values[places[0]] if places and places[0] < len(self.values) else ""
 
 
 class SiteEntry(NamedTuple):
-    where: str  # the file, and the line or feature
-    name: str  # empty if it has none
     point: tuple[float, float]
-    equipment: dict[str, float]  # those of EQUIPMENT that it gives
+    record: _Record
+
+    @property
+    def where(self) -> str:
+        return self.record.where
+
+    @property
+    def name(self) -> str:
+        """Empty if it has none."""
+        return printable(self.record.get("name"))[:MAX_NAME]
+
+    def user_columns(self) -> dict[str, str]:
+        """The values, as text, under the headings that mean nothing to vectwin."""
+        _, _, headings, values = self.record
+        known = {places[0] for places in columns_of(headings).values()}
+        pairs = (p for i, p in enumerate(zip(headings, values, strict=False)) if i not in known)
+        texts = ((printable(heading), printable(value)) for heading, value in pairs)
+        return {heading: text for heading, text in texts if heading and text}
 
 
-class Listing(NamedTuple):
+@dataclass(frozen=True)
+class Listing:
     entries: list[SiteEntry]
-    axes: Literal["lon/lat", "x/y", "geojson"]
-    crs: str = ""  # that a GeoJSON file names, as GIS programs do for projected coordinates
+    unplaced: int  # rows that have no position at all
+    decimal_marks: set[str]  # those that the file's unambiguous numbers use
+    axes: Axes
+    crs: str  # that a GeoJSON file names, as GIS programs do for projected coordinates
+
+    def equipment(self, entry: SiteEntry, fields: Sequence[str] = EQUIPMENT) -> dict[str, float]:
+        """Those of `fields` that it gives."""
+        given = {field: entry.record.get(field) for field in fields}
+        return {
+            field: read_number(entry.where, field, value, self.decimal_marks)
+            for field, value in given.items()
+            if not is_blank(value)
+        }
 
 
 def read_listing(path: Path) -> Listing:
@@ -69,41 +105,43 @@ def read_listing(path: Path) -> Listing:
     if not text.strip():
         raise InputError(f"{path} is empty")
     is_json = path.suffix.lower().endswith("json") or text.lstrip().startswith("{")
-    listing = (_read_geojson if is_json else _read_csv)(path, text)
-    if len(listing.entries) > MAX_RSUS:
-        raise _too_many(path)
-    return listing
+    return (_read_geojson if is_json else _read_csv)(path, text)
 
 
 def _read_csv(path: Path, text: str) -> Listing:
-    rows, header, columns = _find_header(path, text)
+    rows, header = _find_header(path, text)
+    headings = tuple(header)
+    records: list[_Record] = []
+    columns = columns_of(headings)
     axes = ("lon", "lat") if {"lon", "lat"} <= columns.keys() else ("x", "y")
-    wanted = {field: columns[field] for field in ("name", *axes, *EQUIPMENT) if field in columns}
-    records: dict[str, dict[str, Any]] = {}
+    (across, *_), (up, *_) = columns[axes[0]], columns[axes[1]]
     for where, cells in rows:
         if any(cells[len(header) :]):
             raise InputError(
                 f"{where}: {len(cells)} values under {len(header)} headings; "
                 "put quotes around a value that holds the separator"
             )
-        record = {field: cells[i] for field, i in wanted.items() if i < len(cells)}
-        if cells != header and (records or not _holds_units(record)):
-            records[where] = record
-        if len(records) > MAX_RSUS + 1:  # with a total row
-            raise _too_many(path)
-    return Listing(_without_total(_entries(records, axes)), "lon/lat" if "lon" in axes else "x/y")
+        cells.extend([""] * (max(across, up) + 1 - len(cells)))
+        record = _Record(where, (cells[across], cells[up]), headings, cells)
+        if cells != header and (records or not _holds_units(record, axes)):
+            records.append(record)
+            _check_count(path, records)
+    listing = _listing(records, "lon/lat" if "lon" in axes else "x/y")
+    return replace(listing, entries=_without_total(listing.entries))
 
 
-def _holds_units(record: dict[str, str]) -> bool:
+def _holds_units(record: _Record, axes: tuple[str, str]) -> bool:
     """Whether a row only names the units that its columns have anyway."""
-    given = {
-        field: text.strip("()[]-") for field, text in record.items() if field != "name" and text
-    }
-    return bool(given) and not any(_digits(text, field) for field, text in given.items())
+    given = {f: text.strip("()[]-") for f in (*axes, *EQUIPMENT) if (text := record.get(f))}
+    return bool(given) and not any(bare_number(text, field) for field, text in given.items())
 
 
-def _too_many(path: Path) -> InputError:
-    return InputError(f"{path} lists more than the {MAX_RSUS:,} sites that a run takes")
+def _check_count(path: Path, records: list[_Record]) -> None:
+    if len(records) > MAX_LISTED:
+        raise InputError(
+            f"{path} has over {MAX_LISTED:,} rows, and a run takes {MAX_RSUS:,} sites; "
+            "cut the list down to the map's district"
+        )
 
 
 def _without_total(entries: list[SiteEntry]) -> list[SiteEntry]:
@@ -114,17 +152,16 @@ def _without_total(entries: list[SiteEntry]) -> list[SiteEntry]:
     return entries[:-1] if all(map(math.isclose, sums, entries[-1].point, strict=True)) else entries
 
 
-def _find_header(
-    path: Path, text: str
-) -> tuple[Iterator[tuple[str, list[str]]], list[str], dict[str, int]]:
-    """The rows below the header, its cells and its fields. It also settles the separator."""
+def _find_header(path: Path, text: str) -> tuple[Iterator[tuple[str, list[str]]], list[str]]:
+    """The rows below the header, and its cells. It also settles the separator."""
     for separator in ",;\t|":
         rows = _rows(path, text, separator)
         for where, cells in islice(rows, HEADER_WITHIN_ROWS):
-            fields = {match[0] for match in map(_field_of, cells) if match}
+            fields = {match[0] for match in map(field_of, cells) if match}
             if {"lon", "lat"} <= fields or {"x", "y"} <= fields:
                 filled = ((at, row) for at, row in rows if any(row) and not row[0].startswith("# "))
-                return filled, cells, _columns(where, cells)
+                check_headings(where, tuple(cells))
+                return filled, cells
     raise InputError(
         f"{path}: none of the first {HEADER_WITHIN_ROWS} lines is a header with the columns lon "
         f"and lat, or x and y; the file begins {text.lstrip()[:60].splitlines()[0]!r}"
@@ -144,47 +181,6 @@ def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[str, list[str
         raise InputError(f"{path}, line {line}: {error}") from None
 
 
-def _plain(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.lower())
-
-
-def _field_of(heading: str) -> tuple[str, int] | None:
-    """The field that a heading names, and the heading's rank among that field's."""
-    plain = _plain(heading)
-    for field, stems in HEADINGS.items():
-        for rank, stem in enumerate(stems):
-            if re.fullmatch(f"{stem}((in)?({_UNITS.get(field, _METRES)}))?", plain):
-                return field, rank
-    return None
-
-
-def _columns(where: str, headings: Sequence[str]) -> dict[str, int]:
-    """Each field's place. Other columns are the user's own, unless they look meant for us."""
-    found: dict[str, list[tuple[int, int]]] = {}
-    for place, heading in enumerate(headings):
-        if match := _field_of(heading):
-            found.setdefault(match[0], []).append((match[1], place))
-    for field, places in found.items():
-        if len(places) > 1 and field != "name":
-            first, second = (headings[place] for _, place in places[:2])
-            raise InputError(f"{where}: both {first!r} and {second!r} give {field}; remove one")
-    for field in (field for field in EQUIPMENT if field not in found):
-        for heading in headings:
-            if _resembles(_plain(heading), field):
-                raise InputError(
-                    f"{where}: {heading!r} is not understood; call it {field} and use that unit"
-                )
-    return {field: min(places)[1] for field, places in found.items()}
-
-
-def _resembles(plain: str, field: str) -> bool:
-    """Whether a heading is one of a field's in another unit, or misspelt."""
-    stems = HEADINGS[field]
-    spellings = [word for word in (stems[0], _plain(field)) if word[0] == plain[:1]]
-    in_other_unit = re.fullmatch(f"({'|'.join(stems)})(in)?({_OTHER_UNITS})", plain)
-    return bool(in_other_unit or difflib.get_close_matches(plain, spellings, cutoff=0.8))
-
-
 def _read_geojson(path: Path, text: str) -> Listing:
     try:
         document = json.loads(text)
@@ -201,24 +197,27 @@ def _read_geojson(path: Path, text: str) -> Listing:
             features = [{"geometry": document}]
         case _:
             raise InputError(f"{path} is JSON, but not GeoJSON: it has no list of 'features'")
-    records: dict[str, dict[str, Any]] = {}
+    records = []
     for number, feature in enumerate(features, 1):
         where = f"{path}, feature {number}"
         points = _points(where, feature)
-        for part, (x, y) in enumerate(points, 1):
+        properties = _properties(where, feature) if points else {}
+        headings, values = tuple(properties), list(properties.values())
+        for part, point in enumerate(points, 1):
             at = f"{where}, point {part}" if len(points) > 1 else where
-            records[at] = _properties(where, feature) | {"x": x, "y": y}
-            if len(records) > MAX_RSUS:
-                raise _too_many(path)
+            records.append(_Record(at, point, headings, values))
+            _check_count(path, records)
     match document:
         case {"crs": {"properties": {"name": str(crs)}}}:
-            return Listing(_entries(records, ("x", "y")), "geojson", crs)
-    return Listing(_entries(records, ("x", "y")), "geojson")
+            return _listing(records, "geojson", crs)
+    return _listing(records, "geojson")
 
 
 def _points(where: str, feature: Any) -> list[list[Any]]:
     """Lines and polygons have none, so that a file may also hold roads and buildings."""
     match feature:
+        case {"geometry": None}:
+            return [["", ""]]
         case {"geometry": {"type": str(kind), **geometry}}:
             if kind.lower() not in ("point", "multipoint"):
                 return []
@@ -235,56 +234,27 @@ def _properties(where: str, feature: dict[str, Any]) -> dict[str, Any]:
     properties = feature.get("properties") or {}
     if not isinstance(properties, dict):
         raise InputError(f"{where}: its properties are not a JSON object")
-    given = {key: value for key, value in properties.items() if value is not None}
-    values = list(given.values())
-    return {field: values[place] for field, place in _columns(where, list(given)).items()}
+    return {key: value for key, value in properties.items() if value is not None}
 
 
-def _entries(records: dict[str, dict[str, Any]], axes: tuple[str, str]) -> list[SiteEntry]:
-    numeric = (*axes, *EQUIPMENT)
+def _listing(records: list[_Record], axes: Axes, crs: str = "") -> Listing:
+    across, up = ("lon", "lat") if axes == "lon/lat" else ("x", "y")
+    placed = [record for record in records if not all(map(is_blank, record.point))]
     texts = (
-        _digits(record[field], field)
-        for record in records.values()
-        for field in numeric
-        if isinstance(record.get(field), str)
+        bare_number(value, field)
+        for record in placed[:MAX_RSUS]
+        for field, value in zip(
+            (across, up, *EQUIPMENT), (*record.point, *map(record.get, EQUIPMENT)), strict=True
+        )
+        if isinstance(value, str)
     )
-    sure = (text for text in texts if not _MAY_BE_THOUSANDS.fullmatch(text))
-    decimal_marks = {mark for text in sure for mark in re.findall("[.,]", text)[-1:]}
+    sure = (text for text in texts if not MAY_BE_THOUSANDS.fullmatch(text))
+    marks = {mark for text in sure for mark in re.findall("[.,]", text)[-1:]}
     entries = []
-    for where, record in records.items():
-        numbers = {
-            field: _number(where, field, record[field], decimal_marks)
-            for field in numeric
-            if str(record.get(field)).strip().lower() not in _BLANK
-        }
-        for axis in axes:
-            if axis not in numbers:
-                raise InputError(f"{where}: {axis} is missing")
-        point = numbers.pop(axes[0]), numbers.pop(axes[1])
-        name = unicodedata.normalize("NFC", " ".join(str(record.get("name", "")).split()))
-        entries.append(SiteEntry(where, name, point, numbers))
-    return entries
-
-
-def _digits(text: str, field: str) -> str:
-    """A number's text without its spaces and its unit."""
-    bare = "".join(unicodedata.normalize("NFKC", text).lower().split()).translate(_SPELLING)
-    return re.sub(f"({_UNITS.get(field, _METRES)})$", "", bare)
-
-
-def _number(where: str, field: str, value: Any, decimal_marks: set[str]) -> float:
-    """`decimal_marks` are those that the file's unambiguous numbers use."""
-    text = _digits(str(value), field)
-    if isinstance(value, str) and field not in ("lon", "lat") and _MAY_BE_THOUSANDS.fullmatch(text):
-        mark = text[-4]
-        if mark not in (decimal_marks or {"."}):
-            raise InputError(
-                f"{where}: the '{mark}' in {field} {value!r} may mark decimals or thousands; "
-                f"write {text.replace(mark, '')} or {text}0"
-            )
-    if grouped := _GROUPED.fullmatch(text):
-        text = text.replace(grouped[1], "")
-    text = text.replace(",", ".")
-    if not _NUMBER.fullmatch(text) or not math.isfinite(float(text)):
-        raise InputError(f"{where}: {field} must be a decimal number, not {str(value)[:60]!r}")
-    return float(text)
+    for record in placed:
+        where, (x, y) = record.where, record.point
+        if is_blank(x) or is_blank(y):
+            raise InputError(f"{where}: {across if is_blank(x) else up} is missing")
+        point = read_number(where, across, x, marks), read_number(where, up, y, marks)
+        entries.append(SiteEntry(point, record))
+    return Listing(entries, len(records) - len(placed), marks, axes, crs)

@@ -1,24 +1,41 @@
-"""A user's own RSU sites, put on a map."""
+"""The sites of a user's list that reach a map."""
 
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
-from unicodedata import category
+from typing import NamedTuple, get_args
 
 import numpy as np
 from msgspec.structs import replace
 
 from vectwin.sumo_scenarios.maps.map import Map
+from vectwin.sumo_scenarios.maps.sizes import MAX_RSUS
 from vectwin.sumo_scenarios.rsus.placement import sites_at
+from vectwin.sumo_scenarios.rsus.site_fields import check_headings
 from vectwin.sumo_scenarios.rsus.site_files import Listing, SiteEntry, read_listing
+from vectwin.twin.formats import SITE
 from vectwin.twin.runtime.arrays import Floats, Rows
 from vectwin.twin.runtime.errors import InputError
-from vectwin.twin.settings.parsing import checked
+from vectwin.twin.settings.parsing import FIELDS, checked
 from vectwin.twin.settings.schema import Rsu
 
-MAX_NAME = 80
+MAX_RADIUS_M: float = get_args(FIELDS["rsu.radius_m"].type)[1].le
+MAX_USER_COLUMNS = 500
+_TAKEN = {"rsu", "name", "kind", *(SITE.names or ())}
+"""Headings of a run's table of sites and of its GeoJSON."""
+
+type UserColumns = dict[str, list[str | None]]
 
 
-def read_sites(path: Path, city: Map, rsu: Rsu) -> tuple[Rows, list[str]]:
-    """SITE rows and their names, which may be empty. `rsu` fills in what a site leaves out."""
+class ListedSites(NamedTuple):
+    sites: Rows  # SITE
+    names: list[str]  # which may be empty
+    columns: UserColumns
+    left_out: int
+
+
+def read_sites(path: Path, city: Map, rsu: Rsu) -> ListedSites:
+    """`rsu` fills in the equipment that a site leaves out."""
     listing = read_listing(path)
     entries = listing.entries
     if not entries:
@@ -34,12 +51,32 @@ def read_sites(path: Path, city: Map, rsu: Rsu) -> tuple[Rows, list[str]]:
         points = _to_lonlat(path, listing.crs, points)
     # To the millimetre, so that the projection's last digits cannot change a result.
     places = np.round(city.from_lonlat(points), 3) if in_degrees else points
-    equipment = [_equipped(entry, rsu) for entry in entries]
-    for entry, point, place, own in zip(entries, points, places, equipment, strict=True):
-        if not _reaches(city, place, own.radius_m):
-            raise InputError(_why_outside(entry, point, in_degrees, city, own.radius_m))
-    sites = [sites_at(place[None], own) for place, own in zip(places, equipment, strict=True)]
-    return np.concatenate(sites), [entry.name for entry in entries]
+    beyond_m = _beyond_m(city, places)
+    near = np.flatnonzero(beyond_m <= MAX_RADIUS_M)
+    reaching = (i for i in near if beyond_m[i] <= _radius_m(listing, entries[i], rsu))
+    kept = list(islice(reaching, MAX_RSUS + 1))
+    if len(kept) > MAX_RSUS:
+        raise InputError(
+            f"{path} has more than the {MAX_RSUS:,} sites that a run takes on '{city.info.name}'"
+        )
+    if in_degrees:
+        swapped = _beyond_m(city, city.from_lonlat(points[:, ::-1])) <= rsu.radius_m
+        for i in np.setdiff1d(np.flatnonzero(swapped), kept):
+            at = _position(points[i], in_degrees)
+            raise InputError(f"{_called(entries[i])} has longitude and latitude swapped: {at}")
+    if not kept:
+        raise InputError(
+            f"{_called(entries[0])} at {_position(points[0], in_degrees)} is outside map "
+            f"'{city.info.name}', which spans {city.extent(in_degrees=in_degrees)}"
+            + ", and so are all the others"
+            * (len(entries) > 1)
+        )
+    return ListedSites(
+        np.concatenate([sites_at(places[[i]], _equipped(listing, entries[i], rsu)) for i in kept]),
+        [entries[i].name for i in kept],
+        _user_columns([entries[i] for i in kept]),
+        len(entries) + listing.unplaced - len(kept),
+    )
 
 
 def _in_degrees(listing: Listing, points: Floats, city: Map) -> bool:
@@ -52,7 +89,7 @@ def _in_degrees(listing: Listing, points: Floats, city: Map) -> bool:
         return True
     if not city.info.projection:
         return False
-    corner = _corners(city, in_degrees=True)[0]
+    corner = city.corners(in_degrees=True)[0]
     near = [np.abs(points - either).max(axis=1) < 1 for either in (corner, corner[::-1])]
     return listing.axes == "geojson" or bool(np.any(near))
 
@@ -67,37 +104,41 @@ def _to_lonlat(path: Path, crs: str, points: Floats) -> Floats:
     return np.column_stack(transformer.transform(*points.T.tolist()))
 
 
-def _equipped(entry: SiteEntry, rsu: Rsu) -> Rsu:
-    if len(entry.name) > MAX_NAME or any(category(c) in ("Cc", "Cs") for c in entry.name):
-        raise InputError(f"{entry.where}: a name is up to {MAX_NAME} characters, no control codes")
+def _beyond_m(city: Map, places: Floats) -> Floats:
+    """[N] how far each is from the rectangle around the roads."""
+    outside = places - places.clip(*city.corners(in_degrees=False))
+    return np.asarray(np.hypot(*outside.T))
+
+
+def _radius_m(listing: Listing, entry: SiteEntry, rsu: Rsu) -> float:
+    with suppress(InputError):  # `_equipped` refuses it, if the site matters
+        return max(listing.equipment(entry, ["radius_m"]).get("radius_m", rsu.radius_m), 0)
+    return rsu.radius_m
+
+
+def _equipped(listing: Listing, entry: SiteEntry, rsu: Rsu) -> Rsu:
+    check_headings(entry.where, entry.record.headings)
+    equipment = listing.equipment(entry)
     try:
-        checked({"rsu": entry.equipment})
+        checked({"rsu": equipment})
     except InputError as error:
         raise InputError(f"{entry.where}: {str(error).removeprefix('rsu.')}") from None
-    return replace(rsu, **entry.equipment)
+    return replace(rsu, **equipment)
 
 
-def _corners(city: Map, *, in_degrees: bool) -> Floats:
-    """[2, 2] the south-west and north-east corners of the roads."""
-    corners = np.reshape(city.info.bounds_m, (2, 2))
-    return city.to_lonlat(corners) if in_degrees else corners
+def _user_columns(entries: list[SiteEntry]) -> UserColumns:
+    rows = [entry.user_columns() for entry in entries]
+    given = dict.fromkeys(h for row in rows for h in row if (h, row[h]) != ("kind", "rsu"))
+    return {
+        heading + "_listed" * (heading in _TAKEN): [row.get(heading) for row in rows]
+        for heading in islice(given, MAX_USER_COLUMNS)
+    }
 
 
-def _reaches(city: Map, place: Floats, radius_m: float) -> bool:
-    low, high = _corners(city, in_degrees=False)
-    return bool(np.hypot(*(place - place.clip(low, high))) <= radius_m)
+def _called(entry: SiteEntry) -> str:
+    return f"{entry.where}: " + (f"site {entry.name!r}" if entry.name else "the site")
 
 
-def _why_outside(
-    entry: SiteEntry, point: Floats, in_degrees: bool, city: Map, radius_m: float
-) -> str:
-    site = f"{entry.where}: " + (f"site {entry.name!r}" if entry.name else "the site")
-    across, up, digits = ("longitude", "latitude", 5) if in_degrees else ("x", "y", 0)
-    at = f"{across} {point[0]:.10g}, {up} {point[1]:.10g}"
-    if in_degrees and _reaches(city, city.from_lonlat(point[None, ::-1])[0], radius_m):
-        return f"{site} has longitude and latitude swapped: it says {at}"
-    (west, south), (east, north) = _corners(city, in_degrees=in_degrees).round(digits) + 0.0
-    return (
-        f"{site} at {at} is outside map '{city.info.name}', which spans "
-        f"{across} {west:.10g} to {east:.10g} and {up} {south:.10g} to {north:.10g}"
-    )
+def _position(point: Floats, in_degrees: bool) -> str:
+    across, up = ("longitude", "latitude") if in_degrees else ("x", "y")
+    return f"{across} {point[0]:.10g}, {up} {point[1]:.10g}"

@@ -5,7 +5,7 @@ from contextlib import suppress
 from xml.etree.ElementTree import Element
 
 from vectwin.sumo_scenarios.maps.map import Map
-from vectwin.sumo_scenarios.xml_stream import children
+from vectwin.sumo_scenarios.xml_stream import children, root_of
 
 FLOW_S = 86_400.0
 """How long SUMO runs a flow that has no end."""
@@ -17,6 +17,15 @@ def seconds(time: str) -> float:
     return sum(
         unit_s * float(part) for unit_s, part in zip((1, 60, 3600, 86400), parts, strict=False)
     )
+
+
+def clock_start_s(city: Map) -> float:
+    """SUMO's clock starts at the scenario's begin, or else at the time of its saved state."""
+    scenario = city.info.scenario
+    if scenario and "begin" not in scenario.options:
+        for name in scenario.files.get("load-state", ()):
+            return seconds(root_of(city.folder / name).get("time", "0"))
+    return scenario.begin_s if scenario else 0.0
 
 
 def departure_span_s(city: Map) -> tuple[float, float] | None:

@@ -9,7 +9,7 @@ import pytest
 
 from vectwin.bridge.children import Children
 from vectwin.bridge.session import open_loop
-from vectwin.bridge.traffic.closures import closed_edges
+from vectwin.sumo_scenarios.map_settings import closed_edges
 from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.sumo_scenarios.scenario import build_scenario
 from vectwin.tools.runs.controllers import open_controllers

@@ -83,7 +83,7 @@ def test_site_files(fresh, file, edits):
     path = fresh() / file[0]
     path.write_bytes(damaged(file[1], edits))
     with may_refuse(edits):
-        sites, names = read_sites(path, open_map("helsinki"), Rsu())
+        sites, names, *_ = read_sites(path, open_map("helsinki"), Rsu())
         assert_finite(sites)
         assert len(sites) == len(names) > 0
 

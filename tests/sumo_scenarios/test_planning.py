@@ -9,10 +9,11 @@ from scipy.spatial.distance import pdist
 from vectwin.sumo_scenarios.maps.buildings import walls_of
 from vectwin.sumo_scenarios.rsus.placement import covered_share, sites_at
 from vectwin.sumo_scenarios.scenario import build_scenario
+from vectwin.tools.runs.config_files import read_config
 from vectwin.twin.formats import VEHICLE_SAMPLE
 from vectwin.twin.radio.coverage import reception
 from vectwin.twin.runtime.errors import InputError
-from vectwin.twin.settings.parsing import as_choices, resolve
+from vectwin.twin.settings.parsing import as_choices, resolve, to_toml
 from vectwin.twin.world import Twin
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "compare_placements.py"
@@ -54,6 +55,47 @@ def test_a_coverage_target_stops_at_the_first_site_that_meets_it():
     assert np.array_equal(build_scenario(as_choices(scenario.settings)).sites, scenario.sites)
 
 
+RADIO = {
+    "vehicle.transmit_power_w": 0.02,
+    "radio.band_mhz": 400.0,
+    "radio.reuse": 3,
+    "radio.noise_dbm_per_hz": -150.0,
+    "radio.antenna_gain_db": -4.0,
+    "radio.carrier_ghz": 28.0,
+    "radio.pathloss": "tr38901-uma",  # which also raises the masts
+    "rsu.height_m": 30.0,
+    "rsu.radius_m": 120.0,
+}
+
+
+@pytest.mark.parametrize("plan", [{}, {"preset": "paper"}, {"map": "road", "rsu.coverage": 0.95}])
+def test_radio_settings_and_the_mix_leave_the_sites_where_they_are(plan):
+    usual = places(build_scenario(plan))
+    for key, value in (RADIO | {"traffic.trucks": 0.3}).items():
+        assert np.array_equal(places(build_scenario(plan | {key: value})), usual), key
+    sites = build_scenario(plan | RADIO).sites
+    assert set(sites[["height_m", "radius_m"]].tolist()) == {(30, 120)}
+
+
+def test_replanning_follows_the_radio_and_meets_the_target_again():
+    short = {"map": "road", "rsu.coverage": 0.95, "rsu.radius_m": 120.0}
+    kept, replanned = build_scenario(short), build_scenario(short | {"rsu.replan": True})
+    assert len(kept.sites) == 4
+    assert "set rsu.replan=true" in kept.warnings[0]
+    assert len(replanned.sites) >= 0.95 * 2000 / 240
+    assert replanned.warnings == ()
+
+
+@pytest.mark.parametrize("replan", [False, True])
+def test_a_saved_config_keeps_its_sites_also_from_before_replan_existed(tmp_path, replan):
+    scenario = build_scenario({"map": "road", "rsu.radius_m": 120.0, "rsu.replan": replan})
+    saved = to_toml(scenario.settings).replace("replan = true", "")
+    (tmp_path / "config.toml").write_text(saved)
+    again = build_scenario(read_config(tmp_path / "config.toml"))
+    assert np.array_equal(again.sites, scenario.sites)
+    assert np.array_equal(places(again), places(build_scenario({"map": "road"}))) != replan
+
+
 def test_a_hot_spot_draws_the_first_site():
     spot = (300.0, 300.0)
     drawn = build_scenario({"rsus": 1, "traffic.hot_spots": ((*spot, 100.0, 0.9),)})
@@ -64,7 +106,10 @@ def test_a_hot_spot_draws_the_first_site():
 @pytest.mark.parametrize(
     ("choices", "message"),
     [
-        ({"rsu.coverage": 0.5, "radio.band_mhz": 5.0}, "would cover only 0.000 of the traffic"),
+        (
+            {"rsu.coverage": 0.5, "radio.band_mhz": 5.0, "rsu.replan": True},
+            "would cover only 0.000 of the traffic",
+        ),
         ({"rsus": 2000}, r"has room for \d+ RSUs, not 2000"),
         ({"rsus": 9, "rsu.coverage": 0.95}, "rsus is 9, but rsu.coverage=0.95 gives 4 RSUs"),
     ],

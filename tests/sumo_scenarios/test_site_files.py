@@ -1,12 +1,14 @@
 import json
 
 import numpy as np
+import polars as pl
 import pytest
 import sumolib
 
 from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.sumo_scenarios.rsus.sites import read_sites
 from vectwin.sumo_scenarios.scenario import build_scenario
+from vectwin.tools.maps.geojson import to_geojson
 from vectwin.tools.runs.run import run_scenario
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.parsing import checked_in, read_toml
@@ -44,7 +46,7 @@ def read(tmp_path):
 
 
 def test_sites_stand_where_sumo_projects_them_with_their_own_equipment(read):
-    sites, names = read(CLEAN)
+    sites, names, *_ = read(CLEAN)
     net = sumolib.net.readNet(str(HELSINKI.net))
     expected = [net.convertLonLat2XY(24.9442, 60.1704), net.convertLonLat2XY(24.9495, 60.1678)]
     assert np.allclose(sites[["x", "y"]].tolist(), expected, rtol=0, atol=0.001)
@@ -79,7 +81,7 @@ SAME = {
 
 @pytest.mark.parametrize("content", SAME.values(), ids=SAME)
 def test_files_as_people_save_them_read_like_the_clean_one(read, content):
-    (sites, names), (clean_sites, clean_names) = read(content), read(CLEAN)
+    (sites, names, *_), (clean_sites, clean_names, *_) = read(content), read(CLEAN)
     assert (sites.tolist(), names) == (clean_sites.tolist(), clean_names)
 
 
@@ -101,6 +103,46 @@ def test_metres(read, content):
     assert read(content)[0][["x", "y"]].tolist() == [(509.5, 1129.91)]
 
 
+CITY_WIDE = {
+    "CSV": CLEAN + "Kotka,26.94,60.47,fast,1,0\n" * 2500 + "Planned,,\n",
+    "GeoJSON": collection(
+        *[point([26.94, 60.47], cpu_ghz="fast", radius_km=3)] * 2500,
+        *(FIRST, {"geometry": None}, SECOND),
+    ),
+}
+
+
+@pytest.mark.parametrize("content", CITY_WIDE.values(), ids=CITY_WIDE)
+def test_a_city_wide_list_gives_those_that_reach_the_map_and_counts_the_rest(read, content):
+    listed, clean = read(content), read(CLEAN)
+    assert (listed.sites.tolist(), listed.names) == (clean.sites.tolist(), clean.names)
+    assert (listed.left_out, clean.left_out) == (2501, 0)
+
+
+def test_a_site_reaches_the_map_by_its_own_range(read):
+    listed = read("x,y,radius\n2400,0,500\n2400,0,\n2200,0,\n2200,0,100\n", open_map("road"))
+    assert listed.sites[["x", "radius_m"]].tolist() == [(2400, 500), (2200, 300)]
+
+
+def test_a_name_never_refuses_a_file(read):
+    assert read(f"x,y,name\n500,500,{'n' * 81}\n600,600,\x1bQuay\n").names == ["n" * 80, "Quay"]
+
+
+def test_the_users_columns_reach_the_runs_table_and_the_geojson(tmp_path):
+    path = tmp_path / "poles.csv"
+    path.write_text("pole_id,x,y,kind\n007,500,0,lamp\n008,9000,0,lamp\n009,900,0,\n")
+    quick = {"sumo": "libsumo", "in_process": True, "duration": 2.0, "traffic.warm_up_s": 5.0}
+    choices = quick | {"map": "road", "offload": "greedy", "dispatch": "none"}
+    scenario = build_scenario(choices | {"rsu.sites": str(path)})
+    columns = {"pole_id": ["007", "009"], "kind_listed": ["lamp", None]}
+    summary = run_scenario(scenario, tmp_path)
+    assert "2 of the 3 sites in poles.csv reach the map; 1 left out" in summary["warnings"]
+    table = pl.read_parquet(tmp_path / "sites.parquet")
+    assert table.select(*columns).to_dict(as_series=False) == columns
+    path.write_bytes(to_geojson(scenario))
+    assert read_sites(path, scenario.map, Rsu()).columns == columns
+
+
 REFUSED = [
     ("", "is empty"),
     ("lon,lat\n", "lists no sites"),
@@ -110,10 +152,13 @@ REFUSED = [
     (CLEAN.replace("lon,lat", "lat,lon"), "line 2: site 'Töölö' has longitude and latitude swap"),
     ("x,y\n60.1704,24.9442\n", "line 2: the site has longitude and latitude swapped"),
     (collection(FIRST, point([60.1678, 24.9495])), "feature 2: the site has longitude and lat"),
-    (CLEAN + "Kotka,26.94,60.47\n", "line 4: site 'Kotka' at .* is outside map 'helsinki'"),
+    ("name,lon,lat\nKotka,26.94,60.47\n", "line 2: site 'Kotka' at .* is outside map 'helsinki'"),
     ("lon,lat\n24.94,600\n", "line 2: .* is outside map"),
     (collection(point([13.4, 52.5])), "feature 1: .* is outside map"),
-    ("x,y\n500,500\n\n5000,500\n", "line 4: .* outside map 'helsinki', which spans x -1 to 1040"),
+    (
+        "x,y\n\n5000,500\n-900,0\n",
+        "line 3: .* which spans x -1 to 1040 .* and so are all the others",
+    ),
     ("lon,lat\n24,9442,60,1704\n", "line 2: 4 values under 2 headings"),
     ("x,y\n500,\n", "line 2: y is missing"),
     ("x,y\n500,north\n", "line 2: y must be a decimal number, not 'north'"),
@@ -124,13 +169,11 @@ REFUSED = [
     ("x,y,radius (km)\n500,500,0.3\n", r"line 1: 'radius \(km\)' is not understood"),
     ("x,y,hieght\n500,500,8\n", "line 1: 'hieght' is not understood; call it height_m"),
     ("x,y,radius,range\n500,500,80,90\n", "line 1: both 'radius' and 'range' give radius_m"),
-    (f"x,y,name\n500,500,{'n' * 81}\n", "line 2: a name is up to 80"),
-    ("x,y,name\n500,500,\x1b[2J\n", "line 2: .* no control codes"),
     ('x,y,name\n500,500,"Quay\n600,600,Pier\n', "line 2: .*quote"),
     ("x,y\n" + "500,500\n" * 2001, "more than the 2,000 sites"),
     ('{"type": "FeatureCollection",\n"features": [', "line 2: not JSON"),
     ('{"sites": []}', "not GeoJSON"),
-    (collection(FIRST, {"geometry": None}), "feature 2 has no geometry"),
+    (collection(FIRST, {"type": "Feature"}), "feature 2 has no geometry"),
     (collection(point([24.94])), "feature 1: a point needs two coordinates"),
     (collection(FIRST, crs={"properties": {"name": "mine"}}), "unknown coordinate system"),
 ]

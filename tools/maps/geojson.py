@@ -12,7 +12,7 @@ from vectwin.twin.runtime.arrays import Rows
 
 
 def site_facts(scenario: Scenario) -> list[dict[str, Any]]:
-    """Each site's name and equipment, under the headings of a site file."""
+    """Each site's name, equipment and listed columns, under the headings of a site file."""
     return [
         {
             "name": name,
@@ -20,7 +20,8 @@ def site_facts(scenario: Scenario) -> list[dict[str, Any]]:
             "radius_m": float(site["radius_m"]),
             "height_m": float(site["height_m"]),
         }
-        for site, name in zip(scenario.sites, scenario.names, strict=True)
+        | {heading: values[number] for heading, values in scenario.site_columns.items()}
+        for number, (site, name) in enumerate(zip(scenario.sites, scenario.names, strict=True))
     ]
 
 

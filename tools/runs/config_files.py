@@ -11,7 +11,12 @@ _SPELT_OUT = {"map", "preset", "offload", "radio.pathloss", "rsu.height_m", "lea
 
 
 def read_config(config: Path) -> Choices:
-    return checked_in(config, _parts(config)[0])
+    choices = checked_in(config, _parts(config)[0])
+    if choices.keys() >= _SPELT_OUT and "rsu.replan" not in choices:
+        from vectwin.tools.runs.saved_settings import with_replan
+
+        return with_replan(choices)
+    return choices
 
 
 def overridden(file: Choices, given: Choices) -> Choices:

@@ -10,9 +10,9 @@ import msgspec
 
 from vectwin.bridge.protocol import Role
 from vectwin.controllers.catalog import LEARNERS
+from vectwin.sumo_scenarios.map_settings import map_defaults
 from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.sumo_scenarios.maps.map import Map
-from vectwin.sumo_scenarios.scenario import map_defaults
 from vectwin.tools import paper_grid
 from vectwin.tools.runs.applicability import Use
 from vectwin.tools.runs.inert_settings import refuse_inert_in_all

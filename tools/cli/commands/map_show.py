@@ -61,9 +61,10 @@ def show(
     from vectwin.tools.maps.sinr_figure import save_figure
     from vectwin.twin.runtime.files import staged
 
-    scenario = build_scenario(
-        choices | {"dispatch": "none"}
-    )  # nothing runs, so a trace is no conflict
+    # Nothing runs, so a trace is no conflict.
+    scenario = build_scenario(choices | {"dispatch": "none"})
+    for warning in scenario.warnings:
+        display.log.print(f"warning: {warning}")
     out = out or _new_name(scenario.map.info.name)
     with staged(out) as unfinished:
         save_figure(scenario, unfinished, dpi)
@@ -71,14 +72,14 @@ def show(
         with staged(geojson) as unfinished:
             unfinished.write_bytes(to_geojson(scenario))
 
-    sites, covered = (
-        _site_rows(scenario),
-        covered_share(scenario.sites, scenario.map, scenario.settings),
-    )
+    sites = _site_rows(scenario)
+    covered = covered_share(scenario.sites, scenario.map, scenario.settings)
     if as_json:
         files = {"picture": str(out), "geojson": str(geojson) if geojson else None}
         display.print_json(
-            {"map": scenario.map.info.name, "coverage": covered, "sites": sites} | files
+            {"map": scenario.map.info.name, "coverage": covered, "sites": sites}
+            | files
+            | {"warnings": scenario.warnings}
         )
         return
     if sites:
