@@ -110,6 +110,13 @@ def find_policy(role: Role, name: str, shipped_for: str = "") -> Policy:
     return Policy(weights.about.algorithm, weights)
 
 
+def checkpoint_file(role: Role, name: str) -> Path | None:
+    """The file of the weights that `name` stands for, unless they are shipped or there are none."""
+    if name.lower() in LEARNERS[role] or not find_policy(role, name).weights:
+        return None
+    return Path(name, BEST) if Path(name).is_dir() else Path(name)
+
+
 def hosted_policy(role: Role, name: str) -> Policy:
     """For our own hosts, which no message may talk into running a user's code."""
     if is_external(name):

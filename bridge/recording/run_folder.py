@@ -2,6 +2,8 @@
 
 import io
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from functools import cache
 from importlib.metadata import version
@@ -11,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 import polars as pl
+from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
 from vectwin.twin.runtime.errors import InputError
@@ -22,6 +25,7 @@ if TYPE_CHECKING:  # reading a run loads neither the model nor the maps
     from vectwin.sumo_scenarios.scenario import Scenario
 
 FORMAT = 1
+LOCK = ".lock"
 _PACKAGES = ("vectwin", "eclipse-sumo", "numba", "numpy", "scipy", "torch")
 
 Outcome = Literal["running", "complete", "failed", "interrupted"]
@@ -61,6 +65,19 @@ def _claimed(folder: Path) -> bool:
     return True
 
 
+@contextmanager
+def held(folder: Path, what: str) -> Iterator[None]:
+    """Keep any other sweep or training, as `what` says, out of the folder."""
+    try:
+        lock = FileLock(folder / LOCK).acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"another {what} is running in {folder}") from None
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+    with lock:
+        yield
+
+
 def write_json(path: Path, value: Any) -> None:
     with staged(path) as unfinished:
         unfinished.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
@@ -74,9 +91,24 @@ def write_settings(folder: Path, settings: Settings) -> None:
 def read_settings(folder: Path) -> Settings:
     path = folder / "config.toml"
     try:
-        return msgspec.convert(read_toml(path), Settings)
+        return msgspec.convert(with_moved_trainings(read_toml(path), folder), Settings)
     except msgspec.ValidationError as error:
         raise InputError(f"{path} is damaged: {error}") from None
+
+
+def with_moved_trainings(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The settings of a sweep's run name the sweep's trainings, wherever the sweep now lies."""
+    found = {}
+    for role in table.keys() & {"offload", "dispatch"}:
+        named = Path(str(table[role]))
+        moved = folder.resolve().parent.parent / "trainings" / named.name
+        if (
+            named.parent.name == "trainings"
+            and folder.resolve().parent.name == "runs"
+            and moved.is_dir()
+        ):
+            found[role] = str(moved)
+    return table | found
 
 
 def write_parquet(frame: pl.DataFrame, path: Path) -> None:

@@ -45,10 +45,12 @@ class _Folder:
         self._package = f"_policy_{hashlib.sha256(bytes(root)).hexdigest()[:8]}"
         self._built_ins = vars(builtins) | {"__import__": self._import}
         sys.meta_path.insert(0, self)
-        sys.path.append(str(root))  # last, for what imports by name, as torch.load does
 
     def fresh(self, policy: UserPolicy) -> ModuleType:
         with self._lock:
+            if str(self._root) not in sys.path:
+                # Last, for what imports by name, as torch.load does.
+                sys.path.append(str(self._root))
             for name in list(sys.modules):
                 if name.partition(".")[0] == self._package:
                     del sys.modules[name]

@@ -17,6 +17,7 @@ from vectwin.bridge.wire_settings import from_wire
 from vectwin.controllers.catalog import user_policy
 from vectwin.controllers.interface import Bids, BreachError, Observation, Outcomes, Question
 from vectwin.controllers.offloading.aggregation import federated_model
+from vectwin.controllers.serving import reads
 from vectwin.controllers.serving.loader import import_module
 from vectwin.controllers.serving.server import serve
 from vectwin.controllers.serving.watchdog import HangError, PolicyThread, users_traceback
@@ -154,10 +155,17 @@ class _InAProcess(UserController):
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
 
+    def answer(self, message: protocol.Message) -> protocol.Message:
+        answer = super().answer(message)
+        if isinstance(message, protocol.EndEpisode):  # the last moment before it is killed
+            reads.send_report()
+        return answer
+
 
 if __name__ == "__main__":
     given, root, side, address = sys.argv[1:]
     sys.path.append(root)
     faulthandler.enable()
     faulthandler.register(signal.SIGALRM)
+    reads.begin_report(given)
     serve(_InAProcess(cast(Role, side), given), address)

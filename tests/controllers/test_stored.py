@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from vectwin.bridge.recording.run_folder import read_settings
 from vectwin.controllers.catalog import find_policy
 from vectwin.controllers.checkpoints import read_weights
 from vectwin.tools.runs.run import run_scenario
@@ -35,6 +36,15 @@ def test_a_stored_training_goes_on(stored, tmp_path):
     train(log, folder, tick=lambda: None, report=lambda _: None)
     assert [log.curve[0], log.curve[1].episodes] == [*before, 2]
     assert read_weights(folder / "state.safetensors").about.episodes == 2
+
+
+def test_the_best_weights_are_scored_anew_on_resuming(tmp_path):
+    folder = shutil.copytree(STORED / "training-1-offload", tmp_path / "training")
+    log = resumed_log(folder, "offload", {}, None)
+    log.curve[0] = replace(log.curve[0], held_out=1e6)  # as another model might have scored them
+    best = train(log, folder, tick=lambda: None, report=lambda _: None)["best"]
+    assert best["episodes"] == 1
+    assert best["held_out"] <= read_settings(folder).tasks.reward
 
 
 def test_a_newer_training_or_checkpoint_is_refused_by_name(tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -143,8 +144,21 @@ def test_a_sweep_that_is_killed_three_times_repeats_nothing(launch, command, tmp
     assert table(out).equals(unbroken)
 
 
-def test_a_sweep_outlives_a_worker_of_a_real_scheduler(launch, tmp_path, unbroken):
+def test_a_sweep_outlives_a_worker_of_a_real_scheduler_with_tls(
+    launch, tmp_path, unbroken, monkeypatch
+):
     write_inputs(tmp_path, MANY)
+    page = (Path(__file__).parents[2] / "docs/sweeps.md").read_text()
+    make, exports = re.findall(r"(?s)```sh\n((?:\(umask|export DASK).*?)```", page)
+    listed = subprocess.run(
+        ["bash", "-ec", f"{make}{exports}env"],
+        env=os.environ | {"HOME": str(tmp_path)},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    for name, value in re.findall(r"(?m)^(DASK_\w+)=(.*)", listed.stdout):
+        monkeypatch.setenv(name, value)
     dask, contact, cluster = Path(sys.executable).with_name("dask"), tmp_path / "contact.json", []
 
     def start(name, *arguments):
@@ -157,11 +171,12 @@ def test_a_sweep_outlives_a_worker_of_a_real_scheduler(launch, tmp_path, unbroke
         cluster.append(subprocess.Popen(command, cwd=cache.parent, env=environment, **quiet))
 
     try:
-        start("scheduler", "scheduler", "--port", "0")
+        start("scheduler", "scheduler", "--port", "0", "--protocol", "tls")
         for name in ("first", "second"):
-            start(name, "worker", "--nthreads", "1", "--no-nanny")
+            start(name, "worker", "--nthreads", "1", "--no-nanny", "--protocol", "tls")
         wait_until(lambda: contact.exists() and contact.read_text().endswith("}"), cluster[0])
         address = json.loads(contact.read_text())["address"]
+        assert address.startswith("tls://")
         process = launch("sweep", "sweep.toml", "--out", "out", "--scheduler", address, "--json")
         wait_until(lambda: len(finished(tmp_path / "out")) > 40, process)
         cluster[1].kill()

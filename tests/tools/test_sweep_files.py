@@ -120,6 +120,34 @@ def test_an_ablation_back_to_the_plain_default_is_a_training_of_its_own(planned)
     assert len(work.runs) == 2
 
 
+def test_an_axis_that_only_training_reads_gets_a_training_for_each_value(planned):
+    sweep = """
+        grid = {offload = ["mine", "greedy"], learner.learning_rate = [0.0, 0.001, 0.5]}
+        train.mine.algo = "fl-mad3qn"
+    """
+    work = planned(sweep)
+    assert [t.values["learner.learning_rate"] for t in work.trainings] == [0, 0.001, 0.5]
+    assert [entry.trainings for entry in work.plan.runs[:3]] == [[t.key] for t in work.trainings]
+    assert (len(work.plan.runs), len(work.runs)) == (6, 4)  # greedy's one run stands for all
+    with pytest.raises(InputError, match=r"learning_rate is read only in training"):
+        planned(sweep + "train.mine.learner.learning_rate = 0.1")
+
+
+def test_a_policy_travels_with_what_it_names_and_with_the_listed_files(planned, tmp_path):
+    source = "import helper\nload(HERE / 'weights' / 'ppo.pt')\nopen('log.csv', 'a')"
+    files = ["p/helper.py", "p/mine.py", "p/weights/ppo.pt", "data/w.txt"]
+    for name in (*files, "p/log.csv", "p/other.py"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(source * (name == "p/mine.py"))
+    sweep = "files = ['data']\nbase.offload = 'p/mine.py:Mine'"
+    (run,) = planned(sweep).runs
+    assert set(run.sources["offload"].pack().files) == set(files)
+    (tmp_path / "data/w.txt").write_text("1")
+    assert keys(planned(sweep)) != [run.key]
+    with pytest.raises(RunError, match=r"w\.txt has just changed"):
+        run.sources["offload"].pack()
+
+
 def test_a_workers_files_stay_inside_their_folder(tmp_path):
     with pytest.raises(RunError, match="outside"):
         FileBundle("", "", {"../../escaped": b""}).unpack(tmp_path / "run")
@@ -131,8 +159,9 @@ def test_a_stored_sweep_opens_and_a_newer_one_is_refused(tmp_path):
     assert runs["offload", "status"].rows() == [
         ("local", "complete"),
         ("broken.py:Broken", "failed"),
+        ("mine", "complete"),
     ]
-    assert runs["tasks.offloaded"].to_list() == [0, None]
+    assert runs["tasks.offloaded"].to_list()[:2] == [0, None]
     assert "ZeroDivisionError" in runs["cause"][1]
     (tmp_path / "sweep.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(InputError, match="format version 99"):

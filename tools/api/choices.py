@@ -1,6 +1,7 @@
 """From a function's arguments to a scenario, by the command line's rules."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from vectwin.tools.runs.applicability import Use
 from vectwin.tools.runs.config_files import overridden, read_config
 from vectwin.tools.runs.controllers import user_connection
 from vectwin.tools.runs.inert_settings import refuse_inert
+from vectwin.tools.runs.inputs import changed_inputs
 from vectwin.tools.runs.run import ROLES, with_policies
 from vectwin.tools.runs.saved_settings import essential
 from vectwin.twin.runtime.errors import InputError, unknown
@@ -63,6 +65,10 @@ class RunRequest:
         if strict:
             config = Path(base) if isinstance(base, str | os.PathLike) else under
             refuse_inert(Use(self.scenario.settings), named, config)
+        if isinstance(base, str | os.PathLike):
+            roles = tuple(role for role in ROLES if role not in stand_ins)
+            for warning in changed_inputs(Path(base), self.scenario, roles):
+                warnings.warn(warning, stacklevel=3)
 
     def connections(self) -> dict[Role, Connection]:
         return {role: user_connection(role, it, name_of(it)) for role, it in self.objects.items()}

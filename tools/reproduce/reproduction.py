@@ -9,10 +9,12 @@ import tomli_w
 from vectwin.tools.report.tables import interval_text, write_csv, write_latex
 from vectwin.tools.reproduce import dispatch, offloading
 from vectwin.tools.reproduce.claims import Claim
+from vectwin.tools.sweep import results
+from vectwin.tools.sweep.bundles import Source
 from vectwin.tools.sweep.run import run_sweep
 from vectwin.tools.sweep.store import load_sweep
 from vectwin.twin.runtime.errors import InputError, RunError
-from vectwin.twin.runtime.files import staged
+from vectwin.twin.runtime.files import PARTIAL, scratch, staged
 
 PAPERS = {"offloading": offloading, "dispatch": dispatch}
 
@@ -35,12 +37,14 @@ def reproduce_paper(
 
 def conclude(paper: str, out: Path) -> list[Claim]:
     runs = load_sweep(out / "sweep")
-    PAPERS[paper].draw(runs, out / "sweep", out / "figures")
     claims: list[Claim] = list(PAPERS[paper].claims(runs))
     bounds = pl.col("ci95").list.to_struct(fields=["low", "high"]).struct.unnest()
     table = pl.DataFrame(msgspec.json.decode(msgspec.json.encode(claims)), infer_schema_length=None)
-    write_csv(table.select(pl.exclude("ci95"), bounds), out / "claims.csv")
-    write_latex(as_text(claims), out / "claims.tex", left=2)
+    with scratch(out, PARTIAL) as draft:
+        PAPERS[paper].draw(runs, out / "sweep", draft / "figures")
+        write_csv(table.select(pl.exclude("ci95"), bounds), draft / "claims.csv")
+        write_latex(as_text(claims), draft / "claims.tex", left=2)
+        results.put(out, Source.at(draft).pack().files)  # which spares what the user has edited
     return claims
 
 

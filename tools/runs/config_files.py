@@ -12,10 +12,12 @@ _SPELT_OUT = {"map", "preset", "offload", "radio.pathloss", "rsu.height_m", "lea
 
 def read_config(config: Path) -> Choices:
     choices = checked_in(config, _parts(config)[0])
-    if choices.keys() >= _SPELT_OUT and "rsu.replan" not in choices:
+    if choices.keys() >= _SPELT_OUT:
+        from vectwin.bridge.recording.run_folder import with_moved_trainings
         from vectwin.tools.runs.saved_settings import with_replan
 
-        return with_replan(choices)
+        choices = with_moved_trainings(choices, config.parent)
+        return choices if "rsu.replan" in choices else with_replan(choices)
     return choices
 
 

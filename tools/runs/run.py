@@ -1,6 +1,5 @@
 """A whole run: from a user's choices to a folder of results."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -17,6 +16,7 @@ from vectwin.bridge.session import Output, Session, open_loop
 from vectwin.controllers.catalog import LEARNING_DEFAULTS, USER, find_policy, user_policy
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.tools.runs.controllers import Given, open_controllers
+from vectwin.tools.runs.inputs import INPUTS, input_digests, policy_hashes, write_inputs
 from vectwin.tools.runs.value_fitting import fit_value_tables
 from vectwin.twin.runtime.errors import InputError, RunError
 from vectwin.twin.runtime.files import staged
@@ -65,13 +65,17 @@ def open_run(
     settings, given = scenario.settings, given or {}
     if settings.learn and find_policy("offload", settings.offload).algorithm == USER:
         raise InputError("--learn is for our learners; a policy of your own has on_outcomes()")
-    hashes = _hashes(settings, [role for role in ROLES if role not in given])
+    roles = tuple(role for role in ROLES if role not in given)
+    hashes = policy_hashes(settings, roles)
+    inputs = input_digests(settings, roles) if folder else {}
     with ExitStack() as resources:
         children = resources.enter_context(Children())
         controllers = resources.enter_context(open_controllers(settings, children, given))
         controllers.start(scenario, tables=fit_value_tables(scenario))
         parts = Tables(folder) if folder and tables else None
         loop = resources.enter_context(open_loop(scenario, controllers, children, parts, recorder))
+        if folder:
+            write_inputs(folder, inputs)
         output = Output(folder, hashes, tables) if folder else None
         wrap_up = partial(_wrap_up, settings, controllers, folder)
         return Session(scenario, loop, controllers, children, output, wrap_up, resources)
@@ -87,19 +91,6 @@ def _wrap_up(settings: Settings, controllers: Controllers, folder: Path | None, 
     if folder and settings.learn:
         with staged(folder / "learnt.safetensors") as file:
             file.write_bytes(controllers.offloading.ask(Save(resumable=False), Checkpoint).content)
-
-
-def _hashes(settings: Settings, roles: list[Role]) -> dict[str, str]:
-    """Of each learner's weights and each user's file, which a name or a path does not pin down."""
-    contents = {}
-    for role in roles:
-        policy = getattr(settings, role)
-        algorithm, weights = find_policy(role, policy)
-        if weights:
-            contents[algorithm] = weights.to_bytes()
-        elif found := user_policy(policy):
-            contents[f"{found.module}:{found.name}"] = found.source.read_bytes()
-    return {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
 
 
 def completed(summary: dict[str, Any], folder: Path | None = None) -> dict[str, Any]:
@@ -122,6 +113,7 @@ def output_folder(out: Path | None, label: str) -> Iterator[Path]:
     finally:
         config = folder / "config.toml"
         if config.exists() and not config.stat().st_size:
-            config.unlink()
+            for name in (config.name, run_folder.LOCK, INPUTS):
+                (folder / name).unlink(missing_ok=True)
             if not existed:
                 folder.rmdir()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from vectwin.bridge.recording import run_folder
 from vectwin.sumo_scenarios.scenario import Scenario
+from vectwin.tools.runs.inputs import input_digests
 from vectwin.tools.runs.run import completed, run_scenario
 from vectwin.twin.runtime.cache import cached_path
 from vectwin.twin.settings.presets import ALONE, UNDISTURBED
@@ -37,5 +38,6 @@ def record_trace(
 def cached_trace(scenario: Scenario) -> str:
     """The value of `traffic.trace` that replays the scenario's traffic exactly."""
     run = scenario.settings
-    inputs = (scenario.map.digest, run.vehicles, run.traffic, run.seed, run.duration)
+    replayed = input_digests(run, roles=()).get("traffic.trace")  # which its path does not pin down
+    inputs = (scenario.map.digest, run.vehicles, run.traffic, replayed, run.seed, run.duration)
     return str(cached_path("traces", inputs, "tools", partial(record_trace, scenario)))

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from vectwin.twin.runtime.errors import InputError, RunError
 from vectwin.twin.runtime.files import staged
 
 MAX_BYTES = 2 * 2**30
+_LIBRARIES = ("eclipse-sumo", "numba", "numpy", "scipy", "torch")
 _NO_RESULTS = {"__pycache__", "bench", "cli", "report", "viewer"}
 """Folders whose files show results, and decide none."""
 
@@ -38,16 +40,19 @@ class Source(NamedTuple):
     digest: str
     entry: str
     root: Path
-    names: tuple[str, ...]
+    files: dict[str, bytes]  # the digest of each, by its name
 
     @classmethod
-    def of(cls, root: Path, files: Iterable[Path], entry: str = "") -> Source:
-        names, digest = tuple(sorted({str(f.relative_to(root)) for f in files})), hashlib.sha256()
+    def of(
+        cls, root: Path, files: Iterable[Path], entry: str = "", unsent: Iterable[Path] = ()
+    ) -> Source:
+        """The contents of the `unsent` files count in its digest too."""
+        names = sorted({str(file.relative_to(root)) for file in files})
         if sum((root / name).stat().st_size for name in names) > MAX_BYTES:
             raise InputError(f"{root / entry} is above the {MAX_BYTES >> 30} GB that can be sent")
-        for name in names:
-            digest.update(repr((entry, name)).encode() + file_digest(root / name))
-        return cls(digest.hexdigest()[:24], entry, root, names)
+        digests = {name: file_digest(root / name) for name in names}
+        deciding = repr((entry, digests, list(map(file_digest, unsent)))).encode()
+        return cls(hashlib.sha256(deciding).hexdigest()[:24], entry, root, digests)
 
     @classmethod
     def at(cls, path: Path) -> Source:
@@ -57,14 +62,18 @@ class Source(NamedTuple):
         return cls.of(path.parent, [path], path.name)
 
     def pack(self) -> FileBundle:
-        files = {name: (self.root / name).read_bytes() for name in self.names}
+        files = {name: (self.root / name).read_bytes() for name in self.files}
+        for name, content in files.items():
+            if hashlib.sha256(content).digest() != self.files[name]:  # so it fits no key
+                raise RunError(f"{self.root / name} has just changed; repeat the command")
         return FileBundle(self.digest, self.entry, files)
 
 
 @cache
 def install_digest() -> str:
-    """Of all in this installation that can change a result: code, maps and weights."""
-    digest = hashlib.sha256()
+    """Of all in this installation that can change a result: code, maps, weights, libraries."""
+    versions = [version(name).partition("+")[0] for name in _LIBRARIES]  # whatever torch's build
+    digest = hashlib.sha256(repr(versions).encode())
     for folder in map(package_folder, LAYERS):
         for file in sorted(filter(Path.is_file, folder.rglob("*"))):
             if _NO_RESULTS.isdisjoint(file.relative_to(folder).parts[:-1]):

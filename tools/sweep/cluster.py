@@ -2,7 +2,7 @@
 
 import logging
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count, islice
@@ -46,6 +46,10 @@ class Cluster:
             worker.perform, request, list(inputs), *bundles, key=key, priority=-number
         )
         return future
+
+    def call(self, function: Callable[[str], str], argument: str) -> str:
+        """On any one worker."""
+        return str(self._client.submit(function, argument, pure=False).result())
 
     def _send(self, source: Source) -> Future[Any]:
         # As a task, which the scheduler keeps: scattered data would be lost with its worker.
@@ -97,7 +101,7 @@ def open_cluster(workers: int | None, scheduler: str | None) -> Iterator[Cluster
         if scheduler:
             try:
                 client = Client(scheduler, timeout=20, set_as_default=False)
-            except (OSError, ValueError) as error:
+            except (OSError, RuntimeError, TypeError, ValueError) as error:  # also of TLS
                 raise InputError(f"cannot reach a dask scheduler at {scheduler}: {error}") from None
             stack.enter_context(client)
             stack.callback(_dismiss, client)

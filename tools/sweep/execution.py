@@ -1,6 +1,5 @@
 """Runs what a sweep still lacks, and stores each result the moment that it arrives."""
 
-import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -10,8 +9,8 @@ import msgspec
 from distributed import Future
 
 from vectwin.controllers.catalog import BEST
-from vectwin.tools.sweep import store
-from vectwin.tools.sweep.bundles import FileBundle, Source, install_digest
+from vectwin.tools.sweep import results, store
+from vectwin.tools.sweep.bundles import Source, install_digest
 from vectwin.tools.sweep.cluster import Cluster
 from vectwin.tools.sweep.messages import WorkReport, WorkRequest
 from vectwin.tools.sweep.planning import Work, WorkItem
@@ -27,16 +26,23 @@ class Due(NamedTuple):
     trainings: list[WorkItem]
 
 
-def still_due(work: Work, out: Path, tables: bool) -> Due:
-    """What is missing or has failed."""
+def find_results(work: Work, out: Path, probe: results.Probe) -> dict[WorkItem, Path | None]:
+    """Where each run and training has a complete result that still holds."""
+    return {
+        item: results.find_valid(folder_of(item, out), probe, BEST if item.spec else "")
+        for item in (*work.trainings, *work.runs)
+    }
 
-    def lacks(item: WorkItem, tables: bool = False) -> bool:
-        folder = folder_of(item, out)
-        summary = store.read_summary(folder)
-        untabled = tables and "tasks" in summary and not (folder / "tasks").exists()
-        return summary.get("status") != "complete" or untabled
 
-    return Due([r for r in work.runs if lacks(r, tables)], list(filter(lacks, work.trainings)))
+def still_due(work: Work, found: dict[WorkItem, Path | None], tables: bool) -> Due:
+    """What is missing, has failed or is out of date."""
+
+    def lacks(run: WorkItem) -> bool:
+        if not (folder := found.get(run)):
+            return True
+        return tables and "tasks" in store.read_summary(folder) and not (folder / "tasks").exists()
+
+    return Due(list(filter(lacks, work.runs)), [t for t in work.trainings if not found.get(t)])
 
 
 def folder_of(item: WorkItem, out: Path) -> Path:
@@ -133,15 +139,19 @@ def _store(item: WorkItem, outcome: Outcome, out: Path) -> str:
     """Returns the cause if the item has failed."""
     folder = folder_of(item, out)
     failure = {"status": "failed", "cause": outcome.report.cause}
-    results = outcome.results or FileBundle("", "", {store.SUMMARY: msgspec.json.encode(failure)})
-    summary = msgspec.json.decode(results.files[store.SUMMARY])
+    files = (
+        outcome.results.files if outcome.results else {store.SUMMARY: msgspec.json.encode(failure)}
+    )
+    summary = msgspec.json.decode(files[store.SUMMARY])
     cause = "" if summary["status"] == "complete" else summary.get("cause") or summary["status"]
-    if folder.exists():
-        if cause and store.read_summary(folder)["status"] == "complete":
-            return cause  # it was only to gain its tables
-        (folder / store.SUMMARY).unlink(
-            missing_ok=True
-        )  # first, so that the rest counts for nothing
-        shutil.rmtree(folder)
-    results.unpack(folder)
+    if cause and store.read_summary(folder).get("status") == "complete":
+        return cause  # it was only to gain its tables
+    reads = outcome.report.reads
+    for training in item.trainings.values():  # whose weights depend on what it read
+        reads = results.read_reads(folder_of(training, out)) | reads
+    if reads:
+        files = files | {
+            results.READS: msgspec.json.format(msgspec.json.encode(reads, order="sorted"))
+        }
+    results.put(folder, files)
     return cause

@@ -24,3 +24,4 @@ class WorkRequest(msgspec.Struct, frozen=True):
 class WorkReport(msgspec.Struct, frozen=True):
     state: Literal["running", "done", "failed", "refused"]
     cause: str = ""
+    reads: dict[str, str] = {}  # of the user's policies

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from vectwin.bridge.protocol import Role
-from vectwin.controllers.catalog import LEARNERS
+from vectwin.controllers.catalog import LEARNERS, is_external
 from vectwin.sumo_scenarios.map_settings import map_defaults
 from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.sumo_scenarios.maps.map import Map
@@ -20,7 +20,7 @@ from vectwin.tools.runs.run import with_policies
 from vectwin.tools.sweep.bundles import Source, install_digest
 from vectwin.tools.sweep.sources import find_source
 from vectwin.tools.sweep.spec import Spec, TrainingSpec, Value, label_of
-from vectwin.tools.sweep.store import FORMAT, Entry, Plan
+from vectwin.tools.sweep.store import FORMAT, Entry, Label, Plan
 from vectwin.tools.training.trainer import new_log
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.parsing import Choices, as_choices, nested, resolve
@@ -30,6 +30,14 @@ from vectwin.twin.settings.schema import Settings
 _PLACES = ("sumo", "in_process", "hosts", "timeout_s")
 """Settings that change no result, and so no key, unless they are axes."""
 _NOT_INHERITED = ("duration", "dispatch", "learn", "realtime")
+
+
+def _is_for_training(key: str, role: Role, choices: Choices) -> bool:
+    """Whether a training of `role` reads the setting, and a run with `choices` does not."""
+    is_learners = key.startswith("learner.") and key != "learner.price"
+    if is_learners or key == "federation.participation":
+        return role == "offload" and (key == "learner.epsilon_decay" or not choices.get("learn"))
+    return key.startswith("training.")
 
 
 @dataclass(eq=False)
@@ -60,11 +68,15 @@ def plan_work(spec: Spec) -> Work:
     for point in spec.points():
         run = planner.run(point)
         run = runs.setdefault(run.key, run)
-        labels = [point[a].label if a in point else label_of(run.values[a]) for a in planner.axes]
+        labels = [point[a].label if a in point else _label(run, a) for a in planner.axes]
         entries[tuple(labels)] = Entry(run.key, labels, [t.key for t in run.trainings.values()])
     for name in spec.trainings.keys() - planner.used:
         raise InputError(f"no run uses [train.{name}]; give '{name}' as an offload or dispatch")
     refuse_inert_in_all(_uses(spec, [*runs.values(), *planner.trainings.values()]))
+    for axis in sorted(planner.withheld.intersection(planner.axes) - planner.trained_on):
+        raise InputError(
+            f"[grid] {axis} is read only in training, and no training takes its values"
+        )
     plan = Plan(FORMAT, planner.axes, list(entries.values()))
     return Work(plan, list(runs.values()), list(planner.trainings.values()))
 
@@ -79,12 +91,20 @@ def _uses(spec: Spec, items: list[WorkItem]) -> Iterator[tuple[Use, Choices]]:
         yield Use(settings, item.spec.role if item.spec else None), chosen
 
 
+def _label(run: WorkItem, axis: str) -> Label:
+    """Of an axis that the run's own grid leaves out."""
+    readers = (t for role, t in run.trainings.items() if _is_for_training(axis, role, run.choices))
+    return label_of(next(readers, run).values[axis])
+
+
 class _Planner:
     def __init__(self, spec: Spec) -> None:
         self.axes, self._spec = spec.axes, spec
         self.trainings: dict[str, WorkItem] = {}
         self.used: set[str] = set()
-        self._map, self._source = cache(open_map), cache(partial(find_source, spec.files))
+        self.withheld: set[str] = set()  # the settings that no run reads
+        self.trained_on: set[str] = set()
+        self._map, self._source = cache(open_map), cache(partial(find_source, spec))
 
     def run(self, point: dict[str, Value]) -> WorkItem:
         choices, trainings = QUICKEST | {key: value.setting for key, value in point.items()}, {}
@@ -92,6 +112,12 @@ class _Planner:
             if (name := choices.get(role, "")) in self._spec.trainings:
                 trainings[role] = self._training(role, name, point)
                 choices[role] = self._spec.trainings[name].algorithm
+        # A user's policy is told every setting. Any other run is the same for all their values.
+        if not any(is_external(choices.get(role, "")) for role in LEARNERS):
+            roles = {spec.role for spec in self._spec.trainings.values()}
+            withheld = {k for k in choices for role in roles if _is_for_training(k, role, choices)}
+            choices = {key: value for key, value in choices.items() if key not in withheld}
+            self.withheld |= withheld
         if choices.get("learn"):
             choices = with_policies(choices)  # whose defaults belong in the key
         fed = {role: training.key for role, training in trainings.items()}
@@ -108,7 +134,11 @@ class _Planner:
         if spec.role != role:
             raise InputError(f"[train.{name}] trains {spec.role}, so it is no {role} policy")
         self.used.add(name)
-        inherited = self._spec.base | {key: point[key] for key in spec.each if key in point}
+        run = {key: value.setting for key, value in point.items()}
+        axes = [axis for axis in self.axes if axis in point and axis not in spec.choices]
+        each = list(dict.fromkeys(spec.each + [a for a in axes if _is_for_training(a, role, run)]))
+        self.trained_on.update(set(each) - spec.choices.keys())
+        inherited = self._spec.base | {key: point[key] for key in each if key in point}
         choices = {k: v.setting for k, v in inherited.items() if k not in _NOT_INHERITED}
         peer = choices.get("offload") if role == "dispatch" else None
         if peer in self._spec.trainings and "offload" not in spec.choices:
@@ -118,7 +148,7 @@ class _Planner:
             )
         choices = QUICKEST | {"dispatch": "none"} | choices | spec.choices
         choices = new_log(role, choices | {role: spec.algorithm}, None, "").choices
-        title = f"[train.{name}] {self._title(point, spec.each)}".strip()
+        title = f"[train.{name}] {self._title(point, each)}".strip()
         training = self._item(choices, title, {"training": [role, spec.episodes]})
         training.spec = spec
         return self.trainings.setdefault(training.key, training)
@@ -134,12 +164,12 @@ class _Planner:
                 raise InputError("a sweep runs without gui and without federation.addresses")
             named = [(k, values[k]) for k in ("map", *LEARNERS, "rsu.sites", "traffic.trace")]
             named += [(f"map {n}", m) for n, m in enumerate(values["training.more_maps"])]
-            sources = {k: source for k, name in named if (source := self._source(k, name))}
+            peers = tuple(values[role] for role in LEARNERS if is_external(values[role]))
+            sources = {k: found for k, name in named if (found := self._source(k, name, peers))}
         except InputError as error:
             raise InputError(f"{title}: {error}" if title else str(error)) from None
         deciding = {k: v for k, v in values.items() if k not in _PLACES or k in self.axes}
         deciding |= {key: source.digest for key, source in sources.items()}
-        sources = {key: source for key, source in sources.items() if source.names}
         # A training on the paper's grid takes turns over three fleets unless one is chosen.
         chosen = on_grid and "vehicles" in choices
         return WorkItem(

@@ -1,16 +1,19 @@
 """A whole sweep, from its file to its folder, with its progress shown."""
 
 import time
+from contextlib import ExitStack
 from datetime import timedelta
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from vectwin.bridge.recording.run_folder import write_json
+from vectwin.bridge.recording.run_folder import held, write_json
+from vectwin.controllers.serving.reads import current_digest
 from vectwin.tools.cli import display
-from vectwin.tools.sweep import store
+from vectwin.tools.sweep import results, store
 from vectwin.tools.sweep.cluster import Cluster, open_cluster
 from vectwin.tools.sweep.estimate import efforts, estimate_s
-from vectwin.tools.sweep.execution import Due, execute, rehearse, still_due
+from vectwin.tools.sweep.execution import Due, execute, find_results, folder_of, rehearse, still_due
 from vectwin.tools.sweep.planning import Work, plan_work
 from vectwin.tools.sweep.spec import read_spec
 from vectwin.twin.runtime.errors import InputError
@@ -41,23 +44,32 @@ def run_sweep(
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
 
-    if dry_run or not out:
-        due, seconds = still_due(work, out, tables) if out else Due(work.runs, work.trainings), 0.0
-        if any(due):
-            with open_cluster(workers, scheduler) as cluster:
-                _check(file, due, cluster)
-                seconds = estimate_s(due, cluster)
-        return _counts(work, due) | {"due": len(due.runs), "estimate_s": seconds}
+    with ExitStack() as stack:
+        if out and not dry_run:
+            stack.enter_context(held(out, "sweep"))
 
-    with store.held(out):
-        due, failed = still_due(work, out, tables), 0
-        if not any(due):
-            write_json(out / store.PLAN, work.plan)
-        else:
-            with open_cluster(workers, scheduler) as cluster:
-                _check(file, due, cluster)
-                write_json(out / store.PLAN, work.plan)
-                failed = _follow(due, cluster, out, tables)
+        @cache
+        def cluster() -> Cluster:
+            opened = stack.enter_context(open_cluster(workers, scheduler))
+            if not opened.slots():
+                display.log.print("waiting for workers to join the scheduler")
+            return opened
+
+        @cache
+        def probe(name: str) -> str:
+            return cluster().call(current_digest, name) if scheduler else current_digest(name)
+
+        found = find_results(work, out, probe) if out else {}
+        due = still_due(work, found, tables)
+        if any(due):
+            _check(file, due, cluster())
+        if dry_run or not out:
+            seconds = estimate_s(due, cluster()) if any(due) else 0.0
+            return _counts(work, due) | {"due": len(due.runs), "estimate_s": seconds}
+        for item, valid in found.items():
+            results.settle(folder_of(item, out), valid)
+        write_json(out / store.PLAN, work.plan)
+        failed = _follow(due, cluster(), out, tables) if any(due) else 0
     return _counts(work, due) | {"ran": len(due.runs) - failed, "failed": failed, "out": str(out)}
 
 
@@ -68,8 +80,6 @@ def _counts(work: Work, due: Due) -> dict[str, Any]:
 
 
 def _check(file: Path, due: Due, cluster: Cluster) -> None:
-    if not cluster.slots():
-        display.log.print("waiting for workers to join the scheduler")
     with display.progress_bar() as bar:
         row = bar.add_task("Checking the grid (the first time also compiles)", total=None)
         try:

@@ -1,6 +1,7 @@
 """A sweep file, with each of its keys and values checked."""
 
 import math
+import os
 import re
 from collections.abc import Iterator
 from itertools import product
@@ -40,6 +41,7 @@ class Spec(NamedTuple):
     trainings: dict[str, TrainingSpec]
     tables: bool
     files: list[Path]  # that the user's policies read
+    folder: Path  # of the file
 
     @property
     def axes(self) -> list[str]:
@@ -102,10 +104,13 @@ def _spec(table: dict[str, Any], folder: Path) -> Spec:
         for key, values in grid.items():
             if len(set(values)) < len(values):
                 raise InputError(f"[grid] {key} lists a value twice")
-    files = [(folder / name).resolve() for name in file.files]
-    for missing in (path for path in files if not path.is_file()):
-        raise InputError(f"files: {missing} is not a file")
-    return Spec(base, grids, trainings, file.tables, files)
+    # Not resolved: a policy looks for a link where the link is.
+    paths = [Path(os.path.normpath(folder.resolve() / Path(n).expanduser())) for n in file.files]
+    for missing in (path for path in paths if not path.exists()):
+        raise InputError(f"files: {missing} is not a file or a folder")
+    found = (each for path in paths for each in (path, *sorted(path.rglob("*"))))
+    files = [each for each in found if each.is_file() and "__pycache__" not in each.parts]
+    return Spec(base, grids, trainings, file.tables, files, folder.resolve())
 
 
 def _lists(grid: dict[str, Any]) -> Iterator[tuple[str, list[Any] | range]]:

@@ -1,13 +1,11 @@
 """A sweep's folder: its plan, a run's folder for each key, and the trainings that fed them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 import polars as pl
-from filelock import FileLock, Timeout
 
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.runtime.files import read_versioned
@@ -85,16 +83,3 @@ def check_folder(folder: Path) -> None:
         read_plan(folder)
     elif folder.is_file() or any(folder.glob("[!.]*")):
         raise InputError(f"{folder} already exists and is not a sweep; choose another --out")
-
-
-@contextmanager
-def held(folder: Path) -> Iterator[None]:
-    """Keep other sweeps out of the folder."""
-    try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"another sweep is running in {folder}") from None
-    except OSError as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
-    with lock:
-        yield

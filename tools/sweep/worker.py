@@ -21,6 +21,7 @@ from msgspec.structs import replace
 
 from vectwin.bridge.children import Children
 from vectwin.bridge.connections.transport import TUNING
+from vectwin.controllers.catalog import is_external
 from vectwin.tools.sweep.bundles import FileBundle, Source
 from vectwin.tools.sweep.messages import WorkReport, WorkRequest
 from vectwin.tools.sweep.store import SUMMARY
@@ -33,6 +34,7 @@ SETTING_UP = 10
 LEAST_SETTING_UP_S = 300.0
 """Or a short `timeout_s`, which is meant for a policy, would cut the first compilation off."""
 KEPT_INPUTS = 16
+POLICY_FILES = "policy"
 _GLANCE_MS = 100
 
 
@@ -58,7 +60,7 @@ class _Runner:
         command = [sys.executable, "-P", "-m", "vectwin.tools.sweep.worker_process", address]
         cache = {"VECTWIN_CACHE": str(cache_folder(""))}  # absolute, as it changes its folder
         self._child = children.start("its process", command, os.environ | TUNING | cache)
-        self._inputs: list[Path] = []
+        self._inputs: dict[Path, dict[Path, int]] = {}
 
     def carry_out(self, request: WorkRequest, bundles: dict[str, FileBundle]) -> Outcome:
         out, started = self._folder / "out", time.perf_counter()
@@ -76,11 +78,19 @@ class _Runner:
                 patience_s, least_s = request.patience_s, 0.0
         results = Source.at(out).pack() if report.state == "done" and out.exists() else None
         shutil.rmtree(out, ignore_errors=True)
+        policies = [
+            key for key, bundle in bundles.items() if is_external(bundle.entry.rpartition("/")[2])
+        ]
+        written = {n: c for key in policies for n, c in self._take_written(bundles[key]).items()}
         while len(self._inputs) > KEPT_INPUTS:
-            shutil.rmtree(self._inputs.pop(0))
+            self._discard(next(iter(self._inputs)))
         if results:
-            results.files[SUMMARY] = self._plain(results.files[SUMMARY].decode()).encode()
-        report = replace(report, cause=self._plain(report.cause))
+            summary = msgspec.json.decode(results.files[SUMMARY])
+            if "cause" in summary:
+                summary["cause"] = _advised(summary["cause"], policies)
+            text = msgspec.json.format(msgspec.json.encode(summary)).decode()
+            results.files.update(written | {SUMMARY: f"{self._plain(text)}\n".encode()})
+        report = replace(report, cause=self._plain(_advised(report.cause, policies)))
         return Outcome(report, results, time.perf_counter() - started)
 
     def _plain(self, text: str) -> str:
@@ -89,12 +99,27 @@ class _Runner:
 
     def _place(self, bundle: FileBundle) -> Path:
         folder = self._folder / bundle.digest
-        if folder in self._inputs:
-            self._inputs.remove(folder)
-        else:
+        if folder not in self._inputs:
             bundle.unpack(folder)
-        self._inputs.append(folder)
+            self._inputs[folder] = _stamps(folder)
+        self._inputs[folder] = self._inputs.pop(folder)  # the latest used comes last
         return folder
+
+    def _take_written(self, bundle: FileBundle) -> dict[str, bytes]:
+        """What a policy wrote into its copy of its folder, where no later run may find it."""
+        folder = self._folder / bundle.digest
+        if (stamps := _stamps(folder)) == self._inputs[folder]:
+            return {}
+        changed = (
+            file for file, stamp in stamps.items() if stamp != self._inputs[folder].get(file)
+        )
+        written = {f"{POLICY_FILES}/{f.relative_to(folder)}": f.read_bytes() for f in changed}
+        self._discard(folder)
+        return written
+
+    def _discard(self, folder: Path) -> None:
+        del self._inputs[folder]
+        shutil.rmtree(folder)
 
     def _await(self, event: zmq.PollEvent, seconds: float, least_s: float) -> None:
         """For `seconds`, and on until `least_s` unless a signal has paused the process."""
@@ -110,6 +135,20 @@ class _Runner:
 
     def close(self) -> None:
         self._resources.close()
+
+
+def _stamps(folder: Path) -> dict[Path, int]:
+    files = (file for file in folder.rglob("*") if "__pycache__" not in file.parts)
+    return {file: file.stat().st_mtime_ns for file in files if file.is_file()}
+
+
+def _advised(cause: str, policies: list[str]) -> str:
+    if policies and re.search("FileNotFoundError|ModuleNotFoundError|No such file", cause):
+        cause += (
+            " (a sweep runs a policy in a copy of its folder; "
+            "list the files that it needs under `files` in the sweep file)"
+        )
+    return cause
 
 
 _idle: SimpleQueue[_Runner] = SimpleQueue()

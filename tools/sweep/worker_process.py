@@ -14,11 +14,13 @@ import msgspec
 import polars as pl
 import zmq
 from filelock import FileLock
+from msgspec.structs import replace
 
 from vectwin.bridge.children import Children
 from vectwin.bridge.recording import run_folder
 from vectwin.bridge.session import open_traffic
 from vectwin.controllers.catalog import LEARNERS, is_external
+from vectwin.controllers.serving.reads import recorded
 from vectwin.sumo_scenarios.scenario import Scenario, build_scenario
 from vectwin.tools import paper_grid
 from vectwin.tools.runs.controllers import open_controllers
@@ -30,11 +32,12 @@ from vectwin.tools.sweep.store import SUMMARY
 from vectwin.tools.training import trainer
 from vectwin.twin.runtime.cache import cache_folder
 from vectwin.twin.runtime.errors import InputError, RunError
-from vectwin.twin.settings.parsing import Choices, as_choices, checked, resolve
+from vectwin.twin.settings.parsing import PATH_KEYS, Choices, as_choices, checked, resolve
 
 GRID_WORLDS = 100
 """That a run on the paper's grid averages over. Each seed has its own."""
 TICK_S = 0.2
+_FILE_SETTINGS = (*PATH_KEYS, "training.more_maps")
 
 Tick = Callable[..., None]
 
@@ -50,6 +53,10 @@ def _choices(request: WorkRequest) -> Choices:
             os.chdir(root)
             inputs[role] = inputs[role] if ".py:" in policy else policy
     return choices | inputs
+
+
+def _user_policies(request: WorkRequest) -> tuple[str, ...]:
+    return tuple(filter(is_external, (request.choices.get(role, "") for role in LEARNERS)))
 
 
 def _scenario(request: WorkRequest) -> Scenario:
@@ -102,11 +109,14 @@ def train(request: WorkRequest, out: Path, tick: Tick) -> None:
     log = trainer.new_log(request.role, _choices(request), request.episodes, "vectwin sweep")
     with FileLock(folder.with_suffix(".lock")):
         folder.mkdir(exist_ok=True)
-        if (folder / trainer.STATE).exists():
-            log.curve.extend(trainer.resumed_log(folder, request.role, {}, None).curve)
+        if not _user_policies(request):  # or what they read for the earlier laps is unknown
+            log.curve.extend(trainer.finished_laps(folder))
         result = trainer.train(log, folder, tick, tick)
         shutil.copytree(folder, out, ignore=shutil.ignore_patterns(trainer.STATE, ".partial-*"))
         shutil.rmtree(folder)
+    theirs = {k: v for k, v in checked(request.choices).items() if k in _FILE_SETTINGS}
+    run_folder.write_settings(out, resolve(as_choices(run_folder.read_settings(out)) | theirs))
+    run_folder.write_json(out / trainer.LOG, replace(log, choices=log.choices | theirs))
     del result["checkpoint"]
     run_folder.write_json(out / SUMMARY, {"status": "complete"} | result)
 
@@ -115,16 +125,20 @@ def _carry_out(request: WorkRequest, tick: Tick) -> WorkReport:
     handlers = {"check": check, "trace": trace, "run": run, "train": train}
     try:
         if request.product != install_digest():
-            raise InputError("a worker has another version of vectwin; install the same one")
+            raise InputError(
+                "a worker has other versions of vectwin or its libraries; install the same"
+            )
         os.chdir(Path(request.out).parent)  # where no file can be found that the key lacks
-        handlers[request.kind](request, Path(request.out), tick)
+        policies, out = _user_policies(request), Path(request.out)
+        with recorded(policies, out.with_name("reads")) as reads:
+            handlers[request.kind](request, out, tick)
     except InputError as error:
         return WorkReport("refused", str(error))
     except (RunError, OSError) as error:
         return WorkReport("failed", str(error))
     except Exception:
         return WorkReport("failed", traceback.format_exc())
-    return WorkReport("done")
+    return WorkReport("done", reads=reads)
 
 
 def serve(address: str) -> None:

@@ -1,6 +1,7 @@
 """Runs a training lap by lap, and keeps a folder from which it can go on after any kill."""
 
 import logging
+import math
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -13,7 +14,10 @@ from vectwin.bridge.protocol import Role
 from vectwin.bridge.recording.run_folder import read_settings, write_json, write_settings
 from vectwin.controllers.catalog import BEST, LEARNERS, LEARNING_DEFAULTS
 from vectwin.controllers.checkpoints import from_bytes, read_weights
+from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.tools import paper_grid
+from vectwin.tools.runs.config_files import read_config
+from vectwin.tools.runs.inputs import input_digests, read_inputs, write_inputs
 from vectwin.tools.training.dispatch import DispatchTraining, GridTraining
 from vectwin.tools.training.job import TrainingJob
 from vectwin.tools.training.offloading import OffloadTraining
@@ -78,13 +82,22 @@ def resumed_log(folder: Path, role: Role, choices: Choices, episodes: int | None
     if log.role != role:
         raise InputError(f"{folder} is a training of {log.role}, not of {role}")
     resolved = as_choices(read_settings(folder))
+    if read_config(folder / "config.toml").get("rsu.replan"):  # which format 1 may leave unsaid
+        before["rsu.replan"] = True
+    free = {*_PLACES, *read_inputs(folder)}  # files may move, since `train` checks their contents
     for key, value in choices.items():
-        if key not in _PLACES and value not in (before.get(key), resolved[key]):
+        if key not in free and value not in (before.get(key), resolved[key]):
             raise InputError(f"--resume keeps the training's settings, and {key} differs")
-    before |= {key: value for key, value in choices.items() if key in _PLACES}
-    done = read_weights(folder / STATE).about.episodes if (folder / STATE).exists() else 0
-    curve = [point for point in log.curve if point.episodes <= done]
+    before |= {key: value for key, value in choices.items() if key in free}
+    curve = finished_laps(folder)
     return replace(log, choices=before, episodes=episodes or log.episodes, curve=curve)
+
+
+def finished_laps(folder: Path) -> list[Point]:
+    if not (folder / STATE).exists():
+        return []
+    done = read_weights(folder / STATE).about.episodes
+    return [point for point in read_log(folder).curve if point.episodes <= done]
 
 
 def train(
@@ -104,31 +117,54 @@ def train(
         check(settings)
         if log.episodes <= job.critic_episodes:
             logging.warning("only the critic learns in the first %d episodes", job.critic_episodes)
+        inputs, best_score = _inputs_of(settings), -math.inf
         if curve:
+            _check_unchanged(folder, inputs, settings)
             job.restore((folder / STATE).read_bytes())
+            if not (folder / BEST).exists():
+                _save(job, log, folder / BEST)
+            # Its stored score may be that of an earlier release's model.
+            best_score = job.evaluate(folder / BEST)
         write_settings(folder, settings)
+        write_inputs(folder, inputs)
         write_json(folder / LOG, log)
         while (done := curve[-1].episodes if curve else 0) < log.episodes:
             episodes = range(done, min(done + settings.training.lap_episodes, log.episodes))
             lap = job.lap(episodes, len(curve), tick)
             _save(job, log, folder / LAST)
             held_out = job.evaluate(folder / LAST)
-            if all(held_out > point.held_out for point in curve):
+            if held_out > best_score or not curve:
+                best_score = held_out
                 _save(job, log, folder / BEST)
             curve.append(Point(episodes.stop, held_out=held_out, **lap._asdict()))
             write_json(folder / LOG, log)
             _save(job, log, folder / STATE)  # last: a lap counts once this is written
             report(curve[-1])
-    best = max(curve, key=lambda point: point.held_out)
+    best = read_weights(folder / BEST).about
     return {
         "episodes": curve[-1].episodes,
         "slots": sum(point.slots for point in curve),
         "updates": sum(point.updates for point in curve),
         "loop_wall_s": sum(point.wall_s for point in curve),
         "bytes_per_round": sum(point.federated_bytes for point in curve) // curve[-1].episodes,
-        "best": {"episodes": best.episodes, "held_out": best.held_out},
+        "best": {"episodes": best.episodes, "held_out": best_score},
         "checkpoint": str(folder / BEST),
     }
+
+
+def _inputs_of(settings: Settings) -> dict[str, str]:
+    maps = [open_map(name).digest for name in settings.training.more_maps if Path(name).exists()]
+    return input_digests(settings) | ({"training.more_maps": " ".join(maps)} if maps else {})
+
+
+def _check_unchanged(folder: Path, inputs: dict[str, str], settings: Settings) -> None:
+    for key, digest in read_inputs(folder).items():
+        if inputs.get(key) != digest:
+            raise InputError(
+                f"--resume keeps the training's inputs, and {key} "
+                f"({as_choices(settings).get(key)}) has changed since it began; "
+                "put it back, or train anew with another --out"
+            )
 
 
 def _save(job: TrainingJob, log: Log, path: Path) -> None:

@@ -43,6 +43,7 @@ def run(
     from vectwin.tools.cli import display
     from vectwin.tools.runs.applicability import Use
     from vectwin.tools.runs.inert_settings import refuse_inert
+    from vectwin.tools.runs.inputs import changed_inputs
     from vectwin.tools.runs.run import completed, output_folder, run_scenario, with_policies
 
     if as_json:
@@ -52,6 +53,8 @@ def run(
         with display.progress_bar() as bar:
             task = bar.add_task("Preparing (the first run also compiles)", total=None)
             scenario = build_scenario(choices)
+            for warning in changed_inputs(config, scenario) if config else ():
+                display.log.print(f"warning: {warning}")
             settings = scenario.settings
             refuse_inert(Use(settings), choices, config)
             title = f"{scenario.map.info.name}, {settings.preset}, seed {settings.seed}"

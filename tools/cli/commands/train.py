@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack
 from typing import Annotated, Literal
 
 from typer import Argument, Option
@@ -61,6 +61,7 @@ def train(
         duration=duration, seed=seed, sumo=sumo, in_process=in_process, hosts=hosts, **named,
     )  # fmt: skip
     out, as_json = outputs(config, out, as_json)
+    from vectwin.bridge.recording.run_folder import held
     from vectwin.tools.cli import display
     from vectwin.tools.runs.applicability import Use
     from vectwin.tools.runs.inert_settings import refuse_inert
@@ -69,15 +70,19 @@ def train(
 
     if as_json:
         display.reserve_stdout()
-    if not resume:
-        log = trainer.new_log(role, choices, episodes, _command())
-    elif out:
-        log = trainer.resumed_log(out, role, choices, episodes)
-    else:
-        raise InputError("--resume needs --out, the folder of the training to go on with")
-    score_name = trainer.job_for(role, log.choices).score_name
-    place = nullcontext(out) if resume and out else output_folder(out, f"train-{role}")
-    with place as folder, display.progress_bar() as bar:
+    with ExitStack() as stack:
+        if not resume:
+            log = trainer.new_log(role, choices, episodes, _command())
+            folder = stack.enter_context(output_folder(out, f"train-{role}"))
+            stack.enter_context(held(folder, "training"))
+        elif out:
+            trainer.read_log(folder := out)  # so that no lock is left in a folder of another kind
+            stack.enter_context(held(folder, "training"))
+            log = trainer.resumed_log(folder, role, choices, episodes)
+        else:
+            raise InputError("--resume needs --out, the folder of the training to go on with")
+        score_name = trainer.job_for(role, log.choices).score_name
+        bar = stack.enter_context(display.progress_bar())
         done = log.curve[-1].episodes if log.curve else 0
         task = bar.add_task(log.choices[role], total=log.episodes, completed=done)
         board = (
@@ -97,7 +102,7 @@ def train(
             refuse_inert(Use(settings, role), {} if resume else choices, config)
 
         result = trainer.train(log, folder, lambda: bar.advance(task), report, check)
-    curves.draw_curve(log, score_name, folder / "curve.png")
+        curves.draw_curve(log, score_name, folder / "curve.png")
     if as_json:
         display.print_json(result)
         return

@@ -1,0 +1,3 @@
+class Broken:
+    def act(self, observation):
+        return 1 / 0

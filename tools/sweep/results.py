@@ -1,0 +1,129 @@
+"""The folders of finished runs and trainings, in which users may keep files too.
+
+Each folder lists the files that vectwin put there. Only those are ever deleted, and only while they
+are as vectwin left them.
+"""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import msgspec
+
+from vectwin.controllers.serving.reads import Reads
+from vectwin.sumo_scenarios.maps.map import file_digest
+from vectwin.tools.sweep.bundles import FileBundle
+from vectwin.tools.sweep.store import SUMMARY, read_summary
+from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.runtime.files import PARTIAL, read_versioned, scratch
+
+FORMAT, LISTING, READS, SUPERSEDED = 1, ".files.json", "reads.json", "superseded"
+
+type Probe = Callable[[str], str]
+"""The present digest of something that a policy has read."""
+
+
+class _Listing(msgspec.Struct, frozen=True):
+    format: int
+    digests: dict[str, str]
+
+
+def put(folder: Path, files: dict[str, bytes]) -> None:
+    """Replace what we put there before. Until all is in place, the folder has no summary."""
+    digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    files = {LISTING: msgspec.json.encode(_Listing(FORMAT, digests))} | files
+    if not folder.exists():
+        return FileBundle("", "", files).unpack(folder)
+    with scratch(folder, PARTIAL) as aside:
+        FileBundle("", "", files).unpack(aside / "new")
+        _clear(folder)
+        for name in sorted(files, key=SUMMARY.__eq__):
+            _rename_aside(folder / name)
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (aside / "new" / name).replace(folder / name)
+    return None
+
+
+def _listed(folder: Path) -> dict[str, str]:
+    with suppress(InputError):  # then every file counts as the user's
+        digests = read_versioned(folder / LISTING, _Listing, FORMAT, "a result").digests
+        inside = folder.resolve()
+        return {n: d for n, d in digests.items() if (folder / n).resolve().is_relative_to(inside)}
+    return {}
+
+
+def _is_as_listed(path: Path, digest: str | None) -> bool:
+    return path.is_file() and file_digest(path).hex() == digest
+
+
+def _clear(folder: Path) -> None:
+    listed = _listed(folder)
+    # The summary goes first, so that the rest counts for nothing.
+    for name in sorted(listed, key=SUMMARY.__ne__):
+        if _is_as_listed(folder / name, listed[name]):
+            (folder / name).unlink()
+        else:
+            _rename_aside(folder / name)
+    (folder / LISTING).unlink(missing_ok=True)
+    for inner in {parent for name in listed for parent in Path(name).parents[:-1]}:
+        with suppress(OSError):  # the user has a file there
+            (folder / inner).rmdir()
+
+
+def _rename_aside(path: Path) -> None:
+    if path.exists(follow_symlinks=False):
+        names = (path.with_name(f"{path.name}.kept-{number}") for number in count(1))
+        path.rename(next(name for name in names if not name.exists(follow_symlinks=False)))
+
+
+def read_reads(folder: Path) -> Reads:
+    path = folder / READS
+    return msgspec.json.decode(path.read_bytes(), type=dict[str, str]) if path.exists() else {}
+
+
+def find_valid(folder: Path, probe: Probe, weights: str = "") -> Path | None:
+    """The complete result for `folder`, there or superseded, whose policies' inputs are unchanged.
+
+    Of a training, the file of `weights` must be untouched too.
+    """
+
+    def is_valid(place: Path) -> bool:
+        if read_summary(place).get("status") != "complete":
+            return False
+        if not (listed := _listed(place)):  # nothing then tells what it depends on
+            return False
+        vital = [*listed.keys() & {READS}, *filter(None, [weights])]
+        if not all(_is_as_listed(place / name, listed.get(name)) for name in vital):
+            return False
+        return all(probe(name) == digest for name, digest in read_reads(place).items())
+
+    return folder if is_valid(folder) else next(filter(is_valid, _archive(folder).glob("*")), None)
+
+
+def settle(folder: Path, valid: Path | None) -> None:
+    """Move an outdated result out of `folder`, and the `valid` one back in."""
+    if valid == folder:
+        return
+    if read_summary(folder).get("status") == "complete":
+        reads = _listed(folder).get(READS, "")
+        _move(folder, _archive(folder) / (reads[:20] or "edited"))
+    if valid:
+        _move(valid, folder)
+
+
+def _archive(folder: Path) -> Path:
+    return folder.parents[1] / SUPERSEDED / folder.name
+
+
+def _move(source: Path, target: Path) -> None:
+    ours = [
+        name for name, digest in _listed(source).items() if _is_as_listed(source / name, digest)
+    ]
+    if ours:
+        put(target, {name: (source / name).read_bytes() for name in ours})
+    _clear(source)
+    _rename_aside(source / SUMMARY)  # if the listing is lost
+    with suppress(OSError):
+        source.rmdir()
