@@ -12,6 +12,7 @@ from vectwin.bridge.recording.recorder import Recorder
 from vectwin.bridge.traffic.rerouting import Rerouter
 from vectwin.bridge.traffic.source import TrafficSource, frames
 from vectwin.sumo_scenarios.scenario import Scenario
+from vectwin.twin.formats import outcome_bytes
 from vectwin.twin.monitoring.observation import first_masked
 from vectwin.twin.runtime.arrays import Ints, Rows
 from vectwin.twin.runtime.errors import RunError
@@ -69,14 +70,14 @@ class Loop:
         return True
 
     def end_slot(self) -> Rows:
-        """Carry out their answers. Returns the TASK rows that ended."""
+        """Carry out their answers. Returns the TASK_RECORD of each task that ended."""
         slot = self.twin.slot
         try:
             actions = self._actions(self._observation)
         except RunError as error:
             raise _placed(error, self._settings.offload, slot) from error.__cause__
         ended = self.twin.advance(actions)
-        self._outcomes = ended.tobytes() if self._wants_outcomes else b""
+        self._outcomes = outcome_bytes(ended) if self._wants_outcomes else b""
         self.recorder.add_slot(self.twin, ended)
         if self._round:
             try:

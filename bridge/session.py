@@ -24,7 +24,7 @@ from vectwin.bridge.traffic.replay import FloatingCarTrace, RunTrace
 from vectwin.bridge.traffic.source import TrafficSource
 from vectwin.bridge.traffic.sumo import SumoTraffic
 from vectwin.sumo_scenarios.scenario import Scenario
-from vectwin.twin.formats import TASK
+from vectwin.twin.formats import TASK_RECORD, outcome_bytes
 from vectwin.twin.monitoring.metrics import in_flight_warnings
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.errors import InputError, RunError
@@ -80,7 +80,7 @@ class Session:
     ) -> None:
         self.loop, self.twin, self._scenario = loop, loop.twin, scenario
         self._controllers, self._children, self._wrap_up = controllers, children, wrap_up
-        self._slots, self._ended = scenario.settings.slots, np.zeros(0, TASK)
+        self._slots, self._ended = scenario.settings.slots, np.zeros(0, TASK_RECORD)
         self._folder = output.folder if output else None
         self.summary: dict[str, Any] | None = None
         """Once it is done. Its status tells how far the run got."""
@@ -117,7 +117,7 @@ class Session:
         self._rest_in_next_slot(end_first=False)
 
     def step(self) -> Rows:
-        """End the slot, and put the next one's questions. Returns the TASK rows that ended."""
+        """End the slot, and put the next one's questions. Returns the task records that ended."""
         if self.done:
             raise InputError("the run is over")
         self._rest_in_next_slot(end_first=True)
@@ -155,7 +155,7 @@ class Session:
         with self._ending():
             summary = {"status": status} | self._figures()
             try:
-                self._wrap_up(Slot(self.twin.slot, b"", self._ended.tobytes()))
+                self._wrap_up(Slot(self.twin.slot, b"", outcome_bytes(self._ended)))
             except (RunError, InputError) as error:
                 summary = _head(error) | {k: v for k, v in summary.items() if k != "status"}
             return self._ended_with(summary)

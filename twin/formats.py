@@ -64,7 +64,7 @@ class Status(IntEnum):
 
 
 TASK = np.dtype([
-    ("task", "<i8"),  # its number, in order of arrival
+    ("task", "<i8"),  # its number: by slot, then by seat, then by time of arrival
     ("slot", "<i8"),  # of arrival
     ("size_bits", "<f8"),
     ("cycles", "<f8"),
@@ -83,7 +83,16 @@ TASK = np.dtype([
     ("covered", "?"),  # at arrival
     ("handover", "?"),  # whether another RSU received any of it
 ])  # fmt: skip
-"""What is recorded of a task, and told to a learner when it ends."""
+"""What a controller is told of a task when it ends."""
+
+TASK_RECORD = np.dtype([*TASK.descr, ("arrival_s", "<f8")])
+"""What is recorded of a task. Its time of arrival counts from the end of the warm-up."""
+
+
+def outcome_bytes(records: Rows) -> bytes:
+    """The TASK that each TASK_RECORD begins with."""
+    return records.view(np.uint8).reshape(-1, TASK_RECORD.itemsize)[:, : TASK.itemsize].tobytes()
+
 
 OBSERVATION = np.dtype([
     ("task", "<i8"),

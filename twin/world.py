@@ -80,7 +80,10 @@ class Twin:
         return self._observation
 
     def advance(self, actions: Ints) -> Rows:
-        """End the slot, given one unmasked action per observed task. Returns the ended TASKs."""
+        """End the slot, given one unmasked action per observed task. Returns what ended.
+
+        Each task that did is a TASK_RECORD.
+        """
         if chance := self._imperfect.decision_loss:
             new = self._tasks[self._older :]
             actions, lost = lose_decisions(actions, new, self._vehicles, chance)
@@ -146,7 +149,7 @@ class Twin:
         return self._rsus.copy()[list(fields)]
 
     def tasks_in_flight(self) -> Rows:
-        """A TASK row for each task that has not ended."""
+        """A TASK_RECORD for each task that has not ended."""
         return in_flight(self._tasks, self._steps, self._params, self.slot)
 
     def jobs(self) -> Rows:

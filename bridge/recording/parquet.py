@@ -12,14 +12,14 @@ import polars as pl
 from vectwin.bridge.recording.run_folder import write_parquet
 from vectwin.bridge.traffic.rerouting import Reroute
 from vectwin.bridge.traffic.source import Trip
-from vectwin.twin.formats import JOB, NOBODY, RSU_SLOT, SLOT, TASK, TRACK, JobStatus, Status
+from vectwin.twin.formats import JOB, NOBODY, RSU_SLOT, SLOT, TASK_RECORD, TRACK, JobStatus, Status
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.errors import RunError
 
 PART_S, PART_BYTES = 2.0, 32 * 2**20
 """Rows wait for the disk for this long on the wall clock, or until there are this many."""
 
-_LAYOUTS = {"tasks": TASK, "jobs": JOB, "slots": SLOT, "rsus": RSU_SLOT, "tracks": TRACK}
+_LAYOUTS = {"tasks": TASK_RECORD, "jobs": JOB, "slots": SLOT, "rsus": RSU_SLOT, "tracks": TRACK}
 _STATUSES = {"tasks": Status, "jobs": JobStatus}
 _MAY_BE_NOBODY = ("agent", "rsu", "job_rsu", "matched_slot")
 _EVENTS = {"reroutes": Reroute, "trips": Trip}

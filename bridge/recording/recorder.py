@@ -7,7 +7,7 @@ import numpy as np
 from vectwin.bridge.recording.parquet import Tables
 from vectwin.bridge.traffic.rerouting import Reroute
 from vectwin.bridge.traffic.source import TrafficSource
-from vectwin.twin.formats import RSU_SLOT, SLOT, TASK
+from vectwin.twin.formats import RSU_SLOT, SLOT, TASK_RECORD
 from vectwin.twin.monitoring.metrics import Tally
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.settings.schema import Settings, slots_in
@@ -70,7 +70,7 @@ class Recorder:
     def _end_batch(self) -> None:
         self.tally.add_slots(self._slots[: self._filled])
         self.tally.add_rsus(self._rsu_slots[: self._filled])
-        self.tally.add_tasks(np.frombuffer(self._tasks, TASK))
+        self.tally.add_tasks(np.frombuffer(self._tasks, TASK_RECORD))
         self._pass_on()
         self._tasks, self._filled, self._passed = bytearray(), 0, (0, 0)
 
@@ -80,7 +80,7 @@ class Recorder:
             slots, task_bytes = self._passed
             self._tables.add("slots", self._slots[slots : self._filled])
             self._tables.add("rsus", self._rsu_slots[slots : self._filled])
-            self._tables.add("tasks", np.frombuffer(self._tasks[task_bytes:], TASK))
+            self._tables.add("tasks", np.frombuffer(self._tasks[task_bytes:], TASK_RECORD))
             self._tables.add_events("trips", self._traffic.trips)
         self._passed = self._filled, len(self._tasks)
         self._traffic.trips.clear()

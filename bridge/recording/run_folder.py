@@ -24,7 +24,8 @@ from vectwin.twin.settings.schema import Settings
 if TYPE_CHECKING:  # reading a run loads neither the model nor the maps
     from vectwin.sumo_scenarios.scenario import Scenario
 
-FORMAT = 1
+FORMAT = 2
+"""In format 1, tasks have no `arrival_s`."""
 LOCK = ".lock"
 _PACKAGES = ("vectwin", "eclipse-sumo", "numba", "numpy", "scipy", "torch")
 

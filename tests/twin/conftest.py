@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from vectwin.twin.formats import ARRIVAL, SITE, TASK, VEHICLE_SAMPLE
+from vectwin.twin.formats import ARRIVAL, SITE, TASK_RECORD, VEHICLE_SAMPLE
 from vectwin.twin.runtime.draws import key_of
 from vectwin.twin.settings import parsing
 from vectwin.twin.world import Twin
@@ -60,7 +60,7 @@ def _play(twin, frame, slots, action=0):
         twin.advance(np.full(len(twin.observe(frame)), action, np.uint8)).tobytes()
         for _ in range(slots)
     ]
-    return np.frombuffer(b"".join(ended), TASK)
+    return np.frombuffer(b"".join(ended), TASK_RECORD)
 
 
 class Scene:
@@ -73,7 +73,7 @@ class Scene:
     def __init__(self, cars, *layers, **surroundings):
         self.twin, self._tasks = _twin(*layers, **surroundings), _settings(*layers).tasks
         self.frame, self._cars = _frame([car[:2] for car in cars]), cars
-        self.ended = np.zeros(0, TASK)
+        self.ended = np.zeros(0, TASK_RECORD)
 
     def _arrivals(self, slot):
         tasks, bits = self._tasks, self._tasks.min_mbit * 1e6

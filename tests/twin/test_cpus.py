@@ -124,3 +124,15 @@ def test_tasks_leave_with_their_vehicle(on_bench, action, energy_j, successor):
     assert (task["delay_s"], task["energy_j"], task["reward"]) == pytest.approx(
         (0.1, energy_j, -energy_j)
     )
+
+
+def test_a_task_starts_when_it_arrives_and_its_deadline_counts_from_there(on_bench):
+    scene = on_bench([(50, 0, [0.03, 0.09]), (0, 50, 0, [0.07])], {"tasks.deadline_s": 0.43})
+    first, second, offloaded = scene.play(6, action=[0, 1])
+
+    assert scene.ended["arrival_s"] == pytest.approx([0.03, 0.09, 0.17])
+    assert (first["delay_s"], offloaded["delay_s"]) == pytest.approx((0.25, 0.15))
+    assert offloaded["uplink_s"] == pytest.approx(0.05)
+    # The second runs from 0.28 s, and is 0.01 s short at its deadline.
+    assert second["status"] == Status.DROPPED_LOCAL_QUEUE
+    assert (second["delay_s"], second["energy_j"]) == pytest.approx((0.43, 2 * 0.24))

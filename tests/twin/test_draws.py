@@ -60,6 +60,14 @@ def test_task_counts_are_poisson(make_twin, crowd):
     assert stats.chisquare(found, np.multiply(shares, len(crowd))).pvalue > RARELY
 
 
+def test_the_gaps_between_a_vehicles_tasks_are_exponential(make_twin, make_frame, play):
+    twin = make_twin({"tasks.rate_per_s": 40, "tasks.deadline_s": 0.01}, rsus=())
+    ended = np.sort(play(twin, make_frame([(0, 0)]), 2000), order="task")
+
+    assert stats.kstest(np.diff(ended["arrival_s"]), stats.expon(scale=1 / 40).cdf).pvalue > RARELY
+    assert (ended["arrival_s"] // 0.1 == ended["slot"]).all()
+
+
 def test_task_sizes_are_even_from_1_to_10_mbit_in_steps(make_twin, crowd):
     twin = make_twin({"tasks.rate_per_s": 20})
     twin.observe(crowd)

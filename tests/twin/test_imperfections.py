@@ -54,7 +54,7 @@ def test_a_newcomer_is_not_shown_the_queue_of_its_seats_last_owner(make_twin, ma
 
 
 def test_noise_is_log_normal_with_mean_one_and_the_spread_asked_for(watch):
-    quiet = {"tasks.rate_per_s": 2}
+    quiet = {"tasks.rate_per_s": 2, "radio.band_mhz": 10_000}
     exact, noisy = (
         np.concatenate(watch(quiet, {"imperfect.observation_noise": noise}, cars=2000))
         for noise in (0, 0.5)

@@ -132,6 +132,14 @@ def test_a_job_is_sent_behind_its_vehicles_tasks(leased):
     assert scene.play()["uplink_s"] == pytest.approx([0.05])
 
 
+def test_a_task_that_arrives_interrupts_a_job(leased):
+    scene = leased([(50, 0, 0, [0.02])])
+    scene.play()
+    assert scene.twin.snapshot().vehicles["job_bits"] == pytest.approx([18.5e6 - 0.05 * 74e6])
+
+    assert scene.play()["uplink_s"] == pytest.approx([0.05])
+
+
 def test_a_job_shares_the_band_with_other_vehicles_tasks(leased):
     scene = leased([(50, 0), (0, 50, 0, 1)])
 

@@ -15,6 +15,7 @@ REROUTE_SLOTS = 30 * SECOND_SLOTS
 """How long a reroute stays on the map."""
 
 _TASK = ("task", "slot", "vehicle", "rsu", "status", "size_bits", "uplink_s", "delay_s", "energy_j")
+_MEASURES = pl.selectors.float() - pl.selectors.by_name("slot", require_all=False)
 _JOB = ("slot", "matched_slot", "until_slot", "vehicle", "rsu", "status", "cycles")
 
 
@@ -33,8 +34,9 @@ def piece(run: Recording, number: int) -> dict[str, Any]:
         .drop("seat", "height_m")
         .sort("slot"),
         "tasks": run.between("tasks", since, end, late=run.deadline_slots)
+        .with_columns(slot=run.arrival_slot)
         .select(_TASK)
-        .sort("task"),
+        .sort("slot", "task"),
         "reroutes": run.between("reroutes", first - REROUTE_SLOTS, end, late=1).filter("accepted"),
         "jobs": _jobs(run, first, end),
         "rsus": seconds,
@@ -52,7 +54,7 @@ def piece(run: Recording, number: int) -> dict[str, Any]:
         "recent_slots": RECENT_SLOTS + run.deadline_slots,
         "vehicles": vehicles,
         "statuses": tables["tasks"]["status"].dtype.categories,  # type: ignore[attr-defined]
-        **{name: table.cast({pl.Float64: pl.Float32}) for name, table in tables.items()},
+        **{name: table.cast({_MEASURES: pl.Float32}) for name, table in tables.items()},
         "jobs": tables["jobs"].cast({"status": pl.String}).to_dicts(),
         "reroutes": tables["reroutes"].to_dicts(),
     }

@@ -57,7 +57,12 @@ class Recording:
 
     @property
     def deadline_slots(self) -> int:
-        return int(self.settings.tasks.deadline_s / SLOT_S) + 1
+        return int(self.settings.tasks.deadline_s / SLOT_S) + 2
+
+    @property
+    def arrival_slot(self) -> pl.Expr:
+        """When a task arrived, in slots and their fractions. In format 1, at its slot's start."""
+        return pl.col("slot") if self.manifest.format == 1 else pl.col("arrival_s") / SLOT_S
 
     @property
     def status(self) -> str:

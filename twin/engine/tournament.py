@@ -18,7 +18,7 @@ def new_tournament(count: int) -> Rows:
     leaves = 1
     while leaves < count:
         leaves *= 2
-    tree = np.empty(2 * leaves, _ENTRY)
+    tree: Rows = np.empty(2 * leaves, _ENTRY)
     for entry in tree:
         entry.time_s, entry.number = np.inf, 0
     return tree

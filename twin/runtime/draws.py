@@ -34,6 +34,7 @@ class Purpose(IntEnum):
     TAKE_PART = 17
     NOISE = 18
     DECISION_LOSS = 19
+    TASK_TIME = 20
 
 
 def key_of(seed: int, name: str) -> int:

@@ -9,7 +9,7 @@ MAX_CONFIG_BYTES = 2**20
 MAX_KEY_PARTS = 16
 MAX_EVENTS = 2000
 """In one schedule."""
-MAX_RATE_PER_S = 100
+MAX_RATE_PER_S = 1000
 """Of one vehicle's tasks, in a surge too."""
 MAX_TASKS_PER_S = 500_000
 MAX_UNDER_WAY = 5_000_000

@@ -34,7 +34,7 @@ class Section(Struct, frozen=True):
 
 
 class Tasks(Section, frozen=True):
-    rate_per_s: Annotated[float, _in(0, 100, "tasks per vehicle per second")] = 3.0
+    rate_per_s: Annotated[float, _in(0, 1000, "tasks per vehicle per second")] = 3.0
     min_mbit: Annotated[float, _in(0.001, 1e4, "smallest task, in Mbit")] = 1.0
     max_mbit: Annotated[float, _in(0.001, 1e4, "largest task, in Mbit")] = 10.0
     step_mbit: Annotated[

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from vectwin.twin.formats import NOBODY, TASK, Status
+from vectwin.twin.formats import NOBODY, TASK_RECORD, Status
 from vectwin.twin.runtime.arrays import Row, Rows
 from vectwin.twin.runtime.jit import inlined, kernel
 from vectwin.twin.settings.params import TaskParams
@@ -47,8 +47,8 @@ def _has_lost_rsu(task: Row, rsus: Rows) -> bool:
 def close_slot(
     tasks: Rows, steps: Rows, vehicles: Rows, rsus: Rows, params: TaskParams, slot: int
 ) -> tuple[Rows, Rows, Rows]:
-    """Returns the tasks and steps that go on, and a TASK row for each task that has ended."""
-    ended = np.empty(len(tasks), TASK)
+    """Returns the tasks and steps that go on, and a TASK_RECORD for each task that has ended."""
+    ended = np.empty(len(tasks), TASK_RECORD)
     live, live_steps = _part(tasks, steps, ended, vehicles, rsus, params, slot)
     return tasks[:live], steps[:live_steps], ended[: len(tasks) - live]
 
@@ -109,13 +109,13 @@ def _cause(task: Row, step: Row, vehicles: Rows, rsus: Rows) -> Status:
 
 @inlined
 def _record(row: Row, task: Row, own: Rows, params: TaskParams, slot: int) -> float:
-    """Fill in what a TASK row says of a task so far. Returns its age at the start of `slot`."""
+    """Fill in what a TASK_RECORD says of a task so far. Returns its age at the start of `slot`."""
     age_s = float((slot - task.slot) * params.slot_s - task.offset_s)
     row.task, row.slot, row.vehicle = task.task, task.slot, task.vehicle
     row.size_bits, row.cycles, row.battery = task.size_bits, task.cycles, task.battery
     row.agent, row.rsu, row.action, row.covered = task.agent, task.rsu, task.action, task.covered
     row.uplink_s = row.energy_j = row.cpu_harm_s = row.radio_harm_s = 0.0
-    row.handover = False
+    row.arrival_s, row.handover = task.slot * params.slot_s + task.offset_s, False
     for step in own:
         row.energy_j += step.energy_j
         row.handover |= step.forwarded
@@ -130,8 +130,8 @@ def _record(row: Row, task: Row, own: Rows, params: TaskParams, slot: int) -> fl
 
 @kernel
 def in_flight(tasks: Rows, steps: Rows, params: TaskParams, slot: int) -> Rows:
-    """A TASK row for each live task, with where it is. One that is not yet placed is local."""
-    rows, first = np.zeros(len(tasks), TASK), 0
+    """A TASK_RECORD for each live task, with where it is. One that is not yet placed is local."""
+    rows, first = np.zeros(len(tasks), TASK_RECORD), 0
     for index in range(len(tasks)):
         task, row = tasks[index], rows[index]
         own, first = steps[first : first + task.steps], first + task.steps
