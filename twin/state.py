@@ -65,7 +65,7 @@ RSU = np.dtype([
     ("vehicles", "i4"),  # in range
     ("arrivals", "i4"),  # new tasks of the vehicles that it serves
     # Over the last slot.
-    ("interference_w", "f8"),
+    ("interference_w", "f8"),  # on average
     ("busy_share", "f8"),  # of the whole CPU, used by tasks
     ("received_bits", "f8"),
     ("history", "f8", HISTORY),  # mean active queues in it and in those before, newest first

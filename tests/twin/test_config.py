@@ -85,7 +85,7 @@ def test_no_number_may_be_nan_or_infinite(value):
         ({"events.surges": {"factor": math.nan}}, "factor must be a number from 0 to 100"),
         ({"events.surges": {"factor": 2, "x": 5}}, "needs a radius_m"),
         ({"events.closures": {"start_s": 5}}, "needs edges, or a circle"),
-        ({"events.surges": [{"factor": 6}] * 2}, "108 tasks a second from one vehicle"),
+        ({"events.surges": [{"factor": 20}] * 2}, "1,200 tasks a second from one vehicle"),
         ({"events.surges": [{"factor": 100}] * 2000}, "from one vehicle"),
         ({"vehicles": 50_000, "tasks.rate_per_s": 11}, "550,000 tasks a second"),
         ({"vehicles": 50_000, "tasks.deadline_s": 60}, "9,000,000 tasks under way"),

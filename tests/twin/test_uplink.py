@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 
 from vectwin.twin.formats import Status
@@ -59,13 +60,47 @@ def test_the_next_cell_interferes_only_when_near_and_on_the_same_channel(
     assert ended["uplink_s"] == pytest.approx([3.7e6 / shannon_bps(band_hz, sinr)] * 2, rel=1e-4)
 
 
-def test_a_vehicle_that_is_not_sending_does_not_interfere(on_bench):
-    scene = on_bench([(100, 0, 1), (400, 0, 1)], {"radio.interference": True}, rsus=TWO_RSUS)
+def test_a_vehicle_interferes_only_while_it_sends(on_bench):
+    chosen = {"radio.interference": True, "radio.antenna_gain_db": 0}
+    scene = on_bench([(100, 0, [0.01]), (400, 0, 1)], chosen, rsus=TWO_RSUS)
     scene.play(action=[1, 0])
+    heard_w = scene.twin.snapshot().rsus["interference_w"]
 
-    assert scene.twin.snapshot().rsus["interference_w"] == pytest.approx(
-        [0, received_w(400) * 1e5]
-    )  # 50 dB antennas
+    assert heard_w == pytest.approx(
+        [0, received_w(400) * scene.play()["uplink_s"][0] / 0.1], rel=1e-6, abs=0
+    )
+
+
+def test_a_rate_follows_the_interference_as_it_comes_and_goes(on_bench):
+    # The second car starts 10 ms after the first. By symmetry it then has its last 10 ms alone.
+    cars = [(100, 0, [0.02]), (400, 0, [0.03])]
+    ended = on_bench(cars, SHANNON, {"radio.interference": True}, rsus=TWO_RSUS).play(3)
+
+    alone_bits = 0.01 * shannon_bps(10e6, received_w(100) / NOISE_W)
+    together_bps = shannon_bps(10e6, received_w(100) / (NOISE_W + received_w(400)))
+    upload_s = 0.01 + (3.7e6 - alone_bits) / together_bps
+    assert ended["uplink_s"] == pytest.approx([upload_s] * 2, rel=1e-4)
+
+
+def test_many_senders_agree_with_a_simulation_in_small_steps_of_time(on_bench):
+    """The brute force renews every rate every 20 microseconds, and so has no step of 0.25 dB."""
+    rng = np.random.default_rng(1)
+    x, arrival_s = rng.uniform(30, 470, 24), rng.uniform(0, 0.1, 24)
+    chosen = {"radio.interference": True, "radio.band_mhz": 100}
+    cars = [(at, 0, [when]) for at, when in zip(x, arrival_s, strict=True)]
+    ended = on_bench(cars, SHANNON, chosen, rsus=TWO_RSUS).play(10)
+
+    heard_w = np.array([[received_w(abs(at - rsu)) for at in x] for rsu, _ in TWO_RSUS])
+    in_cell, step_s = np.array([x < 250, x >= 250]), 2e-5
+    bits, upload_s, now_s = np.full(24, 3.7e6), np.zeros(24), 0.0
+    while (bits > 0).any():
+        on = (arrival_s <= now_s) & (bits > 0)
+        senders = np.maximum((in_cell & on).sum(axis=1, keepdims=True), 1)
+        noise_w = 10 * NOISE_W + (heard_w * (~in_cell & on)).sum(axis=1, keepdims=True)
+        rates = 100e6 / senders * np.log2(1 + senders * heard_w / noise_w)
+        bits -= on * (rates * in_cell).sum(axis=0) * step_s
+        upload_s, now_s = upload_s + on * step_s, now_s + step_s
+    assert ended["uplink_s"] == pytest.approx(upload_s, rel=0.01)
 
 
 def test_neighbours_get_different_channels(make_twin):

@@ -18,7 +18,9 @@ RESOURCE = np.dtype([
     ("cpu_hz", "f8"),  # 0 for a band, whose rates depend on its senders' links
     ("shared_w", "f8"),  # the power that its active steps split
     ("each_w", "f8"),  # the power that each of them pays
-    ("interference_w", "f8"),  # in a band
+    ("interference_w", "f8"),  # in a band, now
+    ("interference_j", "f8"),  # over the whole slot, if no sender starts or stops any more
+    ("tuned_w", "f8"),  # the noise and interference that its rates are for
     ("clock_s", "f8"),  # up to which its steps have been served
     ("served", "f8"),  # cycles or bits
     ("share_s", "f8"),  # `shares`, integrated over time
@@ -102,7 +104,7 @@ def close_resources(engine: Engine) -> None:
             engine.resources[len(rsus) + number],
         )
         rsu.senders, rsu.received_bits = band.active, band.served
-        rsu.interference_w = band.interference_w
+        rsu.interference_w = max(band.interference_j / slot_s, 0.0)
         rsu.busy_share = _unleased(rsu) * cpu.served / (cpu.cpu_hz * slot_s)
         for age in range(HISTORY - 1, 0, -1):
             rsu.history[age] = rsu.history[age - 1]

@@ -1,10 +1,10 @@
 """Transfers over the air: which band carries one, at what rate, and whom it disturbs.
 
-A *cell* is an RSU's band, with the vehicles that are sending in it. Interference is set by who
-sends at the start of the slot, and holds for all of it.
+A *cell* is an RSU's band, with the vehicles that are sending in it. It hears every vehicle that is
+sending in another cell on its channel, for as long as that one sends.
 """
 
-from vectwin.twin.engine.resources import Engine
+from vectwin.twin.engine.resources import Engine, mark_stale
 from vectwin.twin.formats import NOBODY
 from vectwin.twin.radio.links import band_share, link_for
 from vectwin.twin.radio.pathloss import lg
@@ -12,6 +12,13 @@ from vectwin.twin.radio.rates import efficiency
 from vectwin.twin.runtime.arrays import Row
 from vectwin.twin.runtime.jit import inlined
 
+RETUNE_DB = 0.25
+"""A cell's rates are renewed when its noise and interference have moved by this much.
+
+Real link adaptation has steps of about 2 dB. With no such step, each of n senders that starts or
+stops would change the rates of all n.
+"""
+_RETUNE = 10 ** (RETUNE_DB / 10)
 _UNKNOWN = -1.0
 
 
@@ -32,18 +39,24 @@ def tune(engine: Engine, step: Row, service: Row) -> int:
 @inlined
 def switch_sender(engine: Engine, seat: int, cell: int, on: bool, now_s: float) -> None:
     """A vehicle starts or stops sending in `cell`, which the others on its channel hear."""
-    vehicle, rsus = engine.vehicles[seat], engine.rsus
-    vehicle.cell = cell if on else NOBODY
-    for index in range(vehicle.links if engine.radio.interference and not now_s else 0):
+    vehicle, rsus, radio = engine.vehicles[seat], engine.rsus, engine.radio
+    vehicle.cell, power_w = (cell, radio.power_w) if on else (NOBODY, -radio.power_w)
+    for index in range(vehicle.links if radio.interference else 0):
         link = engine.links[seat, index]
         if link.rsu != cell and rsus[link.rsu].channel == rsus[cell].channel:
-            engine.resources[link.rsu].interference_w += engine.radio.power_w * link.gain
+            band = engine.resources[link.rsu]
+            band.interference_w += power_w * link.gain
+            band.interference_j += power_w * link.gain * (engine.params.slot_s - now_s)
+            heard_w = radio.noise_w + band.interference_w
+            if band.active and not band.tuned_w / _RETUNE < heard_w < band.tuned_w * _RETUNE:
+                mark_stale(engine.resources, link.rsu, engine.stale_resources)
 
 
 @inlined
 def share_band(engine: Engine, band: Row) -> None:
     """Equally among its senders."""
     band.shares, at = band.active, band.first
+    band.tuned_w = engine.radio.noise_w + band.interference_w
     share_hz, per_w = band_share(engine.radio, band.active, band.interference_w)
     per_w_db = 10 * lg(per_w)
     while at != NOBODY:
