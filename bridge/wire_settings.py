@@ -16,6 +16,7 @@ from vectwin.twin.settings.schema import Settings
 
 NEWER_KEYS: dict[str, bool] = {
     "rsu.replan": False,
+    "tasks.early_drop": False,
 }
 """Each setting added since release 0.1, and whether a controller must know it.
 

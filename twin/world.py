@@ -187,5 +187,5 @@ def _advance(
     drop_orphans(tasks, steps, vehicles, rsus)
     run_slot(steps, vehicles, links, rsus, table, radio, params)
     tasks, steps, ended = close_slot(tasks, steps, vehicles, rsus, params, slot)
-    count_backlogs(steps, vehicles, links, rsus, table, radio)
+    count_backlogs(steps, vehicles, links, rsus, table, radio, params)
     return tasks, steps, ended

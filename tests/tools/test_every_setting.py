@@ -113,6 +113,7 @@ CASES = {
         "offload": "full",
         "tasks.rate_per_s": 1, "tasks.min_mbit": 2, "tasks.max_mbit": 5, "tasks.step_mbit": 3,
         "tasks.cycles_per_bit": 100, "tasks.deadline_s": 0.5, "tasks.reward": 9, "tasks.skew": 1,
+        "tasks.early_drop": False,
         "vehicle.min_cpu_ghz": 2, "vehicle.max_cpu_ghz": 9, "vehicle.cpu_power_w": 9,
         "vehicle.transmit_power_w": 0.01, "vehicle.standby_power_w": 1,
         "rsu.cpu_ghz": 10, "rsu.cpu_power_w": 1, "rsu.radius_m": 100, "rsu.height_m": 30,

@@ -11,7 +11,7 @@ from vectwin.twin.world import Twin
 LIMIT_MPS = 10.0
 
 BENCH = {
-    "tasks": {"min_mbit": 3.7, "max_mbit": 3.7, "cycles_per_bit": 100},
+    "tasks": {"min_mbit": 3.7, "max_mbit": 3.7, "cycles_per_bit": 100, "early_drop": False},
     "vehicle": {"min_cpu_ghz": 1.48, "max_cpu_ghz": 1.48},
     "rsu": {"cpu_ghz": 3.7, "height_m": 1.6},
     "radio": {

@@ -27,6 +27,7 @@ CHOICES = st.fixed_dictionaries(
         "tasks.rate_per_s": st.floats(0, 10),
         "tasks.cycles_per_bit": st.floats(1, 3000),
         "tasks.skew": st.floats(0, 1),
+        "tasks.early_drop": st.booleans(),
         "rsu.cpu_ghz": st.floats(1, 100),
         "rsu.radius_m": st.floats(50, 600),
         "radio.pathloss": st.sampled_from(
@@ -140,17 +141,18 @@ def test_every_task_is_in_flight_or_has_ended_once(run, case):
 
 
 @given(CASES)
-def test_no_task_outlives_its_deadline(run, case):
+def test_no_task_outlives_its_deadline(run, make_settings, case):
     deadline_s = case.choices["tasks.deadline_s"]
     for twin, _, _, after, ended in run(case):
         sooner = [Status.COMPLETED, Status.DROPPED_VEHICLE_LEFT, Status.DROPPED_RSU_DOWN]
         overdue = ~np.isin(ended["status"], sooner)
         age_s = (twin.slot - after.tasks["slot"]) * 0.1 - after.tasks["offset_s"]
         assert (age_s < deadline_s).all()
-        assert (ended["delay_s"] > 0).all()
+        assert (ended["delay_s"] >= -1e-12).all()
         assert (ended["delay_s"] <= deadline_s * ROUNDING).all()
-        assert (ended["uplink_s"] <= ended["delay_s"] * ROUNDING).all()
-        assert ended["delay_s"][overdue] == pytest.approx(deadline_s)
+        assert (ended["uplink_s"] <= ended["delay_s"] + 1e-9).all()
+        if not make_settings(case.choices).tasks.early_drop:
+            assert ended["delay_s"][overdue] == pytest.approx(deadline_s)
 
 
 @given(CASES)

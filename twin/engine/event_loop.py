@@ -7,6 +7,7 @@ each, only the queues and resources that it touched are looked at again.
 import numpy as np
 
 from vectwin.twin.engine.cpu import share_cpu
+from vectwin.twin.engine.deadlines import end_of
 from vectwin.twin.engine.queues import QUEUE, choose_head, count_rsu_queues, fill_queues
 from vectwin.twin.engine.resources import (
     RESOURCE,
@@ -81,11 +82,8 @@ def _share(engine: Engine, resource: Row, now_s: float) -> float:
         share_band(engine, resource)
     first_s, at = np.inf, resource.first
     while at != NOBODY:
-        step, service = engine.steps[at], engine.services[at]
-        end_s = now_s + (step.left / service.rate if step.left > 0 else 0.0)
-        in_time = end_s <= step.due_s + INSTANT_S
-        if not in_time:
-            end_s = max(step.due_s, now_s)
+        service = engine.services[at]
+        end_s, in_time = end_of(engine.steps[at], service, now_s)
         if end_s < first_s:
             first_s, resource.next_to_end, resource.in_time = end_s, at, in_time
         at = service.beside

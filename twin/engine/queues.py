@@ -6,6 +6,7 @@ step that is ready, so a step that becomes ready interrupts one that stands behi
 
 import numpy as np
 
+from vectwin.twin.engine.deadlines import last_start_s, set_latest
 from vectwin.twin.engine.resources import Engine, cpu_of, join, leave, mark_stale
 from vectwin.twin.engine.wireless import switch_sender, tune
 from vectwin.twin.formats import NOBODY
@@ -41,11 +42,15 @@ def fill_queues(engine: Engine, first_queues: Ints) -> None:
             mark_stale(queues, number, engine.stale_queues)
         service.queue, service.resource, service.disturbs = number, NOBODY, 0.0
         service.behind, queues[number].first = queues[number].first, at
+        set_latest(engine, at)
 
 
 @inlined
 def choose_head(engine: Engine, queue: Row, now_s: float) -> float:
-    """Make a queue's first ready step active. Returns when one ahead of it will be ready."""
+    """Make a queue's first ready step active. Returns when one ahead of it will be ready.
+
+    Those that can no longer finish are dropped on the way.
+    """
     steps, services = engine.steps, engine.services
     while queue.first != NOBODY and steps[queue.first].progress != Progress.OPEN.value:
         queue.first = services[queue.first].behind
@@ -62,7 +67,10 @@ def choose_head(engine: Engine, queue: Row, now_s: float) -> float:
                 wake_s = min(wake_s, step.ready_s)
             elif step.due_s > now_s + INSTANT_S:
                 resource = _resource_for(engine, step, services[at])
-                break
+                if resource == NOBODY or now_s <= last_start_s(step, services[at]) + INSTANT_S:
+                    break
+                step.progress, step.end_s = Progress.DROPPED.value, max(now_s, step.ready_s)
+                resource = NOBODY
         at = services[at].behind
     _change_head(engine, queue, at, resource, now_s)
     return wake_s

@@ -35,6 +35,8 @@ RESOURCE = np.dtype([
 
 SERVICE = np.dtype([
     ("rate", "f8"),  # cycles or bits a second
+    ("latest_s", "f8"),  # by when it must be done, for its task to finish in time
+    ("pace_s", "f8"),  # for a cycle or bit, with the resource to itself; 0 without early drop
     ("signal_db", "f8"),  # a transfer's received power, in dBW
     ("disturbs", "f8"),  # other cells' senders, each by its share of their noise and interference
     ("queue", "i4"),

@@ -4,9 +4,11 @@ A *cell* is an RSU's band, with the vehicles that are sending in it. It hears ev
 sending in another cell on its channel, for as long as that one sends.
 """
 
+import numpy as np
+
 from vectwin.twin.engine.resources import Engine, mark_stale
 from vectwin.twin.formats import NOBODY
-from vectwin.twin.radio.links import band_share, link_for
+from vectwin.twin.radio.links import band_share, link_for, rate_bps
 from vectwin.twin.radio.pathloss import lg
 from vectwin.twin.radio.rates import efficiency
 from vectwin.twin.runtime.arrays import Row
@@ -33,6 +35,8 @@ def tune(engine: Engine, step: Row, service: Row) -> int:
         return NOBODY
     service.signal_db = 10 * lg(engine.radio.power_w * link.gain)
     service.link_state, service.disturbs = link.state, _UNKNOWN
+    if engine.params.early_drop and step.due_s < np.inf:
+        service.pace_s = 1 / rate_bps(engine.radio, engine.table, link.state, link.gain, 1, 0.0)
     return int(link.rsu)
 
 

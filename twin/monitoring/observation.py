@@ -13,8 +13,9 @@ from vectwin.twin.vehicles import task_hz
 
 @lean_kernel
 def count_backlogs(
-    steps: Rows, vehicles: Rows, links: Rows, rsus: Rows, table: Floats, radio: RadioParams
-) -> None:
+    steps: Rows, vehicles: Rows, links: Rows, rsus: Rows,
+    table: Floats, radio: RadioParams, params: TaskParams,
+) -> None:  # fmt: skip
     """Sum what waits in each queue between two slots.
 
     A step ahead holds a queue until it is done or it is dropped (eqs. 1 and 7).
@@ -36,8 +37,9 @@ def count_backlogs(
                 send_s = step.left / expected_bps(vehicle, link, rsus[link.rsu], table, radio)
             vehicle.uplink_wait_s = min(vehicle.uplink_wait_s + send_s, step.due_s)
         elif step.node >= len(rsus):
-            work_s = step.left / (vehicle.cpu_hz * vehicle.speedup)
-            vehicle.local_wait_s = min(vehicle.local_wait_s + work_s, step.due_s)
+            done_s = vehicle.local_wait_s + step.left / (vehicle.cpu_hz * vehicle.speedup)
+            if done_s <= step.due_s or not params.early_drop:
+                vehicle.local_wait_s = min(done_s, step.due_s)
         else:
             rsu, index = rsus[step.node], find_link(links, step.seat, vehicle.links, step.node)
             rsu.tasks += 1

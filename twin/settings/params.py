@@ -49,6 +49,7 @@ class TaskParams(NamedTuple):
     skew: float
     cycles_per_bit: float
     deadline_s: float
+    early_drop: bool
     reward: float
     min_cpu_hz: float
     max_cpu_hz: float
@@ -74,6 +75,7 @@ class TaskParams(NamedTuple):
             skew=tasks.skew,
             cycles_per_bit=tasks.cycles_per_bit,
             deadline_s=tasks.deadline_s,
+            early_drop=tasks.early_drop,
             reward=tasks.reward,
             min_cpu_hz=vehicle.min_cpu_ghz * 1e9,
             max_cpu_hz=vehicle.max_cpu_ghz * 1e9,

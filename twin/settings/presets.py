@@ -20,6 +20,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "rush": {"tasks.rate_per_s": 5.0},
     "paper": {
         "tasks.cycles_per_bit": 1000.0,
+        "tasks.early_drop": False,
         "vehicle.min_cpu_ghz": 0.1,
         "vehicle.max_cpu_ghz": 1.0,
         "vehicle.cpu_power_w": 1.0,

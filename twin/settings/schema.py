@@ -43,6 +43,7 @@ class Tasks(Section, frozen=True):
     ] = 0.1
     cycles_per_bit: Annotated[float, _in(0.1, 1e6, "CPU cycles per bit")] = 300.0
     deadline_s: Annotated[float, _in(0.001, 60, "seconds until a task is dropped")] = 1.0
+    early_drop: Annotated[bool, _is("drop a task as soon as it cannot finish in time")] = True
     reward: Annotated[float, _in(0, 1e4, "R, the reward of a completed task before cost")] = 4.0
     skew: Annotated[float, _in(0, 1, "how much task sizes differ from RSU to RSU")] = 0.0
 

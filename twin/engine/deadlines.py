@@ -1,0 +1,40 @@
+"""When a step is given up: at its task's deadline or, with early drop, as soon as that is certain.
+
+Certain means that the task would be late even if it had every resource to itself from now on, at
+this slot's link gain and CPU speeds, and with no interference.
+"""
+
+from vectwin.twin.engine.resources import Engine, cpu_of
+from vectwin.twin.runtime.arrays import Row
+from vectwin.twin.runtime.jit import inlined
+from vectwin.twin.state import INSTANT_S, Work
+
+
+@inlined
+def set_latest(engine: Engine, at: int) -> None:
+    """For step `at`, after its successor. A transfer's pace waits until its link is chosen."""
+    step, service = engine.steps[at], engine.services[at]
+    service.latest_s, service.pace_s = step.due_s, 0.0
+    if not engine.params.early_drop:
+        return
+    if step.work == Work.COMPUTE.value:
+        service.pace_s = 1 / engine.resources[cpu_of(engine, step.node)].cpu_hz
+    if step.continued:
+        service.latest_s = last_start_s(engine.steps[at + 1], engine.services[at + 1])
+
+
+@inlined
+def last_start_s(step: Row, service: Row) -> float:
+    """The last moment at which what is left of a step could begin."""
+    return float(service.latest_s - step.left * service.pace_s)
+
+
+@inlined
+def end_of(step: Row, service: Row, now_s: float) -> tuple[float, bool]:
+    """When an active step will end at its present rate, and whether it will then be done."""
+    done_s = now_s + (step.left / service.rate if step.left > 0 else 0.0)
+    if done_s <= service.latest_s + INSTANT_S:
+        return done_s, True
+    # Each second at this rate makes up only for part of a second, and uses up the rest as slack.
+    slack_s, lag = last_start_s(step, service) - now_s, 1 - service.rate * service.pace_s
+    return now_s + (slack_s / lag if slack_s > 0 else 0.0), False
