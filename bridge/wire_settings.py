@@ -15,6 +15,8 @@ from vectwin.twin.settings.parsing import FIELDS, as_choices, checked, nested
 from vectwin.twin.settings.schema import Settings
 
 NEWER_KEYS: dict[str, bool] = {
+    "radio.max_sinr_db": False,
+    "radio.uplink_efficiency": False,
     "rsu.replan": False,
     "tasks.early_drop": False,
 }

@@ -23,8 +23,8 @@ from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.parsing import resolve
 from vectwin.twin.settings.schema import Rsu, Settings
 
-ENOUGH = 2.0
-"""Bit/s/Hz beyond which a point is better left as it is than improved."""
+ENOUGH = 4 / 3
+"""Bit/s/Hz, reached at 9.6 dB, beyond which a point is better left as it is than improved."""
 LONELY_M, CROWDED_M = 150.0, 10.0
 """Where no junction is this near, an RSU may also stand by the road: usually, and at the least."""
 TOLERANCE = 0.0005
@@ -35,7 +35,7 @@ class _Reach(NamedTuple):
     """What one site gives the N traffic points in its range."""
 
     points: Ints  # [N]
-    value: Floats  # [N] bit/s/Hz, up to ENOUGH
+    value: Floats  # [N] its share of ENOUGH, up to 1
     odds: Floats  # [N] of being covered
 
 
@@ -138,7 +138,8 @@ def _reaches(sites: Rows, points: Floats, city: Map, settings: Settings) -> list
     by_site = [heard[first:end] for first, end in pairwise(bounds)]
     # A trace of the gain keeps RSUs apart even when every point has enough.
     values = [
-        np.minimum(rows["efficiency"], ENOUGH) + 1e-4 * (200 + rows["gain_db"]) for rows in by_site
+        np.minimum(rows["efficiency"] / ENOUGH, 1) + 5e-5 * (200 + rows["gain_db"])
+        for rows in by_site
     ]
     return [
         _Reach(rows["point"], value, rows["odds"])

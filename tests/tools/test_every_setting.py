@@ -122,6 +122,7 @@ CASES = {
         "radio.shared_band": False, "radio.reuse": 2, "radio.interference": False,
         "radio.noise_dbm_per_hz": -150, "radio.antenna_gain_db": 0, "radio.shadowing": False,
         "radio.fading": "per-slot", "radio.rate": "shannon",
+        "radio.uplink_efficiency": 0.6, "radio.max_sinr_db": 5,
         "model.whole_slots": True, "model.density_speedup": True, "model.split_rsu_power": False,
         "traffic.demand": "profile", "traffic.warm_up_s": 5, "traffic.step_s": 0.5,
         "traffic.penetration": 0.5, "traffic.background": 100, "traffic.trucks": 0.5,
@@ -194,6 +195,10 @@ def test_a_setting_changes_an_outcome(key):
 INERT = [
     ("tasks.step_mbit", {"tasks.max_mbit": 1}),
     ("rsu.replan", {}),
+    *(
+        (f"radio.{name}", {"radio.rate": "shannon"})
+        for name in ("uplink_efficiency", "max_sinr_db")
+    ),
     *((key, {}) for key in ("traffic.start_hour", "traffic.profile")),
     *(
         (key, {"traffic.trace": str(TRACE)})

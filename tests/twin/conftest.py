@@ -1,5 +1,7 @@
 """Builders of twins with hand-made traffic."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -18,6 +20,8 @@ BENCH = {
         "pathloss": "walls",
         "band_mhz": 10,
         "antenna_gain_db": 50,
+        "uplink_efficiency": 0.74,
+        "max_sinr_db": 10 * math.log10(2**10 - 1),
         "shadowing": False,
         "fading": "none",
         "interference": False,

@@ -23,16 +23,18 @@ def test_shannons_rate_without_fading():
     assert efficiencies(sinr_db, rate="shannon", fading="none") == pytest.approx(exact, rel=1e-4)
 
 
-def test_the_attenuated_bound_gives_the_values_of_tr_36942():
+def test_the_attenuated_bound_gives_the_downlink_values_of_tr_36942():
     table = {-9.9: 0.08, -5: 0.24, 6: 1.39, 10: 2.08, 15: 3.02, 19: 3.80}
+    found = efficiencies(table, fading="none", uplink_efficiency=0.6)
 
-    assert efficiencies(table, fading="none") == pytest.approx(list(table.values()), abs=0.006)
+    assert found == pytest.approx(list(table.values()), abs=0.006)
 
 
 def test_the_attenuated_bound_has_a_floor_and_a_cap():
-    found = efficiencies([-np.inf, -60, -10.2, 37.3, 200], fading="none")
+    """TR 36.942's uplink reaches 2 bit/s/Hz at 14.9 dB. NR's goes on to 22 dB."""
+    found = efficiencies([-np.inf, -60, -10.2, 14.9, 22, 200], fading="none")
 
-    assert found == pytest.approx([0, 0, 0, 7.4, 7.4])
+    assert found == pytest.approx([0, 0, 0, 2.0, 2.93, 2.93], abs=0.005)
 
 
 def test_the_mean_over_rayleigh_fading_is_the_exponential_integral():
@@ -49,7 +51,7 @@ def test_the_mean_over_rician_fading_is_the_integral_over_its_density(k_db):
     amplitude = stats.rice(np.sqrt(2 * k), scale=np.sqrt(0.5 / (k + 1)))
     edges = np.linspace(0, 5, 20_001)
     sinr = np.outer(10 ** (sinr_db / 10), ((edges[1:] + edges[:-1]) / 2) ** 2)
-    rates = (sinr >= 0.1) * np.minimum(0.6 * np.log2(1 + sinr), 7.4)
+    rates = (sinr >= 0.1) * 0.4 * np.log2(1 + np.minimum(sinr, 10**2.2))
 
     assert efficiencies(sinr_db, k) == pytest.approx(
         rates @ np.diff(amplitude.cdf(edges)), abs=2e-3
@@ -57,11 +59,11 @@ def test_the_mean_over_rician_fading_is_the_integral_over_its_density(k_db):
 
 
 def test_covered_means_20_mbit_per_s_on_a_third_of_the_band(make_twin, make_frame):
-    # That is 0.6 bit/s/Hz, at 0 dB. From 23 + 6 dBm over -85 - 4.77 dBm of noise, it allows a
-    # loss of 118.78 dB, which TR 37.885 reaches 175.9 m behind a building.
+    # That is 0.6 bit/s/Hz, at 2.62 dB. From 23 + 6 dBm over -85 - 4.77 dBm of noise, it allows a
+    # loss of 116.16 dB, which TR 37.885 reaches 143.9 m behind a building.
     house = [(2, -5, 2, 5), (2, 5, 3, 0), (3, 0, 2, -5)]
     twin = make_twin({"radio.shadowing": False, "radio.fading": "none"}, walls=house)
-    twin.observe(make_frame([(175, 0), (177, 0), (-300, 0), (-301, 0)]))
+    twin.observe(make_frame([(143, 0), (145, 0), (-300, 0), (-301, 0)]))
 
     assert list(twin.snapshot().vehicles["covered"]) == [True, False, True, False]
 

@@ -73,6 +73,11 @@ CONDITIONS = (
         lambda use: use.settings.tasks.min_mbit < use.settings.tasks.max_mbit,
     ),
     Condition("rsu.replan", "without rsu.sites", lambda use: not use.settings.rsu.sites),
+    Condition(
+        "radio.uplink_efficiency radio.max_sinr_db",
+        "with radio.rate=attenuated",
+        lambda use: use.settings.radio.rate == "attenuated",
+    ),
     # Traffic
     Condition(
         "vehicles",

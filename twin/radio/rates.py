@@ -11,14 +11,16 @@ from vectwin.twin.runtime.jit import kernel, lean_kernel
 from vectwin.twin.settings.schema import Radio
 
 LOWEST_DB, HIGHEST_DB, STEP_DB = -40.0, 140.0, 0.1
+LEAST_SINR = 0.1
+"""-10 dB, below which the most robust code fails."""
 
 
 def bound(sinr: Floats, radio: Radio) -> Floats:
-    """Bit/s/Hz at a linear SINR: Shannon's, or TR 36.942's attenuated bound up to 256-QAM."""
-    shannon = np.log2(1 + sinr)
+    """Bit/s/Hz at a linear SINR: Shannon's, or the attenuated bound of TR 36.942, annex A.1."""
     if radio.rate == "shannon":
-        return shannon
-    return np.where(sinr < 0.1, 0.0, np.minimum(0.6 * shannon, 7.4))
+        return np.log2(1 + sinr)
+    used = np.minimum(sinr, 10 ** (radio.max_sinr_db / 10))
+    return np.where(sinr < LEAST_SINR, 0.0, radio.uplink_efficiency * np.log2(1 + used))
 
 
 @lru_cache(maxsize=16)

@@ -83,8 +83,13 @@ class Radio(Section, frozen=True):
         Literal["averaged", "per-slot", "none"], _is("mean rate over the fading, or one draw")
     ] = "averaged"
     rate: Annotated[
-        Literal["attenuated", "shannon"], _is("0.6 of Shannon's rate up to 7.4 bit/s/Hz, or all")
+        Literal["attenuated", "shannon"],
+        _is("Shannon's rate with a real uplink's losses, or whole"),
     ] = "attenuated"
+    uplink_efficiency: Annotated[float, _in(0.01, 1, "share of Shannon's rate that is reached")] = (
+        0.4
+    )
+    max_sinr_db: Annotated[float, _in(0, 100, "SINR at which the rate stops rising, in dB")] = 22.0
 
 
 class Simplifications(Section, frozen=True):
