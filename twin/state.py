@@ -39,7 +39,8 @@ LINK = np.dtype([
     ("mean_gain", "f8"),  # the same without fading
     ("shadow", "f8"),  # in standard deviations
     ("los_draw", "f8"),  # uniform draw that decides line of sight
-    ("blockage", "f8"),  # normal draw of the loss behind a vehicle
+    ("blocker_draw", "f8"),  # uniform draw that decides how tall a vehicle in the way is
+    ("blockage", "f8"),  # normal draw of the loss behind it
     ("own_cycles", "f8"),  # of this vehicle's tasks at, or bound for, this RSU
     ("rsu", "i4"),
     ("state", "u1"),

@@ -4,9 +4,10 @@ import math
 
 from vectwin.twin.formats import NOBODY
 from vectwin.twin.radio.links import RsuIndex, choose_best, fade, relink, update_gains
+from vectwin.twin.radio.pathloss import TALL_HEIGHT_M
 from vectwin.twin.runtime.arrays import Floats, Row, Rows
 from vectwin.twin.runtime.draws import Purpose, between, uniform
-from vectwin.twin.runtime.jit import kernel, lean_kernel
+from vectwin.twin.runtime.jit import inlined, kernel, lean_kernel
 from vectwin.twin.settings.params import RadioParams, TaskParams
 
 BATTERY_LEVELS = (0.2, 0.5, 0.8)
@@ -26,6 +27,7 @@ def update_vehicles(
     switched: bool,
 ) -> None:
     """Move the vehicles and their links to `frame`. `switched`: an RSU has gone down or up."""
+    tall_share = _tall_share(frame)
     for seat in range(len(frame)):
         seen, vehicle, own = frame[seat], vehicles[seat], links[seat]
         joined = seen.key != vehicle.key
@@ -37,10 +39,20 @@ def update_vehicles(
         vehicle.x, vehicle.y, vehicle.speed_mps = seen.x, seen.y, seen.speed_mps
         if joined or moved_m > 0 or switched:
             relink(vehicle, own, rsu_index, slot)
-            update_gains(vehicle, own, rsus, rsu_index.hits, radio, moved_m, slot)
+            update_gains(vehicle, own, rsus, rsu_index.hits, radio, moved_m, tall_share, slot)
             choose_best(vehicle, own, radio, table)
         if radio.fading_draws:
             fade(vehicle, own, radio, slot)
+
+
+@inlined
+def _tall_share(frame: Rows) -> float:
+    """Of the vehicles on the road. It is the same on SUMO and in a trace of it."""
+    tall = count = 0
+    for seen in frame:
+        if seen.key:
+            tall, count = tall + (seen.height_m >= TALL_HEIGHT_M), count + 1
+    return tall / max(count, 1)
 
 
 @kernel

@@ -143,10 +143,10 @@ class Twin:
 
     def vehicle_rows(self, *fields: str) -> Rows:
         """These fields of each vehicle on the road."""
-        return self._vehicles[self._vehicles["key"] != 0][list(fields)]
+        return np.asarray(self._vehicles[self._vehicles["key"] != 0][list(fields)])
 
     def rsu_rows(self, *fields: str) -> Rows:
-        return self._rsus.copy()[list(fields)]
+        return np.asarray(self._rsus.copy()[list(fields)])
 
     def tasks_in_flight(self) -> Rows:
         """A TASK_RECORD for each task that has not ended."""

@@ -10,14 +10,13 @@ import numpy as np
 
 from vectwin.sumo_scenarios.traffic.gaps import FASTEST_MPS
 from vectwin.twin.formats import NOBODY, VEHICLE_SAMPLE
-from vectwin.twin.radio.coverage import CAR_ANTENNA_M
+from vectwin.twin.radio.pathloss import CAR_HEIGHT_M, TALL_HEIGHT_M
 from vectwin.twin.runtime.arrays import Bools, Floats, Ints, Rows, grown
 from vectwin.twin.runtime.draws import key_of
 from vectwin.twin.runtime.jit import kernel
 from vectwin.twin.settings.schema import SLOT_S
 
 SLOT_MS = round(SLOT_S * 1000)
-TALL_ANTENNA_M = 3.0
 
 
 class Sample(NamedTuple):
@@ -129,7 +128,7 @@ class RowAllocator:
             self._free = list(range(len(self._seats), int(1.25 * len(self._seats)) + 1))
             self._seats = grown(self._seats, self._free[-1] + 1)
         seat = self.seated[name] = heapq.heappop(self._free)
-        height_m = TALL_ANTENNA_M if tall else CAR_ANTENNA_M
+        height_m = TALL_HEIGHT_M if tall else CAR_HEIGHT_M
         number = self._numbers.setdefault(name, len(self.names))  # kept if it comes back
         if number == len(self.names):
             self.names.append(name)

@@ -60,8 +60,8 @@ def test_a_links_state_does_not_flicker(make_twin, crowd, links):
     assert (links(twin, crowd)["state"] == links(twin, mirrored)["state"]).all()
 
 
-@pytest.mark.parametrize(("height_m", "quartiles_db"), [(1.6, [2.3, 5, 7.7]), (3, [0, 0, 0])])
-def test_a_vehicle_in_the_way_costs_a_car_5_db_and_a_truck_nothing(
+@pytest.mark.parametrize(("height_m", "quartiles_db"), [(1.6, [2.3, 5, 7.7]), (2.5, [0, 0, 0])])
+def test_a_car_in_the_way_costs_a_car_5_db_and_a_higher_antenna_nothing(
     make_twin, crowd, links, height_m, quartiles_db
 ):
     frame = crowd.copy()
@@ -162,3 +162,19 @@ def test_the_links_kept_do_not_grow_with_the_map(make_twin, make_frame):
         widths.append(twin.snapshot().links.shape[1])
 
     assert widths[0] == widths[1] < 10
+
+
+@pytest.mark.parametrize("tall_share", [0.2, 0.7])
+def test_a_truck_is_blocked_only_by_the_fleets_own_share_of_trucks(
+    make_twin, make_frame, tall_share
+):
+    chosen = {"radio.pathloss": "tr37885-highway", "radio.shadowing": False}
+    twin, frame = make_twin(chosen), make_frame([(280, 0)] * 40_000)
+    trucks = round(tall_share * len(frame))
+    frame["height_m"][:trucks] = 3
+    twin.observe(frame)
+    links = twin.snapshot().links[:trucks, 0]
+    weakened = links["gain"][links["state"] == NLOSV] < links["gain"].max()
+
+    # A loss of N(5, 16) dB is above 0 with this chance.
+    assert weakened.mean() == pytest.approx(tall_share * stats.norm.cdf(5 / 4), abs=0.02)

@@ -106,14 +106,25 @@ def test_line_of_sight_probability(model, chances):
 @pytest.mark.parametrize(
     ("ground_m", "heights_m", "normal", "expected_db"),
     [
-        (100, (5.0, 1.6), 0, 5),
-        (100, (5.0, 1.6), 1, 5 + 4),
-        (100, (5.0, 1.6), -2, 0),
-        (100, (5.0, 3.0), 1, 0),
-        (100, (0.75, 0.75), 1, 9 + 4.5),
-        (1000, (5.0, 1.6), 0, 5 + 15 * 3 - 41),
+        (100, (5.0, 1.6, 1.6), 0, 5),
+        (100, (5.0, 1.6, 1.6), 1, 5 + 4),
+        (100, (5.0, 1.6, 1.6), -2, 0),
+        (100, (5.0, 3.0, 1.6), 1, 0),
+        (100, (0.75, 0.75, 1.6), 1, 9 + 4.5),
+        (1000, (5.0, 1.6, 1.6), 0, 5 + 15 * 3 - 41),
+        (100, (5.0, 3.0, 3.0), 1, 5 + 4),
+        (100, (2.0, 1.6, 3.0), 0, 9),
     ],
-    ids=["median", "one sigma", "never a gain", "both above", "both below", "far"],
+    ids=[
+        "median",
+        "one sigma",
+        "never a gain",
+        "both above",
+        "both below",
+        "far",
+        "level",
+        "truck",
+    ],
 )
-def test_blockage_behind_a_car(ground_m, heights_m, normal, expected_db):
+def test_blockage_behind_a_vehicle(ground_m, heights_m, normal, expected_db):
     assert blockage_db(float(ground_m), *heights_m, float(normal)) == pytest.approx(expected_db)

@@ -8,14 +8,12 @@ from scipy.spatial import cKDTree
 
 from vectwin.twin.radio.line_of_sight import cast_rays, ray_towards
 from vectwin.twin.radio.links import COVERED_BPS, COVERED_SENDERS, median_gain, rate_bps, wall_depth
-from vectwin.twin.radio.pathloss import RICIAN_K, SHADOW_SIGMA_DB, los_probability
+from vectwin.twin.radio.pathloss import CAR_HEIGHT_M, RICIAN_K, SHADOW_SIGMA_DB, los_probability
 from vectwin.twin.radio.rates import efficiency_table
 from vectwin.twin.runtime.arrays import Floats, Ints, Row, Rows
 from vectwin.twin.runtime.jit import kernel
 from vectwin.twin.settings.params import RadioParams
 from vectwin.twin.settings.schema import Settings
-
-CAR_ANTENNA_M = 1.6
 
 RECEPTION = np.dtype([
     ("site", "<i4"),
@@ -63,7 +61,7 @@ def _receive(
         clear = los_probability(radio.model, ground_m)
         for los_draw, share in ((0.0, clear), (1.0, 1 - clear)):
             state, gain_db = median_gain(
-                radio, ray, ground_m, site.height_m, CAR_ANTENNA_M, los_draw, 0.0
+                radio, ray, ground_m, site.height_m, CAR_HEIGHT_M, los_draw, CAR_HEIGHT_M, 0.0
             )
             gain = 10 ** (gain_db / 10)
             row.gain_db += share * gain_db
@@ -71,7 +69,14 @@ def _receive(
             sigma_db = SHADOW_SIGMA_DB[radio.model, state] if radio.shadowing else 1e-9
             for blockage in _BLOCKAGES:
                 _, gain_db = median_gain(
-                    radio, ray, ground_m, site.height_m, CAR_ANTENNA_M, los_draw, blockage
+                    radio,
+                    ray,
+                    ground_m,
+                    site.height_m,
+                    CAR_HEIGHT_M,
+                    los_draw,
+                    CAR_HEIGHT_M,
+                    blockage,
                 )
                 enough = math.erfc((needed_db[state] - gain_db) / sigma_db / math.sqrt(2)) / 2
                 row.odds = min(row.odds + share * enough / len(_BLOCKAGES), 1.0)

@@ -75,6 +75,7 @@ def median_gain(
     rsu_m: float,
     vehicle_m: float,
     los_draw: float,
+    blocker_m: float,
     blockage: float,
 ) -> tuple[int, float]:
     """A link's state, and its gain in dB before shadowing, from the `hits` along its ray."""
@@ -82,7 +83,7 @@ def median_gain(
     state = pathloss.link_state(radio.model, radio.footprints, blocked, ground_m, los_draw)
     loss_db = pathloss.loss_db(radio.model, state, ground_m, rsu_m, vehicle_m, radio.carrier_ghz)
     if state == pathloss.NLOSV:
-        loss_db += pathloss.blockage_db(ground_m, rsu_m, vehicle_m, blockage)
+        loss_db += pathloss.blockage_db(ground_m, rsu_m, vehicle_m, blocker_m, blockage)
     if radio.model == pathloss.WALLS:
         loss_db += through_walls_db(hits, ground_m)
     return state, radio.antenna_gain_db - loss_db
@@ -141,6 +142,7 @@ def relink(vehicle: Row, links: Rows, rsu_index: RsuIndex, slot: int) -> None:
             link = links[vehicle.links]
             link.rsu, link.own_cycles = rsu, 0.0
             link.los_draw = uniform(vehicle.key, Purpose.SIGHT, 0, rsu)
+            link.blocker_draw = uniform(vehicle.key, Purpose.BLOCKER, 0, rsu)
             link.blockage = normal_pair(vehicle.key, Purpose.BLOCKAGE, 0, rsu)[0]
             link.shadow = normal_pair(vehicle.key, Purpose.FIRST_SHADOW, slot, rsu)[0]
         vehicle.links += 1
@@ -154,10 +156,12 @@ def update_gains(
     hits: Floats,
     radio: RadioParams,
     moved_m: float,
+    tall_share: float,
     slot: int,
 ) -> None:
     """Bring a vehicle's mean gains to where it now is.
 
+    A vehicle in the way is a truck or a bus with the chance `tall_share`.
     Shadowing follows S' = r S + sqrt(1 - r^2) N(0, 1), with r = exp(-moved / decorrelation).
     """
     clear_r = math.exp(-moved_m / pathloss.DECORRELATION_M[radio.model, pathloss.LOS])
@@ -168,8 +172,17 @@ def update_gains(
         dx, dy = vehicle.x - rsu.x, vehicle.y - rsu.y
         ground_m = math.sqrt(dx**2 + dy**2)
         ray = hits[link.rsu, ray_towards(dx, dy)]
+        is_tall = link.blocker_draw < tall_share
+        blocker_m = pathloss.TALL_HEIGHT_M if is_tall else pathloss.CAR_HEIGHT_M
         link.state, gain_db = median_gain(
-            radio, ray, ground_m, rsu.height_m, vehicle.height_m, link.los_draw, link.blockage
+            radio,
+            ray,
+            ground_m,
+            rsu.height_m,
+            vehicle.height_m,
+            link.los_draw,
+            blocker_m,
+            link.blockage,
         )
         if radio.shadowing:
             r = clear_r if link.state == pathloss.LOS else other_r

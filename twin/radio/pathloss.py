@@ -26,7 +26,8 @@ _K_DB = np.array([[3.48, 0], [9, 0], [9, 9], [9, 9], [-np.inf, -np.inf], [3.48, 
 RICIAN_K = np.column_stack([10 ** (_K_DB / 10), np.zeros(6)])
 """Linear. Zero is Rayleigh fading."""
 
-BLOCKER_HEIGHT_M = 1.6
+CAR_HEIGHT_M, TALL_HEIGHT_M = 1.6, 3.0
+"""Of a car and of a truck or bus, and of their antennas (TR 37.885, 6.1.2, types 2 and 3)."""
 LIGHT_MPS = 299_792_458.0
 
 
@@ -42,8 +43,9 @@ def loss_db(
 ) -> float:
     """Median loss between antennas at heights `rsu_m` and `vehicle_m`, without any blockage.
 
-    TR 37.885 for URBAN and HIGHWAY, TR 38.901 for UMI and UMA, TR 36.885 for MACRO, and free space
-    for WALLS. A link shorter than its formula is valid for counts as that long.
+    TR 37.885, table 6.2.1-1, for URBAN and HIGHWAY; TR 38.901, table 7.4.1-1, for UMI and UMA;
+    TR 36.885 for MACRO; and free space for WALLS. A link that is too short for its formula counts
+    as the shortest that it is valid for.
     """
     ground_m = max(ground_m, 10.0 if UMI <= model <= MACRO else 1.0)
     rise_m = rsu_m - vehicle_m
@@ -99,11 +101,16 @@ def link_state(
 
 
 @kernel
-def blockage_db(ground_m: float, rsu_m: float, vehicle_m: float, normal: float) -> float:
-    """TR 37.885's loss behind a car, at a standard `normal` draw."""
+def blockage_db(
+    ground_m: float, rsu_m: float, vehicle_m: float, blocker_m: float, normal: float
+) -> float:
+    """The loss behind a vehicle of height `blocker_m`, at a standard `normal` draw.
+
+    These are the three cases of TR 37.885, 6.2.1.
+    """
     # The margin is for a car's own 1.6 m, which is a little more in single precision.
-    if min(rsu_m, vehicle_m) > BLOCKER_HEIGHT_M + 1e-6:
+    if min(rsu_m, vehicle_m) > blocker_m + 1e-6:
         return 0.0
-    mean, sigma = (9.0, 4.5) if max(rsu_m, vehicle_m) < BLOCKER_HEIGHT_M else (5.0, 4.0)
+    mean, sigma = (9.0, 4.5) if max(rsu_m, vehicle_m) < blocker_m else (5.0, 4.0)
     far = 15 * lg(ground_m) - 41 if ground_m > 541.2 else 0.0
     return max(0.0, mean + far + sigma * normal)

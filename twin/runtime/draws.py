@@ -35,6 +35,7 @@ class Purpose(IntEnum):
     NOISE = 18
     DECISION_LOSS = 19
     TASK_TIME = 20
+    BLOCKER = 21
 
 
 def key_of(seed: int, name: str) -> int:
