@@ -16,7 +16,9 @@ from vectwin.twin.settings.schema import Settings
 
 NEWER_KEYS: dict[str, bool] = {
     "radio.max_sinr_db": False,
+    "radio.profile": False,
     "radio.uplink_efficiency": False,
+    "radio.uplink_share": True,
     "rsu.replan": False,
     "tasks.early_drop": False,
 }

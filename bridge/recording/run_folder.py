@@ -92,7 +92,8 @@ def write_settings(folder: Path, settings: Settings) -> None:
 def read_settings(folder: Path) -> Settings:
     path = folder / "config.toml"
     try:
-        return msgspec.convert(with_moved_trainings(read_toml(path), folder), Settings)
+        saved = with_moved_trainings(read_toml(path), folder)
+        return msgspec.convert(_with_older_model(saved), Settings)
     except msgspec.ValidationError as error:
         raise InputError(f"{path} is damaged: {error}") from None
 
@@ -110,6 +111,16 @@ def with_moved_trainings(table: dict[str, Any], folder: Path) -> dict[str, Any]:
         ):
             found[role] = str(moved)
     return table | found
+
+
+def _with_older_model(saved: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had no settings for these, and other values than today's defaults."""
+    tasks, radio = saved.get("tasks"), saved.get("radio")
+    if isinstance(tasks, dict) and isinstance(radio, dict) and "early_drop" not in tasks:
+        tasks["early_drop"] = False
+        if radio.get("rate") == "attenuated":
+            radio |= {"uplink_efficiency": 0.6, "max_sinr_db": 37.13}
+    return saved
 
 
 def write_parquet(frame: pl.DataFrame, path: Path) -> None:

@@ -123,6 +123,7 @@ CASES = {
         "radio.noise_dbm_per_hz": -150, "radio.antenna_gain_db": 0, "radio.shadowing": False,
         "radio.fading": "per-slot", "radio.rate": "shannon",
         "radio.uplink_efficiency": 0.6, "radio.max_sinr_db": 5,
+        "radio.profile": "n78", "radio.uplink_share": 0.5,
         "model.whole_slots": True, "model.density_speedup": True, "model.split_rsu_power": False,
         "traffic.demand": "profile", "traffic.warm_up_s": 5, "traffic.step_s": 0.5,
         "traffic.penetration": 0.5, "traffic.background": 100, "traffic.trucks": 0.5,

@@ -183,3 +183,19 @@ def test_a_drop_frees_its_share_of_the_band_at_once(on_bench):
     assert scene.twin.snapshot().steps["left"][:1] == pytest.approx(
         [3.7e6 * (1 - (0.02 + 0.06) / 0.25)]
     )
+
+
+def test_a_share_of_the_time_slows_an_upload_and_costs_no_more_energy(on_bench):
+    (task,) = on_bench([(50, 0, 1)], {"radio.uplink_share": 0.25}).play(4)
+
+    assert (task["uplink_s"], task["energy_j"]) == pytest.approx((0.2, 0.2 * 0.05 + 10.1 * 0.1))
+
+
+@pytest.mark.parametrize(
+    ("profile", "band_hz"), [("tr37885", 100e6), ("n47", 40e6), ("n78", 100e6 * 16 / 70)]
+)
+def test_a_profile_gives_the_peak_rate_of_its_band(make_scene, profile, band_hz):
+    scene = make_scene([(5, 0, 1)], {"radio.profile": profile, "radio.fading": "none"})
+    scene.play()
+
+    assert scene.observation["rate_bps"][0, 0] == pytest.approx(2.927 * band_hz, rel=1e-3)

@@ -24,7 +24,7 @@ def essential(saved: Choices) -> Choices:
         defaults |= LEARNING_DEFAULTS.get(find_policy("offload", saved["offload"]).algorithm, {})
     with suppress(InputError):
         defaults |= map_defaults(open_map(saved["map"]), {})
-    causes = {"preset": saved["preset"]}
+    causes = {key: saved[key] for key in saved.keys() & {"preset", "radio.profile"}}
     if resolve(causes, defaults).radio.pathloss != saved["radio.pathloss"]:
         causes["radio.pathloss"] = saved["radio.pathloss"]
     implied = as_choices(resolve(causes, defaults))

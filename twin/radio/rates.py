@@ -25,11 +25,12 @@ def bound(sinr: Floats, radio: Radio) -> Floats:
 
 @lru_cache(maxsize=16)
 def efficiency_table(radio: Radio, *rician_k: float) -> Floats:
-    """[state, SINR step] bit/s/Hz at a mean SINR, for each state's linear Rician K.
+    """[state, SINR step] bit/s/Hz at a mean SINR, for each state's linear Rician K."""
+    return radio.uplink_share * _mean_over_fading(radio, rician_k)
 
-    At street speeds a channel decorrelates within milliseconds, so a slot sees the whole fading
-    distribution and gets its mean rate.
-    """
+
+def _mean_over_fading(radio: Radio, rician_k: tuple[float, ...]) -> Floats:
+    """At street speeds a channel decorrelates in milliseconds, so a task sees all of its fading."""
     sinr = 10 ** (np.arange(LOWEST_DB, HIGHEST_DB, STEP_DB) / 10)
     if radio.fading != "averaged":
         return np.tile(bound(sinr, radio), (len(rician_k), 1))

@@ -54,7 +54,7 @@ class TaskParams(NamedTuple):
     min_cpu_hz: float
     max_cpu_hz: float
     cpu_power_w: float
-    transmit_power_w: float
+    transmit_power_w: float  # on average, as a sender is silent outside the uplink's share
     standby_power_w: float
     rsu_power_w: float
     max_vehicles: float
@@ -80,7 +80,7 @@ class TaskParams(NamedTuple):
             min_cpu_hz=vehicle.min_cpu_ghz * 1e9,
             max_cpu_hz=vehicle.max_cpu_ghz * 1e9,
             cpu_power_w=vehicle.cpu_power_w,
-            transmit_power_w=vehicle.transmit_power_w,
+            transmit_power_w=vehicle.transmit_power_w * settings.radio.uplink_share,
             standby_power_w=vehicle.standby_power_w,
             rsu_power_w=settings.rsu.cpu_power_w,
             max_vehicles=settings.rsu.max_vehicles,

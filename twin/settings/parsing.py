@@ -19,7 +19,7 @@ import tomli_w
 
 from vectwin.twin.runtime.errors import InputError, unknown
 from vectwin.twin.settings.limits import MAX_CONFIG_BYTES, MAX_EVENTS, MAX_KEY_PARTS, check_size
-from vectwin.twin.settings.presets import MAST_HEIGHT_M, PRESETS
+from vectwin.twin.settings.presets import MAST_HEIGHT_M, PRESETS, RADIO_PROFILES
 from vectwin.twin.settings.schema import (
     SLOT_S,
     Closure,
@@ -216,8 +216,9 @@ def anchored(choices: Choices, folder: Path) -> Choices:
 
 
 def resolve(choices: Choices, map_defaults: Choices | None = None) -> Settings:
-    """Defaults, then the map's, then the preset's, then the user's `choices`."""
-    merged = (map_defaults or {}) | PRESETS[choices.get("preset", "urban")] | choices
+    """Defaults, then the map's, the preset's and the radio profile's, then the `choices`."""
+    merged = (map_defaults or {}) | PRESETS[choices.get("preset", "urban")]
+    merged |= RADIO_PROFILES[choices.get("radio.profile", "tr37885")] | choices
     if merged.get("radio.pathloss") in MAST_HEIGHT_M:
         merged.setdefault("rsu.height_m", MAST_HEIGHT_M[merged["radio.pathloss"]])
     merged = {key: field.default for key, field in FIELDS.items()} | merged

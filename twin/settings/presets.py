@@ -40,5 +40,14 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
+RADIO_PROFILES: dict[str, dict[str, Any]] = {
+    # The defaults: 100 MHz at 5.9 GHz, which TR 37.885 allows for evaluations. No such band exists.
+    "tr37885": {},
+    # The ITS band, whose widest channel has 40 MHz (TS 38.101-1, table 7.3E.2-1).
+    "n47": {"radio.carrier_ghz": 5.9, "radio.band_mhz": 40.0},
+    # In the common frame DDDSU, the uplink has one slot of 14 symbols and 2 of the special slot.
+    "n78": {"radio.carrier_ghz": 3.5, "radio.band_mhz": 100.0, "radio.uplink_share": 16 / 70},
+}
+
 MAST_HEIGHT_M = {"tr38901-umi": 10.0, "tr38901-uma": 25.0, "macro": 25.0}
 """The default of `rsu.height_m` under the models that were fitted to taller masts."""

@@ -70,9 +70,13 @@ class Rsu(Section, frozen=True):
 
 
 class Radio(Section, frozen=True):
+    profile: Annotated[
+        Literal["tr37885", "n47", "n78"], _is("band that sets the carrier, width and uplink share")
+    ] = "tr37885"
     pathloss: Annotated[PathLoss, _is("path-loss model")] = "tr37885-urban"
     carrier_ghz: Annotated[float, _in(0.5, 100, "carrier frequency, in GHz")] = 5.9
     band_mhz: Annotated[float, _in(0.1, 1e4, "uplink band, in MHz")] = 100.0
+    uplink_share: Annotated[float, _in(0.01, 1, "share of the time that the uplink has")] = 1.0
     shared_band: Annotated[bool, _is("an RSU's senders split the band; else each has one")] = True
     reuse: Annotated[int, _in(1, 16, "channels that the band is split into among RSUs")] = 1
     interference: Annotated[bool, _is("other cells' senders within 1 km interfere")] = True
