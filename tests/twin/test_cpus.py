@@ -136,3 +136,11 @@ def test_a_task_starts_when_it_arrives_and_its_deadline_counts_from_there(on_ben
     # The second runs from 0.28 s, and is 0.01 s short at its deadline.
     assert second["status"] == Status.DROPPED_LOCAL_QUEUE
     assert (second["delay_s"], second["energy_j"]) == pytest.approx((0.43, 2 * 0.24))
+
+
+@pytest.mark.parametrize("car", [(301, 0, 1), (50, 0, 1)], ids=["out of range", "weak link"])
+@pytest.mark.parametrize("action", [0, 1])
+def test_a_task_that_was_born_uncovered_is_dropped_for_coverage(on_bench, car, action):
+    (task,) = on_bench([car], {"tasks.deadline_s": 0.2, "radio.band_mhz": 1}).play(2, action)
+
+    assert (task["covered"], task["status"]) == (False, Status.DROPPED_COVERAGE)

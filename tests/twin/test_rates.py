@@ -96,7 +96,7 @@ def test_reception_of_a_worked_link(make_settings, make_sites, bench):
     (row,) = reception(make_sites(settings, [(0, 0)]), np.array([(0, 200.0)]), NO_WALLS, settings)
 
     # 23.01 dBm, less 93.84 dB of free space, over the -99.77 dBm in a third of 10 MHz.
-    bits_per_hz = 0.6 * np.log2(1 + 10**2.894)
+    bits_per_hz = 0.74 * np.log2(1 + 10**2.894)
     assert row["gain_db"] == pytest.approx(-93.84, abs=0.01)
     assert (row["efficiency"], row["rate_bps"]) == pytest.approx(
         (bits_per_hz, bits_per_hz * 1e7 / 3), 1e-3

@@ -138,7 +138,7 @@ def test_a_task_that_never_sends_is_not_handed_over(on_bench):
     scene.frame["x"] = 450
     ended = scene.play(2)
 
-    assert list(ended["status"]) == [Status.DROPPED_UPLINK] * 2
+    assert list(ended["uplink_s"]) == [0, 0]
     assert list(ended["handover"]) == [True, False]
 
 

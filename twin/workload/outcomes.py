@@ -102,9 +102,13 @@ def _cause(task: Row, step: Row, vehicles: Rows, rsus: Rows) -> Status:
         return Status.DROPPED_VEHICLE_LEFT
     if _has_lost_rsu(task, rsus):
         return Status.DROPPED_RSU_DOWN
-    if step.work == Work.COMPUTE.value:
-        return Status.DROPPED_RSU_QUEUE if step.node < len(rsus) else Status.DROPPED_LOCAL_QUEUE
-    return Status.DROPPED_COVERAGE if vehicles[task.seat].best == NOBODY else Status.DROPPED_UPLINK
+    computes = step.work == Work.COMPUTE.value
+    if computes and step.node < len(rsus):
+        return Status.DROPPED_RSU_QUEUE
+    # A task that is born without a usable link has only its vehicle, or an upload that must fail.
+    if not task.covered or (not computes and vehicles[task.seat].best == NOBODY):
+        return Status.DROPPED_COVERAGE
+    return Status.DROPPED_LOCAL_QUEUE if computes else Status.DROPPED_UPLINK
 
 
 @inlined
