@@ -10,7 +10,7 @@ from vectwin.bridge.dispatch_round import OpenRound
 from vectwin.bridge.protocol import Actions, Slot
 from vectwin.bridge.recording.recorder import Recorder
 from vectwin.bridge.traffic.rerouting import Rerouter
-from vectwin.bridge.traffic.source import TrafficSource, frames
+from vectwin.bridge.traffic.source import TrafficSource, frames, through_tunnels
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.twin.formats import outcome_bytes
 from vectwin.twin.monitoring.observation import first_masked
@@ -31,6 +31,8 @@ class Loop:
         """Warms the traffic up, and waits for the controllers that `Controllers.start` began."""
         self.twin = Twin(scenario.settings, scenario.sites, scenario.map.walls)
         self._frames, started = frames(traffic), time.perf_counter()
+        if tunnels := scenario.map.tunnels:
+            self._frames = through_tunnels(self._frames, tunnels)
         self._frame = next(self._frames, None)
         self.warm_up_wall_s = time.perf_counter() - started
         self.recorder = recorder

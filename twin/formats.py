@@ -26,6 +26,7 @@ VEHICLE_SAMPLE = np.dtype([
     ("speed_mps", "<f8"),
     ("height_m", "<f4"),  # of the antenna
     ("vehicle", "<i4"),  # its place in the run's list of names
+    ("underground", "?"),  # in a tunnel, which no RSU reaches
 ])  # fmt: skip
 """A frame, one slot of traffic, is an array of these."""
 

@@ -37,7 +37,9 @@ def update_vehicles(
             continue
         moved_m = 0.0 if joined else math.hypot(seen.x - vehicle.x, seen.y - vehicle.y)
         vehicle.x, vehicle.y, vehicle.speed_mps = seen.x, seen.y, seen.speed_mps
-        if joined or moved_m > 0 or switched:
+        if seen.underground:
+            _drop_links(vehicle)
+        elif vehicle.tile == NOBODY or moved_m > 0 or switched:
             relink(vehicle, own, rsu_index, slot)
             update_gains(vehicle, own, rsus, rsu_index.hits, radio, moved_m, tall_share, slot)
             choose_best(vehicle, own, radio, table)
@@ -62,7 +64,13 @@ def _take_seat(seen: Row, vehicle: Row, params: TaskParams) -> None:
     vehicle.cpu_hz = between(params.min_cpu_hz, params.max_cpu_hz, key, Purpose.CPU, 0, 0)
     vehicle.battery = BATTERY_LEVELS[int(3 * uniform(key, Purpose.BATTERY, 0, 0))]
     vehicle.local_wait_s = vehicle.uplink_wait_s = vehicle.job_bits = 0.0
-    vehicle.cell = vehicle.tile = vehicle.best = NOBODY
+    vehicle.cell = NOBODY
+    _drop_links(vehicle)
+
+
+@inlined
+def _drop_links(vehicle: Row) -> None:
+    vehicle.tile = vehicle.best = NOBODY
     vehicle.links, vehicle.covered = 0, False
 
 

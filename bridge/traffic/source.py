@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from vectwin.sumo_scenarios.maps.tunnels import Tunnels
 from vectwin.sumo_scenarios.traffic.gaps import FASTEST_MPS
 from vectwin.twin.formats import NOBODY, VEHICLE_SAMPLE
 from vectwin.twin.radio.pathloss import CAR_HEIGHT_M, TALL_HEIGHT_M
@@ -92,6 +93,16 @@ def frames(traffic: TrafficSource) -> Iterator[Rows]:
         before = after
 
 
+def through_tunnels(frames: Iterator[Rows], tunnels: Tunnels) -> Iterator[Rows]:
+    """The same frames, which now say who is underground."""
+    keys = np.zeros(0, np.int64)
+    for frame in frames:
+        points = np.column_stack([frame["x"], frame["y"]])
+        frame["underground"] = tunnels.underground(points, np.isin(frame["key"], keys))
+        keys = frame["key"][frame["underground"]]
+        yield frame
+
+
 @kernel
 def _blend(before: Rows, after: Rows, share: float, farthest_m: float) -> Rows:
     frame = (after if share == 1 else before).copy()
@@ -132,7 +143,7 @@ class RowAllocator:
         number = self._numbers.setdefault(name, len(self.names))  # kept if it comes back
         if number == len(self.names):
             self.names.append(name)
-        self._seats[seat] = (key_of(self._seed, name), 0, 0, 0, height_m, number)
+        self._seats[seat] = (key_of(self._seed, name), 0, 0, 0, height_m, number, False)
         self._order = None
 
     def leave(self, name: str) -> None:

@@ -22,6 +22,10 @@ def test_a_stored_run_loads_whole(run):
     summary, stored = result.summary, checked(read_toml(run / "config.toml"))
 
     assert as_choices(result.settings).items() >= stored.items()
+    assert (result.settings.tasks.early_drop, result.settings.radio.uplink_efficiency) == (
+        False,
+        0.6,
+    )
     assert len(result.tasks) == summary["tasks"]["generated"] > 0
     assert len(result.tasks.filter(status="completed")) == summary["tasks"]["completed"]
     assert len(result.jobs) == summary["dispatch"]["jobs"] > 0

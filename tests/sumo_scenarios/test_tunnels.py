@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 import sumolib
 
@@ -9,6 +10,7 @@ from vectwin.sumo_scenarios.rsus.reception import reception_on
 from vectwin.sumo_scenarios.scenario import build_scenario
 from vectwin.sumo_scenarios.sumo_binaries import run_program
 from vectwin.sumo_scenarios.traffic.demand import Fleet
+from vectwin.tools.runs.run import run_scenario
 
 TOWN = (Path(__file__).parent / "samples" / "town.osm").read_text()
 # From one corner of the town to the other, open at both ends, and under four streets.
@@ -43,6 +45,16 @@ def test_the_planner_neither_reaches_into_a_tunnel_nor_builds_there(town):
     heard = reception_on(city, site, np.array([inside, street]), town.settings)
     assert heard["point"].tolist() == [1]
     assert np.hypot(*(candidate_places(city, radius_m=20) - inside).T).min() > 10
+
+
+def test_a_run_serves_nobody_in_a_tunnel(town, tmp_path):
+    run_scenario(town.changed({"duration": 30.0, "sumo": "libsumo", "in_process": True}), tmp_path)
+    tracks = pl.read_parquet(tmp_path / "tracks")
+    below = town.map.tunnels.underground(tracks["x", "y"].to_numpy())
+    served = tracks["rsu"].to_numpy() >= 0
+    assert below.any()
+    assert not served[below].any()
+    assert served[~below].mean() > 0.9
 
 
 def test_vehicles_are_underground_when_sumo_has_them_on_a_tunnels_lanes(town, tmp_path):

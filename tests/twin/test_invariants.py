@@ -76,9 +76,18 @@ def traffic(case):
         frame["key"][rng.random(case.seats) < 0.03] = 0
         for seat in np.flatnonzero((frame["key"] == 0) & (rng.random(case.seats) < 0.6)):
             x, y = rng.uniform(0, SIDE_M, 2)
-            frame[seat] = key_of(case.seed, str(joined)), x, y, 0, rng.choice([1.6, 3]), joined
+            frame[seat] = (
+                key_of(case.seed, str(joined)),
+                x,
+                y,
+                0,
+                rng.choice([1.6, 3]),
+                joined,
+                False,
+            )
             joined += 1
         frame["speed_mps"] = rng.choice([0, 8, 14], case.seats)
+        frame["underground"] = rng.random(case.seats) < 0.02
         for axis in "xy":
             frame[axis] += frame["speed_mps"] * rng.normal(0, 4, case.seats)
         yield frame[: 1 + 3 * slot].copy()
