@@ -1,5 +1,7 @@
 """The twin itself. A slot is `observe`, a controller's decision, then `advance`."""
 
+from typing import Any
+
 import numpy as np
 
 from vectwin.twin.disturbances import Disturbances
@@ -23,6 +25,8 @@ from vectwin.twin.workload.jobs import JobBook
 from vectwin.twin.workload.outcomes import close_slot, drop_orphans, in_flight
 from vectwin.twin.workload.placement import place
 
+type Plain = tuple[Any, ...]
+
 _NO_ARRIVALS = np.zeros(0, ARRIVAL)
 
 
@@ -36,12 +40,12 @@ class Twin:
         self._params = TaskParams.of(settings)
         self._radio = radio = RadioParams.of(settings, footprints=len(walls) > 0)
         self._table = efficiency_table(settings.radio, *RICIAN_K[radio.model])
-        self._rsu_index = build_rsu_index(sites, walls, radio)
+        rsu_index = build_rsu_index(sites, walls, radio)
         self._rsus: Rows = np.zeros(len(sites), RSU)
         self._rsus[list(SITE.names or ())] = sites
         self._rsus["channel"] = assign_channels(sites, settings.radio.reuse)
         self._vehicles: Rows = np.zeros(0, VEHICLE)
-        self._links: Rows = np.zeros((0, self._rsu_index.near.shape[1]), LINK)
+        self._links: Rows = np.zeros((0, rsu_index.near.shape[1]), LINK)
         self._tasks: Rows = np.zeros(0, LIVE_TASK)
         self._steps: Rows = np.zeros(0, STEP)
         self._book = JobBook(settings.jobs)
@@ -50,6 +54,11 @@ class Twin:
         blurred = imperfect.observation_age_s or imperfect.observation_noise
         self._sensors = Sensors(imperfect, self._table, radio, self._params) if blurred else None
         check_links(settings, VEHICLE.itemsize + self._links.shape[1] * LINK.itemsize)
+        # numba knows a plain tuple at a glance, and takes microseconds over a named one.
+        self._plain_index, self._plain_params = (
+            tuple(rsu_index),
+            (tuple(radio), tuple(self._params)),
+        )
         self._older = self._round_slot = 0
         self._observation: Rows = np.zeros(0, OBSERVATION)
         self.slot = self.generated = self.lost_decisions = 0
@@ -70,7 +79,7 @@ class Twin:
             self._book.lose_leases(self._vehicles, self._rsus, self.slot)
         self._older, drawn = len(self._tasks), arrivals is None
         self._tasks, self._observation = _observe(
-            frame, self._rsu_index, switched, self._disturbances.surges,
+            frame, self._plain_index, switched, self._disturbances.surges,
             _NO_ARRIVALS if arrivals is None else arrivals, drawn, self.generated, *self._context(),
         )  # fmt: skip
         self.generated += len(self._tasks) - self._older
@@ -95,9 +104,9 @@ class Twin:
         self._book.advance(self._vehicles, self._rsus, self.slot)
         return ended
 
-    def _context(self) -> tuple[Rows, Rows, Rows, Rows, Floats, RadioParams, TaskParams, int]:
+    def _context(self) -> tuple[Rows, Rows, Rows, Rows, Floats, Plain, Plain, int]:
         arrays = self._tasks, self._vehicles, self._links, self._rsus, self._table
-        return *arrays, self._radio, self._params, self.slot
+        return *arrays, *self._plain_params, self.slot
 
     # A dispatch round.
 
@@ -121,6 +130,7 @@ class Twin:
 
     def set_task_rate(self, rate_per_s: float) -> None:
         self._params = self._params._replace(task_rate_per_s=float(rate_per_s))
+        self._plain_params = tuple(self._radio), tuple(self._params)
 
     def reserve_cpu(self, cpu_hz: Floats) -> None:
         """Keep this much of each RSU's CPU from tasks, as leases would, until the next call."""
@@ -164,11 +174,13 @@ class Twin:
 
 @kernel
 def _observe(
-    frame: Rows, rsu_index: RsuIndex, switched: bool, surges: Rows,
+    frame: Rows, plain_index: Plain, switched: bool, surges: Rows,
     arrivals: Rows, drawn: bool, generated: int,
     tasks: Rows, vehicles: Rows, links: Rows, rsus: Rows,
-    table: Floats, radio: RadioParams, params: TaskParams, slot: int,
+    table: Floats, plain_radio: Plain, plain_params: Plain, slot: int,
 ) -> tuple[Rows, Rows]:  # fmt: skip
+    rsu_index = RsuIndex(*plain_index)
+    radio, params = RadioParams(*plain_radio), TaskParams(*plain_params)
     update_vehicles(frame, vehicles, links, rsus, rsu_index, table, radio, params, slot, switched)
     estimate_density(vehicles, links, rsus, params)
     if drawn:
@@ -181,8 +193,9 @@ def _observe(
 def _advance(
     observation: Rows, actions: Ints, older: int, steps: Rows,
     tasks: Rows, vehicles: Rows, links: Rows, rsus: Rows,
-    table: Floats, radio: RadioParams, params: TaskParams, slot: int,
+    table: Floats, plain_radio: Plain, plain_params: Plain, slot: int,
 ) -> tuple[Rows, Rows, Rows]:  # fmt: skip
+    radio, params = RadioParams(*plain_radio), TaskParams(*plain_params)
     steps = place(steps, tasks[older:], observation, actions, vehicles, rsus, params)
     drop_orphans(tasks, steps, vehicles, rsus)
     run_slot(steps, vehicles, links, rsus, table, radio, params)

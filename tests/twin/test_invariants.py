@@ -306,7 +306,7 @@ def test_a_vehicles_draws_depend_on_neither_the_others_nor_its_seat(run, case, v
 def test_the_random_traffic_reaches_every_ending(run):
     """The properties above would be hollow if it did not."""
     choices = {"preset": "rush", "rsu.cpu_ghz": 10, "tasks.max_mbit": 30, "jobs.interval_s": 5}
-    choices["events.outages"] = OUTAGES
+    choices |= {"events.outages": OUTAGES, "tasks.early_drop": False}
     slots = list(run(Case(choices, rsus=3, seats=30, built_up=True, seed=0)))
     ended = np.concatenate([slot.ended for slot in slots])
 

@@ -32,9 +32,8 @@ def last_start_s(step: Row, service: Row) -> float:
 @inlined
 def end_of(step: Row, service: Row, now_s: float) -> tuple[float, bool]:
     """When an active step will end at its present rate, and whether it will then be done."""
-    done_s = now_s + (step.left / service.rate if step.left > 0 else 0.0)
-    if done_s <= service.latest_s + INSTANT_S:
-        return done_s, True
-    # Each second at this rate makes up only for part of a second, and uses up the rest as slack.
+    in_time = step.left <= service.rate * (service.latest_s + INSTANT_S - now_s)
+    # If not, each second makes up only for part of a second, and uses up the rest as slack.
     slack_s, lag = last_start_s(step, service) - now_s, 1 - service.rate * service.pace_s
-    return now_s + (slack_s / lag if slack_s > 0 else 0.0), False
+    amount, speed = (step.left, service.rate) if in_time else (slack_s, lag)
+    return now_s + max(amount, 0.0) / max(speed, 1e-300), in_time

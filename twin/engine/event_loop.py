@@ -6,9 +6,12 @@ each, only the queues and resources that it touched are looked at again.
 
 import numpy as np
 
-from vectwin.twin.engine.cpu import share_cpu
-from vectwin.twin.engine.deadlines import end_of
-from vectwin.twin.engine.queues import QUEUE, choose_head, count_rsu_queues, fill_queues
+from vectwin.twin.engine.queues import (
+    QUEUE,
+    choose_head,
+    close_queues,
+    fill_queues,
+)
 from vectwin.twin.engine.resources import (
     RESOURCE,
     SERVICE,
@@ -17,10 +20,9 @@ from vectwin.twin.engine.resources import (
     mark_stale,
     open_resources,
     pop_stale,
-    serve,
 )
+from vectwin.twin.engine.sharing import share_out
 from vectwin.twin.engine.tournament import new_tournament, schedule, soonest
-from vectwin.twin.engine.wireless import share_band
 from vectwin.twin.formats import NOBODY
 from vectwin.twin.runtime.arrays import Floats, Ints, Row, Rows
 from vectwin.twin.runtime.jit import inlined, kernel
@@ -58,7 +60,7 @@ def _run_events(engine: Engine, first_queues: Ints) -> None:
             schedule(engine.events, len(resources) + number, wake_s if is_soon else np.inf)
         while engine.stale_resources[0]:
             number = pop_stale(resources, engine.stale_resources)
-            end_s = _share(engine, resources[number], now_s)
+            end_s = share_out(engine, resources[number], now_s)
             is_soon = end_s <= slot_s + INSTANT_S
             schedule(engine.events, number, min(end_s, slot_s) if is_soon else np.inf)
         number, now_s = soonest(engine.events)
@@ -68,26 +70,8 @@ def _run_events(engine: Engine, first_queues: Ints) -> None:
             _end_step(engine, resources[number], now_s)
         else:
             mark_stale(queues, number - len(resources), engine.stale_queues)
+    close_queues(engine, queue_count)
     close_resources(engine)
-    count_rsu_queues(engine, queue_count)
-
-
-@inlined
-def _share(engine: Engine, resource: Row, now_s: float) -> float:
-    """Give a resource's active steps their rates. Returns when the first of them will end."""
-    serve(engine, resource, now_s)
-    if resource.cpu_hz:
-        share_cpu(engine, resource, now_s)
-    else:
-        share_band(engine, resource)
-    first_s, at = np.inf, resource.first
-    while at != NOBODY:
-        service = engine.services[at]
-        end_s, in_time = end_of(engine.steps[at], service, now_s)
-        if end_s < first_s:
-            first_s, resource.next_to_end, resource.in_time = end_s, at, in_time
-        at = service.beside
-    return first_s
 
 
 @inlined

@@ -7,8 +7,8 @@ step that is ready, so a step that becomes ready interrupts one that stands behi
 import numpy as np
 
 from vectwin.twin.engine.deadlines import last_start_s, set_latest
-from vectwin.twin.engine.resources import Engine, cpu_of, join, leave, mark_stale
-from vectwin.twin.engine.wireless import switch_sender, tune
+from vectwin.twin.engine.resources import Engine, cpu_of, join, leave, mark_stale, settle
+from vectwin.twin.engine.wireless import disturbance, switch_sender, tune
 from vectwin.twin.formats import NOBODY
 from vectwin.twin.runtime.arrays import Ints, Row
 from vectwin.twin.runtime.jit import inlined
@@ -40,7 +40,7 @@ def fill_queues(engine: Engine, first_queues: Ints) -> None:
             queue.cpu_node, queue.first, queue.head, queue.stale = cpu_node, NOBODY, NOBODY, False
             queue.sibling, first_queues[step.seat] = first_queues[step.seat], number
             mark_stale(queues, number, engine.stale_queues)
-        service.queue, service.resource, service.disturbs = number, NOBODY, 0.0
+        service.queue = number
         service.behind, queues[number].first = queues[number].first, at
         set_latest(engine, at)
 
@@ -87,10 +87,11 @@ def _resource_for(engine: Engine, step: Row, service: Row) -> int:
 def _change_head(engine: Engine, queue: Row, at: int, resource: int, now_s: float) -> None:
     """To step `at` on `resource`. With no resource, the queue stalls."""
     if queue.head != NOBODY:
+        _settle_head(engine, queue, now_s)
         if queue.cpu_node == NOBODY:
             cell = engine.services[queue.head].resource
             switch_sender(engine, engine.steps[queue.head].seat, cell, False, now_s)
-        leave(engine, queue.head, now_s)
+        leave(engine, queue.head)
         queue.head = NOBODY
     if resource != NOBODY:
         queue.head = at
@@ -100,12 +101,22 @@ def _change_head(engine: Engine, queue: Row, at: int, resource: int, now_s: floa
 
 
 @inlined
-def count_rsu_queues(engine: Engine, count: int) -> None:
-    """Note in each RSU how many of the `count` queues have a step for it at the slot's end."""
+def _settle_head(engine: Engine, queue: Row, now_s: float) -> None:
+    settle(engine, queue.head, now_s)
+    if queue.cpu_node == NOBODY:
+        step, service = engine.steps[queue.head], engine.services[queue.head]
+        step.harm_s += disturbance(engine, step.seat, service.resource) * (now_s - service.joined_s)
+
+
+@inlined
+def close_queues(engine: Engine, count: int) -> None:
+    """Settle the heads of the `count` queues, and note in each RSU how many have a step for it."""
     for rsu in engine.rsus:
         rsu.queues = 0
     end_s = engine.params.slot_s + INSTANT_S
     for queue in engine.queues[:count]:
+        if queue.head != NOBODY:
+            _settle_head(engine, queue, engine.params.slot_s)
         at = queue.first if 0 <= queue.cpu_node < len(engine.rsus) else NOBODY
         while at != NOBODY:
             step = engine.steps[at]

@@ -21,9 +21,13 @@ RESOURCE = np.dtype([
     ("interference_w", "f8"),  # in a band, now
     ("interference_j", "f8"),  # over the whole slot, if no sender starts or stops any more
     ("tuned_w", "f8"),  # the noise and interference that its rates are for
-    ("clock_s", "f8"),  # up to which its steps have been served
-    ("served", "f8"),  # cycles or bits
+    ("shared_s", "f8"),  # when its steps got their rates, and their `left` was last right
+    # Meters. A step pays the difference between their readings when it joins and when it leaves.
+    ("metered_s", "f8"),  # up to which they have run
+    ("energy_j", "f8"),
+    ("harm_s", "f8"),
     ("share_s", "f8"),  # `shares`, integrated over time
+    ("served", "f8"),  # cycles or bits, of the steps that have been settled
     ("node", "i4"),
     ("first", "i4"),  # active step
     ("active", "i4"),  # steps
@@ -38,10 +42,11 @@ SERVICE = np.dtype([
     ("latest_s", "f8"),  # by when it must be done, for its task to finish in time
     ("pace_s", "f8"),  # for a cycle or bit, with the resource to itself; 0 without early drop
     ("signal_db", "f8"),  # a transfer's received power, in dBW
-    ("disturbs", "f8"),  # other cells' senders, each by its share of their noise and interference
+    ("joined_s", "f8"),  # when it became active
+    ("joined_left", "f8"),  # what it had left then
     ("queue", "i4"),
     ("behind", "i4"),  # the next step in that queue
-    ("resource", "i4"),  # that it is active on, or NOBODY
+    ("resource", "i4"),  # that it is active on
     ("beside", "i4"),  # the next active step there
     ("link_state", "u1"),
 ], align=True)  # fmt: skip
@@ -76,11 +81,8 @@ def open_resources(engine: Engine) -> None:
     for resource in engine.resources:
         resource.first = NOBODY
     for number in range(len(rsus)):
-        rsu, band, cpu = (
-            rsus[number],
-            engine.resources[number],
-            engine.resources[len(rsus) + number],
-        )
+        rsu, band = rsus[number], engine.resources[number]
+        cpu = engine.resources[cpu_of(engine, number)]
         band.node, band.each_w = number, params.transmit_power_w
         cpu.node, cpu.cpu_hz, cpu.each_w = number, task_hz(rsu, params), params.standby_power_w
         if params.split_rsu_power:
@@ -95,21 +97,17 @@ def open_resources(engine: Engine) -> None:
 
 @inlined
 def close_resources(engine: Engine) -> None:
-    """Serve every resource to the end of the slot, and note in each RSU what its own did."""
+    """Note in each RSU what its resources did, once all of their steps are settled."""
     rsus, slot_s = engine.rsus, engine.params.slot_s
-    for resource in engine.resources:
-        serve(engine, resource, slot_s)
     for number in range(len(rsus)):
-        rsu, band, cpu = (
-            rsus[number],
-            engine.resources[number],
-            engine.resources[len(rsus) + number],
-        )
+        rsu, band = rsus[number], engine.resources[number]
+        cpu = engine.resources[cpu_of(engine, number)]
         rsu.senders, rsu.received_bits = band.active, band.served
         rsu.interference_w = max(band.interference_j / slot_s, 0.0)
         rsu.busy_share = _unleased(rsu) * cpu.served / (cpu.cpu_hz * slot_s)
         for age in range(HISTORY - 1, 0, -1):
             rsu.history[age] = rsu.history[age - 1]
+        run_meters(cpu, slot_s)
         rsu.history[0] = cpu.share_s / slot_s
 
 
@@ -119,41 +117,45 @@ def _unleased(rsu: Row) -> float:
 
 
 @inlined
-def serve(engine: Engine, resource: Row, now_s: float) -> None:
-    """Bring a resource's active steps to `now_s`, at the rates that they last got."""
-    span_s, resource.clock_s = now_s - resource.clock_s, now_s
-    if span_s <= 0 or not resource.shares:
-        return
+def run_meters(resource: Row, now_s: float) -> None:
+    span_s, resource.metered_s = now_s - resource.metered_s, now_s
+    share = 1 / max(resource.shares, 1)
+    resource.energy_j += (resource.shared_w * share + resource.each_w) * span_s
+    resource.harm_s += (1 - share) * span_s
     resource.share_s += resource.shares * span_s
-    share, at, served = 1 / resource.shares, resource.first, 0.0
-    energy_j = (resource.shared_w * share + resource.each_w) * span_s
-    while at != NOBODY:
-        step, service = engine.steps[at], engine.services[at]
-        amount = service.rate * span_s
-        step.left -= amount
-        step.energy_j += energy_j
-        step.harm_s += (1 - share + service.disturbs) * span_s
-        step.forwarded |= (amount > 0) & (step.node != resource.node)
-        served, at = served + amount, service.beside
-    resource.served += served
 
 
 @inlined
 def join(engine: Engine, at: int, number: int, now_s: float) -> None:
-    """Make step `at` active on a resource."""
-    resource, service = engine.resources[number], engine.services[at]
-    serve(engine, resource, now_s)
+    """Make step `at` active on a resource. It has no rate until that is shared out again."""
+    resource, step, service = engine.resources[number], engine.steps[at], engine.services[at]
+    run_meters(resource, now_s)
+    step.energy_j -= resource.energy_j
+    step.harm_s -= resource.harm_s
+    service.rate, service.joined_s, service.joined_left = 0.0, now_s, step.left
     service.resource, service.beside, resource.first = number, resource.first, at
     resource.active += 1
     mark_stale(engine.resources, number, engine.stale_resources)
 
 
 @inlined
-def leave(engine: Engine, at: int, now_s: float) -> None:
-    """Take step `at` off the resource that it is active on."""
+def settle(engine: Engine, at: int, now_s: float) -> None:
+    """Charge an active step for its stay, which ends now, and credit it with the work done."""
+    step, service = engine.steps[at], engine.services[at]
+    resource = engine.resources[service.resource]
+    run_meters(resource, now_s)
+    step.left -= service.rate * (now_s - resource.shared_s)
+    step.energy_j += resource.energy_j
+    step.harm_s += resource.harm_s
+    step.forwarded |= (step.left < service.joined_left) & (step.node != resource.node)
+    resource.served += service.joined_left - step.left
+
+
+@inlined
+def leave(engine: Engine, at: int) -> None:
+    """Take step `at`, which is settled, off the resource that it is active on."""
     services, number = engine.services, engine.services[at].resource
     resource = engine.resources[number]
-    serve(engine, resource, now_s)
     if resource.first == at:
         resource.first = services[at].beside
     else:
@@ -161,7 +163,6 @@ def leave(engine: Engine, at: int, now_s: float) -> None:
         while services[before].beside != at:
             before = services[before].beside
         services[before].beside = services[at].beside
-    services[at].resource = NOBODY
     resource.active -= 1
     mark_stale(engine.resources, number, engine.stale_resources)
 

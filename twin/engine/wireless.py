@@ -10,7 +10,6 @@ from vectwin.twin.engine.resources import Engine, mark_stale
 from vectwin.twin.formats import NOBODY
 from vectwin.twin.radio.links import band_share, link_for, rate_bps
 from vectwin.twin.radio.pathloss import lg
-from vectwin.twin.radio.rates import efficiency
 from vectwin.twin.runtime.arrays import Row
 from vectwin.twin.runtime.jit import inlined
 
@@ -21,7 +20,6 @@ Real link adaptation has steps of about 2 dB. With no such step, each of n sende
 stops would change the rates of all n.
 """
 _RETUNE = 10 ** (RETUNE_DB / 10)
-_UNKNOWN = -1.0
 
 
 @inlined
@@ -34,7 +32,7 @@ def tune(engine: Engine, step: Row, service: Row) -> int:
     if step.direct and link.rsu != step.node:
         return NOBODY
     service.signal_db = 10 * lg(engine.radio.power_w * link.gain)
-    service.link_state, service.disturbs = link.state, _UNKNOWN
+    service.link_state = link.state
     if engine.params.early_drop and step.due_s < np.inf:
         service.pace_s = 1 / rate_bps(engine.radio, engine.table, link.state, link.gain, 1, 0.0)
     return int(link.rsu)
@@ -57,23 +55,16 @@ def switch_sender(engine: Engine, seat: int, cell: int, on: bool, now_s: float) 
 
 
 @inlined
-def share_band(engine: Engine, band: Row) -> None:
-    """Equally among its senders."""
-    band.shares, at = band.active, band.first
+def retune(engine: Engine, band: Row) -> tuple[float, float]:
+    """The Hz that each sender has from now on, and the SINR that a watt of signal gives, in dB."""
     band.tuned_w = engine.radio.noise_w + band.interference_w
     share_hz, per_w = band_share(engine.radio, band.active, band.interference_w)
-    per_w_db = 10 * lg(per_w)
-    while at != NOBODY:
-        service = engine.services[at]
-        sinr_db = service.signal_db + per_w_db
-        service.rate = share_hz * efficiency(engine.table, service.link_state, sinr_db)
-        if service.disturbs == _UNKNOWN:
-            service.disturbs = _disturbance(engine, engine.steps[at].seat, band.node)
-        at = service.beside
+    return share_hz, 10 * lg(per_w)
 
 
 @inlined
-def _disturbance(engine: Engine, seat: int, cell: int) -> float:
+def disturbance(engine: Engine, seat: int, cell: int) -> float:
+    """The senders in other cells, each by this one's share of their noise and interference."""
     radio, rsus, disturbs = engine.radio, engine.rsus, 0.0
     for index in range(engine.vehicles[seat].links if radio.interference else 0):
         link = engine.links[seat, index]
