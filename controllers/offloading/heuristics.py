@@ -66,6 +66,8 @@ def estimate(row: Row, action: int, params: TaskParams) -> tuple[float, float]:
     """A task's delay and energy under an action, if rates and queues stay as they are."""
     if action == 0:
         wait_s, work_s = row.local_wait_s, row.cycles / row.local_hz
+        if params.early_drop and wait_s + work_s > params.deadline_s:
+            return wait_s + work_s, 0.0  # it is never begun
         return wait_s + work_s, params.cpu_power_w * _before_deadline(wait_s, work_s, params)
     k = action - 1
     rate_bps = max(row.rate_bps[k], 1.0)
