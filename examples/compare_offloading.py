@@ -2,46 +2,38 @@
 
     python examples/compare_offloading.py helsinki rush greedy priced fl-mad3qn
     python examples/compare_offloading.py kotka rush greedy 'ours=runs/ours-*'
-    python examples/compare_offloading.py helsinki rush full greedy --seeds 2 --duration 5  # short
+    python examples/compare_offloading.py helsinki rush full greedy --seeds 2 --duration 6  # short
 
-NAME=PATTERN takes the mean of several trainings. The last column compares the last policy with
-each. Intervals are over the seeds.
+NAME=PATTERN takes the mean of several trainings. The last two columns compare the last policy with
+each. Drops are of all tasks, and intervals are over the seeds.
 """
 
 import argparse
-import tempfile
 from multiprocessing import Pool
 from pathlib import Path
 
 import numpy as np
+from scipy import stats
 
-from vectwin.bridge.recording.run_folder import claim
-from vectwin.sumo_scenarios.scenario import build_scenario
-from vectwin.tools.report.intervals import mean_and_margin
-from vectwin.tools.runs.run import run_scenario
+from vectwin.tools import api
 
 
 def measure(choices, groups):
-    """[policy, (covered tasks dropped in %, mean reward, mean delay, energy per task)]"""
-    quick = {"dispatch": "none", "sumo": "libsumo", "in_process": True}
-    scenario = build_scenario(quick | choices | {"offload": "local"})
-    with tempfile.TemporaryDirectory() as trace:
-        run_scenario(scenario.changed({"record.track_every_s": 0.1}), claim(Path(trace), ""))
+    """[policy, (tasks dropped in %, mean reward, mean delay, energy per task)]"""
+    base = choices | {"dispatch": "none", "in_process": True}
+    traffic = api.run(base, offload="local", sumo="libsumo", record={"track_every_s": 0.1})
 
-        def figures(policy):
-            tasks = run_scenario(scenario.changed({"offload": policy, "traffic.trace": trace}))[
-                "tasks"
-            ]
-            dropped = 100 * (1 - tasks["covered_completion_rate"])
-            energy_j = tasks["energy_j"] / tasks["generated"]
-            return dropped, tasks["mean_reward"], tasks["mean_delay_s"], energy_j
+    def figures(policy):
+        tasks = api.run(base, offload=policy, traffic={"trace": traffic.folder}).summary["tasks"]
+        means = (tasks[f"mean_{name}"] for name in ("reward", "delay_s", "energy_j"))
+        return 100 * tasks["drop_rate"], *means
 
-        return [np.mean([figures(policy) for policy in group], axis=0) for group in groups]
+    return [np.mean([figures(policy) for policy in group], axis=0) for group in groups]
 
 
 def interval(values, form):
-    mean, margin = mean_and_margin(values)
-    return f"{mean:{form}} ± {margin:{form.lstrip('+')}}"
+    margin = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
+    return f"{values.mean():{form}} ± {margin:{form.lstrip('+')}}"
 
 
 def main():
