@@ -16,7 +16,6 @@ from vectwin.twin.formats import outcome_bytes
 from vectwin.twin.monitoring.observation import first_masked
 from vectwin.twin.runtime.arrays import Ints, Rows
 from vectwin.twin.runtime.errors import RunError
-from vectwin.twin.settings.schema import EPOCH_SLOTS
 from vectwin.twin.world import Twin
 
 
@@ -30,13 +29,13 @@ class Loop:
     ) -> None:
         """Warms the traffic up, and waits for the controllers that `Controllers.start` began."""
         self.twin = Twin(scenario.settings, scenario.sites, scenario.map.walls)
-        self._frames, started = frames(traffic), time.perf_counter()
+        self._frames, started = frames(traffic, scenario.settings.slot_s), time.perf_counter()
         if tunnels := scenario.map.tunnels:
             self._frames = through_tunnels(self._frames, tunnels)
         self._frame = next(self._frames, None)
         self.warm_up_wall_s = time.perf_counter() - started
         self.recorder = recorder
-        self._settings = scenario.settings
+        self._settings, self._epoch_slots = scenario.settings, scenario.settings.epoch_slots
         self.traffic, self._steering = traffic, traffic.steering
         steered = scenario.settings.dispatch != "none"
         self._rerouter = Rerouter(self._steering, scenario) if self._steering and steered else None
@@ -66,7 +65,7 @@ class Loop:
         twin, slot = self.twin, self.twin.slot
         self._observation = twin.observe(self._frame)
         self._offloading.send(Slot(slot, self._observation.tobytes(), self._outcomes))
-        self._round = self._open_round() if slot and slot % EPOCH_SLOTS == 0 else None
+        self._round = self._open_round() if slot and slot % self._epoch_slots == 0 else None
 
         self._frame = next(self._frames, None)  # while the controllers think
         return True
@@ -86,8 +85,9 @@ class Loop:
                 self.recorder.add_reroutes(self._round.settle())
             except RunError as error:
                 raise _placed(error, self._settings.dispatch, slot) from error.__cause__
-        if self._steering and slot % EPOCH_SLOTS == 0:  # only a round steers, so SUMO need not wait
-            self._steering.run_ahead(slot + EPOCH_SLOTS if self._rerouter else math.inf)
+        # Only a round steers, so SUMO need not wait until the next.
+        if self._steering and slot % self._epoch_slots == 0:
+            self._steering.run_ahead(slot + self._epoch_slots if self._rerouter else math.inf)
         if self._clock:
             while self._clock.missed:
                 kind, count = self._clock.missed.popitem()

@@ -28,10 +28,10 @@ from vectwin.twin.formats import TASK_RECORD, outcome_bytes
 from vectwin.twin.monitoring.metrics import in_flight_warnings
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.errors import InputError, RunError
-from vectwin.twin.settings.schema import EPISODE_SLOTS, SLOT_S
+from vectwin.twin.settings.schema import EPISODE_SLOTS
 
-STRIDE_SLOTS = 10
-"""Between two looks at the children, the progress bar and Ctrl-C."""
+STRIDE_SLOTS, STRIDE_S = 10, 1.0
+"""The most between two looks at the children, the progress bar and Ctrl-C."""
 GRIDLOCK_MPS = 1.0
 
 
@@ -81,6 +81,7 @@ class Session:
         self.loop, self.twin, self._scenario = loop, loop.twin, scenario
         self._controllers, self._children, self._wrap_up = controllers, children, wrap_up
         self._slots, self._ended = scenario.settings.slots, np.zeros(0, TASK_RECORD)
+        self._stride_slots = min(STRIDE_SLOTS, scenario.settings.slots_in(STRIDE_S))
         self._folder = output.folder if output else None
         self.summary: dict[str, Any] | None = None
         """Once it is done. Its status tells how far the run got."""
@@ -101,7 +102,7 @@ class Session:
             with _interrupts() as interrupted:
                 while status == "complete" and self._begin_slot():
                     self._end_slot()
-                    if twin.slot % STRIDE_SLOTS == 0 or twin.slot == self._slots:
+                    if twin.slot % self._stride_slots == 0 or twin.slot == self._slots:
                         progress(twin.slot)
                         if interrupted.is_set() and twin.slot < self._slots:
                             status = "interrupted"
@@ -145,7 +146,7 @@ class Session:
 
     def _end_slot(self) -> None:
         self._ended, done = self.loop.end_slot(), self.twin.slot
-        if done % STRIDE_SLOTS == 0:
+        if done % self._stride_slots == 0:
             self._children.check()
         if done % EPISODE_SLOTS == 0 and self._scenario.settings.learn:
             self._controllers.federate()
@@ -238,7 +239,7 @@ def _warnings(summary: dict[str, Any], scenario: Scenario, traffic: TrafficSourc
             f"the traffic ended after {summary['slots']} of {scenario.settings.slots} slots"
         )
     if summary["status"] == "complete" and not summary["mean_vehicles"]:
-        cause = traffic.explain_absence(summary["slots"] * SLOT_S)
+        cause = traffic.explain_absence(summary["slots"] * scenario.settings.slot_s)
         if (share := scenario.settings.traffic.penetration) < 1:
             cause = f"traffic.penetration is {share:g}; {cause}"
         warnings.append(f"no connected vehicle was on the road: {cause}")

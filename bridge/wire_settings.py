@@ -20,6 +20,7 @@ NEWER_KEYS: dict[str, bool] = {
     "radio.uplink_efficiency": False,
     "radio.uplink_share": True,
     "rsu.replan": False,
+    "slot_s": True,
     "tasks.early_drop": False,
 }
 """Each setting added since release 0.1, and whether a controller must know it.

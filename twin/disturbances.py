@@ -4,7 +4,7 @@ import numpy as np
 
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.errors import InputError
-from vectwin.twin.settings.schema import Settings, slots_in
+from vectwin.twin.settings.schema import Settings
 from vectwin.twin.state import SURGE
 
 
@@ -18,7 +18,8 @@ class Disturbances:
                     f"but there are {settings.rsus} RSUs, numbered from 0"
                 )
         events = self._outages + self._surges
-        self._changes = {slots_in(at_s) for e in events for at_s in (e.start_s, e.end_s)}
+        self._slots = {event: settings.slots_of(event) for event in events}
+        self._changes = {at for slots in self._slots.values() for at in (slots.start, slots.stop)}
         self.down: list[int] = []
         self.surges: Rows = np.zeros(0, SURGE)
 
@@ -26,7 +27,8 @@ class Disturbances:
         """Call it for every slot in turn. Returns whether `down` has changed."""
         if slot not in self._changes:
             return False
-        surges = (surge for surge in self._surges if surge.holds_in(slot))
+        surges = (surge for surge in self._surges if slot in self._slots[surge])
         self.surges = np.array([(s.x, s.y, s.radius_m or np.inf, s.factor) for s in surges], SURGE)
-        before, self.down = self.down, sorted({o.rsu for o in self._outages if o.holds_in(slot)})
+        down = {outage.rsu for outage in self._outages if slot in self._slots[outage]}
+        before, self.down = self.down, sorted(down)
         return self.down != before

@@ -48,7 +48,7 @@ class Twin:
         self._links: Rows = np.zeros((0, rsu_index.near.shape[1]), LINK)
         self._tasks: Rows = np.zeros(0, LIVE_TASK)
         self._steps: Rows = np.zeros(0, STEP)
-        self._book = JobBook(settings.jobs)
+        self._book = JobBook(settings)
         self._disturbances = Disturbances(settings)
         self._imperfect = imperfect = settings.imperfect
         blurred = imperfect.observation_age_s or imperfect.observation_noise

@@ -24,8 +24,8 @@ class Controllers:
         self.clock = clock
         self.offloading, self.station, self._first = offloading, station, True
 
-    def in_real_time(self, timeout_s: float) -> Controllers:
-        clock = WallClock()
+    def in_real_time(self, slot_s: float, timeout_s: float) -> Controllers:
+        clock = WallClock(slot_s)
         offloading, station = (
             RealTimeConnection(connection, clock, timeout_s)
             for connection in (self.offloading, self.station)

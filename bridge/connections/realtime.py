@@ -10,7 +10,6 @@ from vectwin.bridge.connections.transport import Connection
 from vectwin.bridge.protocol import Actions, Dispatch, Message, Orders, Slot
 from vectwin.twin.formats import BID, NOBODY, OBSERVATION, ORDER
 from vectwin.twin.runtime.errors import RunError
-from vectwin.twin.settings.schema import SLOT_S
 
 MAX_LAG_S = 1.0
 _NO_ORDER = np.array((NOBODY, 0), ORDER).tobytes()
@@ -18,7 +17,8 @@ _log = logging.getLogger(__name__)
 
 
 class WallClock:
-    def __init__(self) -> None:
+    def __init__(self, slot_s: float) -> None:
+        self._slot_s = slot_s
         self._slot_end: float | None = None
         self._has_lagged = False
         self.missed: Counter[str] = Counter()
@@ -36,11 +36,11 @@ class WallClock:
                 _log.warning("the run fell more than %g s behind real time", MAX_LAG_S)
             start, self._has_lagged = now, True
         time.sleep(max(start - now, 0))
-        self._slot_end = start + SLOT_S
+        self._slot_end = start + self._slot_s
 
     def deadline(self) -> float:
         """For a question asked now. The bridge's own lag costs a controller half a slot at most."""
-        return max(self._slot_end or 0, time.monotonic() + SLOT_S / 2)
+        return max(self._slot_end or 0, time.monotonic() + self._slot_s / 2)
 
 
 class RealTimeConnection(Connection):

@@ -10,7 +10,7 @@ from vectwin.bridge.traffic.source import TrafficSource
 from vectwin.twin.formats import RSU_SLOT, SLOT, TASK_RECORD
 from vectwin.twin.monitoring.metrics import Tally
 from vectwin.twin.runtime.arrays import Rows
-from vectwin.twin.settings.schema import Settings, slots_in
+from vectwin.twin.settings.schema import Settings
 from vectwin.twin.world import Twin
 
 BATCH_SLOTS = 100
@@ -25,7 +25,7 @@ class Recorder:
         self.decisions = {"masked": 0, "lost": 0, "late": 0, "late_rounds": 0}
         """How many were not carried out, by cause. Their tasks ran locally, and their jobs wait."""
         self._traffic, self._tables = traffic, tables
-        self._track_slots = slots_in(settings.record.track_every_s)
+        self._track_slots = settings.track_slots
         self._slots: Rows = np.zeros(BATCH_SLOTS, SLOT)
         self._rsu_slots: Rows = np.zeros((BATCH_SLOTS, rsus), RSU_SLOT)
         self._tasks, self._filled = bytearray(), 0

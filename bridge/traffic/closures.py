@@ -9,13 +9,13 @@ import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
 from vectwin.bridge.sumo.connection import SumoConnection
-from vectwin.bridge.traffic.source import SLOT_MS
+from vectwin.bridge.traffic.source import start_ms
 from vectwin.sumo_scenarios.map_settings import closed_edges
 from vectwin.sumo_scenarios.maps.roads import Roads
 from vectwin.sumo_scenarios.traffic.demand import Tour
 from vectwin.twin.runtime.arrays import Bools, Floats, Ints
 from vectwin.twin.runtime.errors import InputError
-from vectwin.twin.settings.schema import Closure, slots_in
+from vectwin.twin.settings.schema import Settings
 
 _BARRED = (
     *("passenger", "private", "taxi", "hov", "evehicle", "vip", "motorcycle", "moped"),
@@ -24,12 +24,13 @@ _BARRED = (
 
 
 class Closures:
-    def __init__(self, closures: Iterable[Closure], roads: Roads) -> None:
+    def __init__(self, settings: Settings, roads: Roads) -> None:
         self._roads = roads
-        self._schedule = [
-            (slots_in(c.start_s) * SLOT_MS, slots_in(c.end_s) * SLOT_MS, closed_edges(c, roads))
-            for c in closures
-        ]
+        self._schedule: list[tuple[float, float, Bools]] = []
+        for closure in settings.events.closures:
+            slots = settings.slots_of(closure)
+            from_ms, until_ms = (start_ms(at, settings.slot_s) for at in (slots.start, slots.stop))
+            self._schedule.append((from_ms, until_ms, closed_edges(closure, roads)))
         if all(np.any([edges for *_, edges in self._schedule], axis=0)):
             raise InputError("events.closures leave no road open")
         self._changes = sorted({at for *span, _ in self._schedule for at in span})
@@ -47,9 +48,9 @@ class Closures:
         if self._changes_made == before:
             return
         self._reopens_ms[:] = 0
-        for start_ms, end_ms, edges in self._schedule:
-            if start_ms <= time_ms < end_ms:
-                self._reopens_ms[edges] = np.maximum(self._reopens_ms[edges], end_ms)
+        for from_ms, until_ms, edges in self._schedule:
+            if from_ms <= time_ms < until_ms:
+                self._reopens_ms[edges] = np.maximum(self._reopens_ms[edges], until_ms)
         was_closed, self.closed = self.closed, self._reopens_ms > 0
         for edge in np.flatnonzero(was_closed != self.closed):
             self._switch(link, self._roads.ids[edge], self.closed[edge])

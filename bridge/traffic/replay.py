@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from vectwin.bridge.recording.run_folder import read_manifest, read_settings
-from vectwin.bridge.traffic.source import SLOT_MS, RowAllocator, Sample, Trip
+from vectwin.bridge.traffic.source import RowAllocator, Sample, Trip, start_ms
 from vectwin.sumo_scenarios.maps.sizes import MAX_VEHICLES
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.sumo_scenarios.traffic.floating_cars import FloatingCars, is_possible
@@ -16,7 +16,6 @@ from vectwin.twin.formats import VEHICLE_SAMPLE
 from vectwin.twin.runtime.arrays import Ints, Rows
 from vectwin.twin.runtime.draws import key_of
 from vectwin.twin.runtime.errors import InputError
-from vectwin.twin.settings.schema import slots_in
 
 _BLOCK = 200  # samples that are unpacked at once
 MAX_SEATS = 2 * MAX_VEHICLES  # a run keeps some spare
@@ -36,7 +35,8 @@ class RunTrace:
         self.teleports = 0
         self.trips: list[Trip] = []
         self._folder, self._seed = folder, scenario.settings.seed
-        self._every = slots_in(read_settings(folder).record.track_every_s)
+        recorded = read_settings(folder)
+        self._slot_s, self._every = recorded.slot_s, recorded.track_slots
         self._numbers: dict[str, int] = {}
         self._seats = 0
 
@@ -53,7 +53,7 @@ class RunTrace:
                 seats = self._unpack(tracks, block["slot"].to_numpy())
                 for row, (last, teleports) in enumerate(block.iter_rows()):
                     self.teleports = teleports
-                    yield Sample(last * SLOT_MS, seats[row])
+                    yield Sample(start_ms(last, self._slot_s), seats[row])
         if last < 0:
             raise InputError(f"{self._folder} has no tracks to replay")
 

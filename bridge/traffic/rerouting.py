@@ -11,16 +11,15 @@ from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.sumo_scenarios.traffic.detours import find_ways, street_coverage
 from vectwin.twin.formats import BID
 from vectwin.twin.runtime.arrays import Ints, Row, Rows
-from vectwin.twin.settings.schema import slots_in
 
-REST_SLOTS = slots_in(30)
-"""A vehicle is rerouted at most once in this many."""
+REST_S = 30.0
+"""A vehicle is rerouted at most once in this long."""
 
 
 @dataclass
 class _Allowance:
     budget_s: float
-    rerouted_slot: int = -REST_SLOTS
+    rested_slot: int = 0  # the first in which it may be rerouted
 
 
 class _Choice(NamedTuple):
@@ -47,6 +46,7 @@ class Rerouter:
         self._traffic, self._roads = traffic, scenario.map.roads
         self._streets = street_coverage(scenario.map, scenario.sites, scenario.settings)
         self._budget = scenario.settings.jobs.detour_budget
+        self._rest_slots = scenario.settings.slots_in(REST_S)
         self._allowances: dict[str, _Allowance] = {}
         self._choices: dict[str, _Choice] = {}
         # Compiles it before the clock starts.
@@ -80,7 +80,7 @@ class Rerouter:
         allowance, ahead = self._allowances[name], route.edges[route.at :]
         destinations = len(ahead) - 1 - route.destinations
         bid["budget_s"] = allowance.budget_s
-        rested = route.steerable and slot >= allowance.rerouted_slot + REST_SLOTS
+        rested = route.steerable and slot >= allowance.rested_slot
         next_destination = int(destinations[destinations > 0].min(initial=len(ahead) - 1))
         rejoin, ways = find_ways(bid, self._streets, ahead, done, next_destination, rested)
         self._choices[name] = _Choice(route.edges, route.at, route.at + rejoin, ways)
@@ -98,7 +98,7 @@ class Rerouter:
         changed = np.concatenate([edges[:first], new, edges[last + 1 :]])
         accepted = not barred and traffic.set_route(name, edges, changed)
         if accepted:
-            self._allowances[name].rerouted_slot = slot
+            self._allowances[name].rested_slot = slot + self._rest_slots
             self._allowances[name].budget_s -= detour_s
         before, after = [ids[edge] for edge in old], [ids[edge] for edge in new]
         return Reroute(slot, name, int(bid["rsu"][way]), detour_s, accepted, before, after)

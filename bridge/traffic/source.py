@@ -15,13 +15,10 @@ from vectwin.twin.radio.pathloss import CAR_HEIGHT_M, TALL_HEIGHT_M
 from vectwin.twin.runtime.arrays import Bools, Floats, Ints, Rows, grown
 from vectwin.twin.runtime.draws import key_of
 from vectwin.twin.runtime.jit import kernel
-from vectwin.twin.settings.schema import SLOT_S
-
-SLOT_MS = round(SLOT_S * 1000)
 
 
 class Sample(NamedTuple):
-    time_ms: int  # from the first counted slot
+    time_ms: float  # from the first counted slot
     seats: Rows  # VEHICLE_SAMPLE
 
 
@@ -80,16 +77,22 @@ class TrafficSource(Protocol):
     def close(self) -> None: ...
 
 
-def frames(traffic: TrafficSource) -> Iterator[Rows]:
+def start_ms(slot: float, slot_s: float) -> float:
+    """When a slot begins. To the nanosecond, so that a slot that begins with a step meets it."""
+    return round(slot * (1000 * slot_s), 6)
+
+
+def frames(traffic: TrafficSource, slot_s: float) -> Iterator[Rows]:
     """Each slot's VEHICLE_SAMPLE rows. Between samples, vehicles move in straight lines."""
-    time_ms, before = 0, None
+    slot, time_ms, before = 0, 0.0, None
     for after in traffic.samples():
         before = before or after
         while time_ms <= after.time_ms:
             span_ms = after.time_ms - before.time_ms
             share = 1 - (after.time_ms - time_ms) / span_ms if span_ms else 1.0
             yield _blend(before.seats, after.seats, share, FASTEST_MPS * span_ms / 1000)
-            time_ms += SLOT_MS
+            slot += 1
+            time_ms = start_ms(slot, slot_s)
         before = after
 
 

@@ -17,7 +17,7 @@ from vectwin.bridge.sumo.in_process import LibsumoConnection
 from vectwin.bridge.sumo.process import ProcessConnection
 from vectwin.bridge.traffic import gui
 from vectwin.bridge.traffic.closures import Closures
-from vectwin.bridge.traffic.source import SLOT_MS, Route, RowAllocator, Sample, Trip
+from vectwin.bridge.traffic.source import Route, RowAllocator, Sample, Trip, start_ms
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.sumo_scenarios.traffic.demand import DEPARTURE, VEHICLE_TYPES, Fleet, Tour
 from vectwin.sumo_scenarios.traffic.departures import departure_span_s
@@ -48,8 +48,7 @@ class SumoTraffic:
         """Of each connected vehicle, parked or not."""
         self._latest: Rows = np.zeros(0, VEHICLE_SAMPLE)
         """The rows of the last step that was read, which can be ahead of the slot."""
-        closures = settings.events.closures
-        self._closures = Closures(closures, self._roads) if closures else None
+        self._closures = Closures(settings, self._roads) if settings.events.closures else None
         self._arrived: tuple[str, ...] = ()
         self._unconnected: list[str] = []
         self._stepping = False
@@ -138,7 +137,8 @@ class SumoTraffic:
         until_ms = 1 - step_ms if next_ms + step_ms <= 0 else self._horizon_ms + step_ms
         until_ms = min(max(until_ms, next_ms + at_least * step_ms), self._end_ms)
         until_ms = min(until_ms, next_ms + (1 if self._closures else PLAN_STEPS) * step_ms)
-        times_ms = range(next_ms + self._warm_up_ms, int(until_ms) + self._warm_up_ms, step_ms)
+        warm_up_ms = self._warm_up_ms
+        times_ms = range(next_ms + warm_up_ms, math.ceil(until_ms) + warm_up_ms, step_ms)
         return self._fleet.steady_steps(times_ms) if self._fleet else len(times_ms)
 
     def _departure(self, tour: Tour) -> Departure:
@@ -191,7 +191,7 @@ class SumoTraffic:
         return self
 
     def run_ahead(self, slot: float) -> None:
-        self._horizon_ms = slot * SLOT_MS
+        self._horizon_ms = start_ms(slot, self._scenario.settings.slot_s)
         with self.connection.explained():
             self._begin(at_least=0)
 
@@ -268,6 +268,6 @@ def _options(settings: Settings, folder: Path) -> list[str]:
         options += ["--ignore-route-errors"]
     if settings.traffic.demand != "scenario":
         (folder / "types.rou.xml").write_text(f"<routes>{VEHICLE_TYPES}</routes>")
-        options += ["--step-length", str(settings.traffic.step_s)]
+        options += ["--step-length", str(round(1000 * settings.traffic.step_s) / 1000)]
         options += ["--route-files", str(folder / "types.rou.xml")]
     return options + (gui.options(folder) if settings.gui else [])

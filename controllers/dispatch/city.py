@@ -19,7 +19,7 @@ from vectwin.controllers.dispatch.problem import (
 from vectwin.controllers.dispatch.value_tables import History, ValueTables
 from vectwin.twin.formats import AHEAD, NOBODY, OFFER, ORDER, Round
 from vectwin.twin.runtime.arrays import Bools, Floats, Ints, Rows
-from vectwin.twin.settings.schema import EPOCH_S, Jobs
+from vectwin.twin.settings.schema import EPOCH_S, Settings
 
 REACH_S = 2 * EPOCH_S
 """An offer is in range of a vehicle that can enter its RSU's coverage this soon."""
@@ -71,7 +71,10 @@ class CityHistory:
 
 
 class CityProblem:
-    def __init__(self, state: Round, usual_offers: Floats, misses: Floats, terms: Jobs) -> None:
+    def __init__(
+        self, state: Round, usual_offers: Floats, misses: Floats, settings: Settings
+    ) -> None:
+        terms, self._epoch_s = settings.jobs, settings.epoch_s
         self._state, self._usual_offers, self._terms = state, usual_offers, terms
         bids, fleet = state.bids, state.fleet
         # A lease earns only what the base station would not have paid anyway.
@@ -91,15 +94,15 @@ class CityProblem:
         bid, way = at = np.nonzero(self._usable & offered & (bids["approach_s"] <= REACH_S))
         rsu, approach_s, slice_hz = bids["rsu"][at], bids["approach_s"][at], terms.slice_ghz * 1e9
         busy_s = approach_s + bids["upload_s"][at] + bids["cycles"][bid] / slice_hz
-        epochs = np.ceil(busy_s / EPOCH_S).astype(int)
+        epochs = np.ceil(busy_s / self._epoch_s).astype(int)
         profit = self._revenue[bid] - terms.detour_cost_per_s * bids["detour_s"][at]
         if len(misses):
             demand_hz, hz = offers["demand_hz"][rsu], offers["unleased_hz"][rsu]
             more = np.diff(np.interp(demand_hz / [hz, hz - slice_hz], LOADS, misses), axis=0)[0]
-            profit -= terms.miss_cost * more * offers["tasks"][rsu] * busy_s / EPOCH_S
+            profit -= terms.miss_cost * more * offers["tasks"][rsu] * busy_s / self._epoch_s
         x, y = bids["ahead"][bid, np.minimum(epochs, AHEAD) - 1].T
         after = state_of(x, y, bids["more_jobs"][bid] > 0)
-        after = np.where(bids["remaining_s"][bid] > epochs * EPOCH_S, after, GONE)
+        after = np.where(bids["remaining_s"][bid] > epochs * self._epoch_s, after, GONE)
         pairs = Pairs(bid, rsu, way, approach_s, profit, epochs, after)
         return pairs.take(np.flatnonzero(profit >= 0))
 

@@ -61,7 +61,7 @@ class DispatchController:
         share = max(1 - OFFER_MEMORY, 1 / self._rounds)
         self._usual_offers += share * (state.offers["slices"] - self._usual_offers)
         problem = CityProblem(
-            state, self._usual_offers, self._dispatcher.tables.misses, self._terms
+            state, self._usual_offers, self._dispatcher.tables.misses, self._settings
         )
         decision = self._dispatcher.decide(problem)
         if self._history:
@@ -70,7 +70,7 @@ class DispatchController:
 
     def _start(self, start: protocol.Start) -> None:
         settings, tables = from_wire(start), ValueTables.from_bytes(start.tables)
-        self._terms, self._rounds = settings.jobs, 0
+        self._settings, self._rounds = settings, 0
         self._usual_offers: Floats = np.zeros(settings.rsus)
         algorithm = settings.dispatch
         if not start.train:

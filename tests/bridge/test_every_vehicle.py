@@ -12,7 +12,7 @@ import pytest
 
 from vectwin.bridge.children import Children
 from vectwin.bridge.session import open_traffic
-from vectwin.bridge.traffic.source import SLOT_MS, frames
+from vectwin.bridge.traffic.source import frames
 from vectwin.sumo_scenarios.scenario import build_scenario
 from vectwin.sumo_scenarios.sumo_binaries import run_program
 from vectwin.tools.runs.run import run_scenario
@@ -61,7 +61,7 @@ def seen(choices, seconds):
         Children() as children,
         closing(open_traffic(build_scenario(choices), children)) as traffic,
     ):
-        slots = islice(frames(traffic), 0, 1000 * seconds // SLOT_MS, 1000 // SLOT_MS)
+        slots = islice(frames(traffic, 1.0), seconds)
         return [
             {traffic.names[row["vehicle"]]: float(row["x"]) for row in frame if row["key"]}
             for frame in slots

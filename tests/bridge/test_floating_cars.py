@@ -51,7 +51,7 @@ def replayed(path, **choices):
     fields = ["x", "y", "speed_mps", "height_m"]
     return [
         {trace.names[seat["vehicle"]]: seat[fields].item() for seat in frame if seat["key"]}
-        for frame in frames(trace)
+        for frame in frames(trace, 0.1)
     ]
 
 

@@ -54,7 +54,7 @@ class Thinker(Connection):
 
 
 def paced(thinker, slots, timeout_s=9):
-    clock, actions = WallClock(), []
+    clock, actions = WallClock(0.1), []
     line = RealTimeConnection(thinker, clock, timeout_s)
     for slot in range(slots):
         clock.await_slot()
@@ -92,13 +92,20 @@ def test_a_controller_that_stays_silent_still_ends_the_run(time):
 
 
 def test_a_short_lag_is_caught_up_and_a_long_one_let_go(time, caplog):
-    clock, starts = WallClock(), []
+    clock, starts = WallClock(0.1), []
     for work_s in (0.25, 0, 0, 0, 5, 0, 0):
         clock.await_slot()
         starts.append(time.now)
         time.sleep(work_s)
     assert starts == pytest.approx([0, 0.25, 0.25, 0.3, 0.4, 5.4, 5.5])
     assert "behind real time" in caplog.text
+
+
+def test_the_clock_keeps_to_the_length_of_a_slot(time):
+    clock = WallClock(0.005)
+    for _ in range(11):
+        clock.await_slot()
+    assert (time.now, clock.deadline()) == pytest.approx((0.05, 0.055))
 
 
 def test_a_punctual_run_has_the_usual_result_and_a_slow_policy_that_of_local(

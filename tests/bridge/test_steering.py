@@ -6,7 +6,6 @@ import pytest
 
 from vectwin.bridge.children import Children
 from vectwin.bridge.session import open_loop
-from vectwin.bridge.traffic.rerouting import REST_SLOTS
 from vectwin.controllers.dispatch.controller import DispatchController
 from vectwin.sumo_scenarios.traffic.demand import Fleet
 from vectwin.tools.runs.controllers import open_controllers
@@ -84,7 +83,7 @@ def test_the_longest_detours_keep_the_budget_and_every_destination(helsinki, mon
         assert roads.travel_s[route].sum() <= 1.15 * roads.travel_s[tour.edges].sum() + 1e-6
         assert in_order(tour.edges[-1 - tour.destinations], route)
         assert route[-1] == tour.edges[-1]
-        assert all(np.diff([r.slot for r in reroutes if r.vehicle == name]) >= REST_SLOTS)
+        assert all(np.diff([r.slot for r in reroutes if r.vehicle == name]) >= 300)
 
 
 @pytest.mark.usefixtures("unsurveyed")

@@ -25,7 +25,7 @@ def sampled(*samples):
         return rows
 
     source = SimpleNamespace(samples=lambda: (Sample(ms, seats(pairs)) for ms, pairs in samples))
-    return list(frames(source))
+    return list(frames(source, 0.1))
 
 
 def test_positions_between_samples_lie_on_a_straight_line():
@@ -50,6 +50,23 @@ def test_a_teleporting_vehicle_is_off_the_road():
     assert seats[1][["x", "y", "speed_mps"]].tolist() == (3, 4, 5)
 
 
+@pytest.mark.parametrize("slot_s", [0.005, 0.1 / 7, 0.33, 1.0])
+def test_slots_lie_between_sumos_own_steps(helsinki, monkeypatch, tmp_path, slot_s):
+    load, output = Map.sumo_arguments, ["--fcd-output", str(tmp_path / "fcd.xml")]
+    monkeypatch.setattr(Map, "sumo_arguments", lambda *a, **k: [*load(*a, **k), *output])
+    scenario = helsinki.changed({"slot_s": slot_s, "traffic.step_s": 0.25, "duration": 4.0})
+    with Children() as children, closing(SumoTraffic(scenario, children)) as live:
+        ours = list(islice(frames(live, slot_s), scenario.settings.slots))
+    steps = ElementTree.parse(tmp_path / "fcd.xml").getroot()
+    seat = ours[0]["speed_mps"].argmax()
+    path = f"vehicle[@id='{live.names[ours[0]['vehicle'][seat]]}']"
+    steps_s = [float(step.get("time")) - 20 for step in steps[80:]]
+    for axis in "xy":
+        theirs = [float(step.find(path).get(axis)) for step in steps[80:]]
+        between = np.interp(slot_s * np.arange(len(ours)), steps_s, theirs)
+        assert [frame[axis][seat] for frame in ours] == pytest.approx(between, abs=0.011)
+
+
 def test_frames_match_sumos_own_output(helsinki, monkeypatch, tmp_path):
     load, output = Map.sumo_arguments, ["--fcd-output", str(tmp_path / "fcd.xml")]
     monkeypatch.setattr(Map, "sumo_arguments", lambda *a, **k: [*load(*a, **k), *output])
@@ -57,7 +74,7 @@ def test_frames_match_sumos_own_output(helsinki, monkeypatch, tmp_path):
         Children() as children,
         closing(SumoTraffic(helsinki, children)) as live,
     ):
-        ours = list(islice(frames(live), 50))
+        ours = list(islice(frames(live, 0.1), 50))
     steps = ElementTree.parse(tmp_path / "fcd.xml").getroot()[200:]
     assert steps[0].get("time") == "20.00"
     for frame, step in zip(ours, steps, strict=True):

@@ -16,7 +16,7 @@ from vectwin.controllers.dispatch.value_tables import (
 )
 from vectwin.tools.runs.run import run_scenario
 from vectwin.twin.formats import BID, OFFER, WHEREABOUTS, Round
-from vectwin.twin.settings.schema import Jobs
+from vectwin.twin.settings.schema import Settings
 
 
 def problem(slices, *ways_by_bid, usual=None, misses=()):
@@ -34,7 +34,7 @@ def problem(slices, *ways_by_bid, usual=None, misses=()):
     offers["slices"], offers["unleased_hz"], offers["demand_hz"] = slices, 30e9, 15e9
     offers["tasks"] = 100
     state = Round(bids, offers, bids[["vehicle", "x", "y"]].astype(WHEREABOUTS))
-    return CityProblem(state, np.array(usual or slices, float), np.array(misses), Jobs())
+    return CityProblem(state, np.array(usual or slices, float), np.array(misses), Settings())
 
 
 def orders(city, algorithm, repositioner=None):

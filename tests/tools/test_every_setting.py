@@ -110,7 +110,7 @@ def cases(values, context=None, outcome=results):
 CASES = {
     **cases({
         "map": "grid:4x3", "preset": "rush", "vehicles": 10, "duration": 3, "seed": 2,
-        "offload": "full",
+        "offload": "full", "slot_s": 0.05,
         "tasks.rate_per_s": 1, "tasks.min_mbit": 2, "tasks.max_mbit": 5, "tasks.step_mbit": 3,
         "tasks.cycles_per_bit": 100, "tasks.deadline_s": 0.5, "tasks.reward": 9, "tasks.skew": 1,
         "tasks.early_drop": False,

@@ -13,10 +13,11 @@ from vectwin.tools.bench import inputs
 from vectwin.tools.bench.timing import Figures, Pair, call, python, speed, vectwin
 from vectwin.tools.sweep.store import load_sweep
 from vectwin.twin.runtime.errors import unknown
-from vectwin.twin.settings.schema import SLOT_S, slots_in
+from vectwin.twin.settings.schema import Settings
 
 SECONDS = {50: 300, 500: 60}
 """A city slowly jams with 500 vehicles, so only their first minute is timed."""
+_DEFAULTS = Settings()
 _HEURISTICS = ("--offload", "greedy", "--dispatch", "none")
 _CONNECTIONS = ("process", "libsumo", "traci")
 _PROBES = "vectwin.tools.bench.probes"
@@ -41,11 +42,12 @@ class Bench:
         return _yardstick("traffic", net, "--vehicles", vehicles, "--slots", slots, *flags)
 
     def run(self, vehicles: int, *flags: object) -> Pair:
-        empty_loop = partial(self._traffic, vehicles, slots_in(SECONDS[vehicles]))
+        empty_loop = partial(self._traffic, vehicles, _DEFAULTS.slots_in(SECONDS[vehicles]))
         return Pair(partial(self._run, vehicles, *flags), empty_loop, "empty TraCI loop", "slots/s")
 
     def replay(self, vehicles: int, *flags: str) -> Pair:
-        self._run(vehicles, *_HEURISTICS, "--set", f"record.track_every_s={SLOT_S}", out="trace")
+        every_slot = ("--set", f"record.track_every_s={_DEFAULTS.slot_s}")
+        self._run(vehicles, *_HEURISTICS, *every_slot, out="trace")
         trace = ("--set", f"traffic.trace={self._scratch / 'trace'}")
         return self.run(vehicles, *_HEURISTICS, *trace, *flags)
 
@@ -136,7 +138,7 @@ class Bench:
 
     def city(self) -> Pair:
         size = ("--map", "grid", "--vehicles", 5000, "--rsus", 200, "--duration", 60)
-        real_time = {"value": 1 / SLOT_S}
+        real_time = {"value": 1 / _DEFAULTS.slot_s}
         return Pair(
             lambda: speed(self._fresh("run", *size)), real_time.copy, "real time", "slots/s"
         )

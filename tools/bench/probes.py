@@ -23,7 +23,7 @@ from vectwin.tools.runs.run import run_scenario
 from vectwin.twin.formats import Round
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.files import scratch
-from vectwin.twin.settings.schema import EPOCH_SLOTS, slots_in
+from vectwin.twin.settings.schema import Settings
 
 REPEATS = 100
 
@@ -49,7 +49,7 @@ def matching(map_name: str, vehicles: int, rsus: int) -> None:
     )
     connections.start(scenario)
     with Children() as children, open_loop(scenario, connections, children) as loop:
-        loop.run(EPOCH_SLOTS + 1)
+        loop.run(scenario.settings.epoch_slots + 1)
 
 
 def outside_sumo(map_name: str, vehicles: int, rsus: int) -> None:
@@ -87,12 +87,10 @@ def _play(env: Any, actions: Any, seconds: int) -> None:
         env.reset(seed=1)
         env.step(actions)  # which loads the kernels, as a run does before its clock starts
         env.reset(seed=1)
-        started = time.perf_counter()
-        for _ in range(slots_in(seconds)):
+        slots, started = Settings().slots_in(seconds), time.perf_counter()
+        for _ in range(slots):
             env.step(actions)
-        print(
-            json.dumps({"slots": slots_in(seconds), "loop_wall_s": time.perf_counter() - started})
-        )
+        print(json.dumps({"slots": slots, "loop_wall_s": time.perf_counter() - started}))
 
 
 if __name__ == "__main__":

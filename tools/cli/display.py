@@ -101,9 +101,9 @@ def _job_rows(jobs: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def print_summary(summary: dict[str, Any]) -> None:
+def print_summary(summary: dict[str, Any], slot_s: float) -> None:
     missed = _counts(summary["decisions"])
-    simulated_s, wall_s = summary["slots"] / 10, summary["loop_wall_s"]
+    simulated_s, wall_s = summary["slots"] * slot_s, summary["loop_wall_s"]
     sections = {
         "Traffic": _traffic_rows(summary),
         "Tasks": _task_rows(summary["tasks"]),

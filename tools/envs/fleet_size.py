@@ -9,7 +9,6 @@ from vectwin.bridge.children import Children
 from vectwin.bridge.session import open_traffic
 from vectwin.bridge.traffic.source import frames
 from vectwin.sumo_scenarios.scenario import Scenario
-from vectwin.twin.settings.schema import slots_in
 
 COUNTED_S = 900.0
 """Of a longer episode only the start is counted."""
@@ -23,5 +22,6 @@ def peak_vehicles(scenario: Scenario) -> int:
     # One seed for all, so that the spaces are the same whichever seed the user chose.
     counted = scenario.changed({"seed": 0, "sumo": "process", "gui": False})
     with Children() as children, closing(open_traffic(counted, children)) as traffic:
-        start = islice(frames(traffic), slots_in(min(settings.duration, COUNTED_S)))
+        slots = settings.slots_in(min(settings.duration, COUNTED_S))
+        start = islice(frames(traffic, settings.slot_s), slots)
         return max((int(np.count_nonzero(frame["key"])) for frame in start), default=0)

@@ -14,7 +14,6 @@ from vectwin.twin.formats import ACTIONS
 from vectwin.twin.runtime.arrays import Floats, Ints
 from vectwin.twin.settings.limits import peak_surge
 from vectwin.twin.settings.params import TaskParams
-from vectwin.twin.settings.schema import SLOT_S
 
 OVERFLOW_CHANCE = 1e-7
 """That the whole fleet's tasks of one slot are more than the default number of rows."""
@@ -29,7 +28,8 @@ class OffloadEpisodes(Episodes):
         return TaskParams.of(self.settings)
 
     def _enough_rows(self, vehicles: int) -> int:
-        mean = vehicles * self.settings.tasks.rate_per_s * SLOT_S * peak_surge(self.settings)
+        settings = self.settings
+        mean = vehicles * settings.tasks.rate_per_s * settings.slot_s * peak_surge(settings)
         return int(np.ceil(pdtrik(1 - OVERFLOW_CHANCE, max(mean, 1))))
 
     def _describe(self, question: Observation) -> tuple[Floats, Ints]:

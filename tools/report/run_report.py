@@ -16,7 +16,7 @@ from vectwin.tools.report.tables import interval_text
 from vectwin.tools.sweep.store import flattened, read_summary
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.parsing import read_toml
-from vectwin.twin.settings.schema import SLOT_S
+from vectwin.twin.settings.schema import Settings
 
 _FACTS = ("map", "preset", "vehicles", "rsus", "seed", "offload", "dispatch")
 
@@ -29,7 +29,8 @@ def report_run(page: Document, folder: Path) -> None:
     settings = {key: _shortened(value) for key, value in settings.items()}
     page.facts |= {key: str(settings[key]) for key in _FACTS if key in settings}
     if "slots" in summary:
-        page.facts["simulated"] = f"{summary['slots'] * SLOT_S:,.1f} s"
+        slot_s = settings.get("slot_s", Settings().slot_s)
+        page.facts["simulated"] = f"{summary['slots'] * slot_s:,.1f} s"
         page.facts["fingerprint"] = summary["fingerprint"]
     if credit:
         page.facts["map data"] = credit

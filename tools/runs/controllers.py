@@ -65,7 +65,9 @@ def open_controllers(
         shares = AgentShares(settings.rsus, len(hosts))
         offloading = HostGroup(hosts, settings, shares) if len(hosts) > 1 else hosts[0]
         controllers = Controllers(offloading, connect("dispatch", "the base station"))
-        yield controllers.in_real_time(settings.timeout_s) if settings.realtime else controllers
+        if settings.realtime:
+            controllers = controllers.in_real_time(settings.slot_s, settings.timeout_s)
+        yield controllers
 
 
 def _local(

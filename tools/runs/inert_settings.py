@@ -16,7 +16,7 @@ from vectwin.tools.runs.config_files import read_config
 from vectwin.tools.runs.saved_settings import essential
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.parsing import FIELDS, Choices, as_choices
-from vectwin.twin.settings.schema import EPISODE_SLOTS, SLOT_S, Event, slots_in
+from vectwin.twin.settings.schema import EPISODE_SLOTS, Event
 
 _log = logging.getLogger(__name__)
 
@@ -87,12 +87,12 @@ def _inert(use: Use, chosen: Choices) -> Iterator[_Inert]:
                 first = min(unmet, key=lambda condition: condition.shareable)
                 reason = f"{key} would have no effect: it applies only {first.when}"
                 yield _Inert(key, part, reason, first.shareable)
-            elif isinstance(part, Event) and slots_in(part.start_s) >= slots:
+            elif isinstance(part, Event) and (start := settings.slots_of(part).start) >= slots:
                 reason = (
                     f"{key}[{number}] would have no effect: it starts at {part.start_s:g} s, "
-                    f"and {span} ends after {slots * SLOT_S:g} counted seconds"
+                    f"and {span} ends after {slots * settings.slot_s:g} counted seconds"
                 )
-                yield _Inert(key, part, reason, slots_in(part.start_s) < settings.slots)
+                yield _Inert(key, part, reason, start < settings.slots)
 
 
 def _chosen_on_purpose(use: Use, found: list[_Inert]) -> list[_Inert]:

@@ -10,7 +10,6 @@ from vectwin.tools.runs.inputs import input_digests
 from vectwin.tools.runs.run import completed, run_scenario
 from vectwin.twin.runtime.cache import cached_path
 from vectwin.twin.settings.presets import ALONE, UNDISTURBED
-from vectwin.twin.settings.schema import SLOT_S
 
 _TRAFFIC_ALONE = (
     ALONE
@@ -20,7 +19,6 @@ _TRAFFIC_ALONE = (
         "offload": "local",
         "dispatch": "none",
         "tasks.rate_per_s": 0.0,
-        "record.track_every_s": SLOT_S,
     }
 )
 
@@ -29,9 +27,8 @@ def record_trace(
     scenario: Scenario, folder: Path, progress: Callable[[int], None] = lambda _: None
 ) -> None:
     """A run of the scenario's traffic alone, which tracks every slot."""
-    alone = Scenario(
-        scenario.changed(_TRAFFIC_ALONE).settings, scenario.map, scenario.sites[:0], []
-    )
+    choices = _TRAFFIC_ALONE | {"record.track_every_s": scenario.settings.slot_s}
+    alone = Scenario(scenario.changed(choices).settings, scenario.map, scenario.sites[:0], [])
     completed(run_scenario(alone, run_folder.claim(folder, "trace"), progress))
 
 
@@ -39,5 +36,6 @@ def cached_trace(scenario: Scenario) -> str:
     """The value of `traffic.trace` that replays the scenario's traffic exactly."""
     run = scenario.settings
     replayed = input_digests(run, roles=()).get("traffic.trace")  # which its path does not pin down
-    inputs = (scenario.map.digest, run.vehicles, run.traffic, replayed, run.seed, run.duration)
+    traffic = run.vehicles, run.traffic, replayed, run.seed
+    inputs = scenario.map.digest, *traffic, run.duration, run.slot_s
     return str(cached_path("traces", inputs, "tools", partial(record_trace, scenario)))

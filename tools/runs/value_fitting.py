@@ -8,9 +8,10 @@ from vectwin.controllers.catalog import is_external
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.twin.runtime.cache import cached_path
 from vectwin.twin.settings.presets import UNDISTURBED
+from vectwin.twin.settings.schema import Settings
 
 SEED = 1_000_200
-STRIDES, STRIDE_SLOTS, ENOUGH_VEHICLE_SLOTS = 18, 1000, 900_000
+STRIDES, STRIDE_S, ENOUGH_VEHICLE_S = 18, 100.0, 90_000.0
 """The run lasts half an hour, or less when there are many vehicles to learn from."""
 
 
@@ -19,6 +20,7 @@ def fit_value_tables(scenario: Scenario) -> bytes:
         return b""
     scenario = scenario.changed(UNDISTURBED | {
         "seed": SEED,
+        "slot_s": _slot_s(scenario.settings),
         "offload": "greedy",
         "dispatch": "distance",
         "jobs.matcher": "exact",
@@ -27,10 +29,16 @@ def fit_value_tables(scenario: Scenario) -> bytes:
         "learn": False,
     })  # fmt: skip
     s = scenario.settings
-    model = (s.vehicles, s.tasks, s.vehicle, s.radio, s.rsu, s.model, s.jobs, s.traffic)
+    model = (s.vehicles, s.tasks, s.vehicle, s.radio, s.rsu, s.model, s.jobs, s.traffic, s.slot_s)
     inputs = scenario.map.digest, scenario.sites, model
     path = cached_path("tables", inputs, "tools", lambda file: file.write_bytes(_fit(scenario)))
     return path.read_bytes()
+
+
+def _slot_s(settings: Settings) -> float:
+    """Slots far shorter than the deadline would only make the fit slow, unless work fills them."""
+    short_enough_s = min(Settings().slot_s, settings.tasks.deadline_s / 10)
+    return settings.slot_s if settings.model.whole_slots else max(settings.slot_s, short_enough_s)
 
 
 def _fit(scenario: Scenario) -> bytes:
@@ -39,7 +47,7 @@ def _fit(scenario: Scenario) -> bytes:
     from vectwin.controllers.dispatch.controller import DispatchController
     from vectwin.controllers.offloading.controller import OffloadingController
 
-    history = CityHistory()
+    history, settings = CityHistory(), scenario.settings
     controllers = Controllers(
         DirectConnection("the offloading controller", OffloadingController()),
         DirectConnection("the base station", DispatchController(history)),
@@ -47,6 +55,6 @@ def _fit(scenario: Scenario) -> bytes:
     controllers.start(scenario)
     with Children() as children, open_loop(scenario, controllers, children) as loop:
         for _ in range(STRIDES):
-            if loop.recorder.tally.vehicle_slots < ENOUGH_VEHICLE_SLOTS:
-                loop.run(STRIDE_SLOTS)
+            if loop.recorder.tally.vehicle_slots < settings.slots_in(ENOUGH_VEHICLE_S):
+                loop.run(settings.slots_in(STRIDE_S))
     return history.fit().to_bytes()

@@ -94,7 +94,7 @@ def by_traffic(runs: list[WorkItem]) -> list[list[WorkItem]]:
 
 def submit_trace(group: list[WorkItem], cluster: Cluster, duration_s: float) -> Future[Any]:
     first = group[0]
-    kept = ("map", "vehicles", "seed", "sumo", "timeout_s", "traffic.")
+    kept = ("map", "vehicles", "seed", "slot_s", "sumo", "timeout_s", "traffic.")
     choices = {key: value for key, value in first.choices.items() if key.startswith(kept)}
     request = request_for(first, "trace", choices=choices | {"duration": duration_s})
     return cluster.submit(request, {k: s for k, s in first.sources.items() if k == "map"})

@@ -124,7 +124,7 @@ class _Planner:
         run = self._item(choices, self._title(point, self.axes), fed)
         run.trainings, values = trainings, run.values
         if not resolve(values).alters_traffic and not values["traffic.trace"]:
-            traffic = {k: v for k, v in values.items() if k.startswith("traffic.")}
+            traffic = {k: v for k, v in values.items() if k.startswith(("traffic.", "slot_s"))}
             city = self._city(choices).digest
             run.traffic = _key([city, values["vehicles"], values["seed"], traffic])
         return run

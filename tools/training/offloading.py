@@ -16,7 +16,7 @@ from vectwin.tools.training.job import HELD_OUT_SEEDS, CityTraining, Iteration
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.limits import check_learning
 from vectwin.twin.settings.parsing import Choices, resolve
-from vectwin.twin.settings.schema import EPISODE_SLOTS, SLOT_S
+from vectwin.twin.settings.schema import EPISODE_SLOTS
 from vectwin.twin.world import Twin
 
 TRAFFIC_SEEDS = range(1_000_100, 1_000_108)
@@ -46,7 +46,7 @@ class OffloadTraining(CityTraining):
         choices: Choices = {"seed": self.fresh_seed(f"lap/{number}")}
         if not plan.live and self._can_replay:
             seed = TRAFFIC_SEEDS[turn % len(TRAFFIC_SEEDS)]
-            lap_s = plan.lap_episodes * EPISODE_SLOTS * SLOT_S
+            lap_s = plan.lap_episodes * EPISODE_SLOTS * scenario.settings.slot_s
             choices["traffic.trace"] = cached_trace(
                 scenario.changed({"seed": seed, "duration": lap_s})
             )
@@ -92,7 +92,7 @@ class OffloadTraining(CityTraining):
 
 
 def _task_rate(scenario: Scenario, load: float) -> float:
-    most = 1 / SLOT_S if scenario.settings.model.whole_slots else np.inf
+    most = 1 / scenario.settings.slot_s if scenario.settings.model.whole_slots else np.inf
     return min(load * scenario.settings.tasks.rate_per_s, most)
 
 

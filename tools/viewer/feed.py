@@ -43,7 +43,7 @@ class Feed:
             if question in self._sums:
                 return self._sums[question]()
             run.refresh()
-            return {"status": run.status, "slots": run.slots, "parts": run.parts}
+            return {"status": run.status, "ticks": run.ticks, "parts": run.parts}
 
 
 def opened(folder: Path) -> Feed:

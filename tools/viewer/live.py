@@ -24,7 +24,7 @@ def main(folder: Path, address: Path, visited: Path) -> None:
             visited.touch()
             if not feed and (folder / "manifest.json").exists():
                 feed = Feed(folder)
-        return feed.answer(question) if feed else pack({"status": "preparing", "slots": 0})
+        return feed.answer(question) if feed else pack({"status": "preparing", "ticks": 0})
 
     server = Server([answer], port=0)
     with staged(address) as unfinished:

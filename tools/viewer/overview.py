@@ -8,12 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from vectwin.tools.viewer.pieces import SECOND_SLOTS
 from vectwin.tools.viewer.recording import Recording
 
 CELL_M = 25.0
-
-_SECOND = (pl.col("slot") // SECOND_SLOTS).alias("second")
 
 
 class Seconds:
@@ -44,13 +41,14 @@ class Seconds:
             raise pl.exceptions.NoDataError("some of the tasks are missing")
         tasks = tasks.head(len(ended_in)).with_columns(slot=ended_in)
         rsus = self._run.read("rsus", parts, ["slot", "density", "task_share", "leased_share"])
+        second = self._run.second
         sums = [
-            slots.group_by(_SECOND).agg(pl.col("completed", "dropped", "in_flight").sum()),
-            tasks.group_by(_SECOND).agg(
+            slots.group_by(second).agg(pl.col("completed", "dropped", "in_flight").sum()),
+            tasks.group_by(second).agg(
                 pl.col("delay_s").filter(status="completed").sum(), pl.col("energy_j").sum()
             ),
             rsus.cast({pl.Float32: pl.Float64})
-            .group_by(_SECOND)
+            .group_by(second)
             .agg(
                 pl.col("density").sum(),
                 load=(pl.col("task_share") + pl.col("leased_share")).sum(),
@@ -77,7 +75,7 @@ class Misses:
         run, (first, end) = self._run, self._run.span(parts)
         tasks = run.read("tasks", parts, ["slot", "vehicle", "status"])
         dropped = tasks.filter(pl.col("status").cast(pl.String).str.starts_with("dropped"))
-        tracks = run.between("tracks", first - run.deadline_slots - run.track_slots, end)
+        tracks = run.tracks(first - run.deadline_slots - run.track_slots, end)
         placed = dropped.sort("slot").join_asof(
             tracks.select("slot", "vehicle", "x", "y").collect(),
             on="slot",

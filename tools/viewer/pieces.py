@@ -4,40 +4,49 @@ from typing import Any
 
 import polars as pl
 
-from vectwin.tools.viewer.recording import Recording
-from vectwin.twin.settings.schema import EPOCH_SLOTS, slots_in
+from vectwin.tools.viewer.recording import TICK_S, Recording
 
-PIECE_SLOTS = 200
-SECOND_SLOTS = slots_in(1)
-RECENT_SLOTS = 5 * SECOND_SLOTS
+PIECE_TICKS = 200
+RECENT_S = 5.0
 """How long a task is still listed after its deadline."""
-REROUTE_SLOTS = 30 * SECOND_SLOTS
+REROUTE_S = 30.0
 """How long a reroute stays on the map."""
 
-_TASK = ("task", "slot", "vehicle", "rsu", "status", "size_bits", "uplink_s", "delay_s", "energy_j")
-_MEASURES = pl.selectors.float() - pl.selectors.by_name("slot", require_all=False)
-_JOB = ("slot", "matched_slot", "until_slot", "vehicle", "rsu", "status", "cycles")
+_TASK = ("task", "tick", "vehicle", "rsu", "status", "size_bits", "uplink_s", "delay_s", "energy_j")
+_MEASURES = pl.selectors.float() - pl.selectors.by_name("^.*tick$", require_all=False)
+_JOB = ("vehicle", "rsu", "status", "cycles")
 
 
 def piece(run: Recording, number: int) -> dict[str, Any]:
-    first, end, every = number * PIECE_SLOTS, (number + 1) * PIECE_SLOTS, run.track_slots
-    since = first - RECENT_SLOTS - run.deadline_slots
+    """Its times are in ticks."""
+    settings, every = run.settings, run.track_slots
+    first, end = (run.slot_from(edge * PIECE_TICKS) for edge in (number, number + 1))
+    recent = settings.slots_in(RECENT_S) + run.deadline_slots
+    since, rerouted = first - recent, settings.slots_in(REROUTE_S)
     first_sample, last_sample = max(since, 0) // every, -(-end // every)
+    # From the second before, in which the slot that ends a run may have begun.
+    first_second = max(round(number * PIECE_TICKS * TICK_S) - 1, 0)
     seconds = (
-        run.between("rsus", first, end)
-        .group_by((pl.col("slot") // SECOND_SLOTS).alias("second"), "rsu")
+        run.between("rsus", run.slot_from(first_second / TICK_S), end)
+        .group_by(run.second, "rsu")
         .agg(pl.exclude("slot").cast(pl.Float64).mean())
+        .with_columns(pl.col("received_bits") / settings.slot_s)
+        .rename({"received_bits": "received_bps"})
         .sort("second", "rsu")
     )
     queries = {
-        "tracks": run.between("tracks", first_sample * every, last_sample * every + 1)
-        .drop("seat", "height_m")
-        .sort("slot"),
+        "tracks": run.tracks(first_sample * every, last_sample * every + 1)
+        .with_columns(sample=pl.col("slot") // every)
+        .drop("slot", "seat", "height_m")
+        .sort("sample"),
         "tasks": run.between("tasks", since, end, late=run.deadline_slots)
-        .with_columns(slot=run.arrival_slot)
+        .with_columns(tick=run.arrival_tick)
         .select(_TASK)
-        .sort("slot", "task"),
-        "reroutes": run.between("reroutes", first - REROUTE_SLOTS, end, late=1).filter("accepted"),
+        .sort("tick", "task"),
+        "reroutes": run.between("reroutes", first - rerouted, end, late=1)
+        .filter("accepted")
+        .with_columns(tick=run.tick_of("slot"))
+        .drop("slot"),
         "jobs": _jobs(run, first, end),
         "rsus": seconds,
     }
@@ -47,11 +56,11 @@ def piece(run: Recording, number: int) -> dict[str, Any]:
     for name in named:
         tables[name] = tables[name].with_columns(pl.col("vehicle").cast(pl.Enum(vehicles)))
     return {
-        "first": first,
+        "first_second": first_second,
         "first_sample": first_sample,
         "samples": last_sample - first_sample + 1,
-        "reroute_slots": REROUTE_SLOTS,
-        "recent_slots": RECENT_SLOTS + run.deadline_slots,
+        "reroute_ticks": run.ticks_in(rerouted),
+        "recent_ticks": run.ticks_in(recent),
         "vehicles": vehicles,
         "statuses": tables["tasks"]["status"].dtype.categories,  # type: ignore[attr-defined]
         **{name: table.cast({_MEASURES: pl.Float32}) for name, table in tables.items()},
@@ -62,8 +71,10 @@ def piece(run: Recording, number: int) -> dict[str, Any]:
 
 def _jobs(run: Recording, first: int, end: int) -> pl.LazyFrame:
     """Those that wait for a lease, or hold one, at some time in [first, end)."""
-    jobs = run.settings.jobs
+    settings, jobs = run.settings, run.settings.jobs
     longest_s = jobs.patience_s + jobs.upload_timeout_s + jobs.max_gcycles / jobs.slice_ghz
-    longest = slots_in(longest_s) + 2 * EPOCH_SLOTS  # a job is recorded at the next round
+    # A job is recorded at the next round.
+    longest = settings.slots_in(longest_s) + 2 * settings.epoch_slots
     born = run.between("jobs", first - longest, end, late=longest)
-    return born.filter(pl.col("until_slot") >= first).select(_JOB)
+    ticks = {f"{at}tick": run.tick_of(f"{at}slot") for at in ("", "matched_", "until_")}
+    return born.filter(pl.col("until_slot") >= first).select(*_JOB, **ticks)

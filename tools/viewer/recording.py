@@ -3,6 +3,7 @@
 Nothing here loads the model, a map or a policy.
 """
 
+import math
 import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
@@ -15,11 +16,13 @@ import polars as pl
 
 from vectwin.bridge.recording.run_folder import read_manifest, read_settings
 from vectwin.twin.runtime.errors import InputError
-from vectwin.twin.settings.schema import SLOT_S, Settings, slots_in
+from vectwin.twin.settings.schema import Settings
 
 QUIET_S = 20.0
 """A run that has written nothing for this long was probably killed."""
 BATCH_SLOTS = 1000
+TICK_S = 0.1
+"""The page counts in ticks and their fractions, so that runs with any slots share one clock."""
 
 _parquet = partial(pl.scan_parquet, glob=False, hive_partitioning=False)
 
@@ -52,17 +55,39 @@ class Recording:
         return self._ends[-1] if self._ends else 0
 
     @property
+    def ticks(self) -> float:
+        return self.ticks_in(self.slots)
+
+    def ticks_in(self, slots: int) -> float:
+        return round(slots * (self.settings.slot_s / TICK_S), 6)
+
+    def tick_of(self, column: str) -> pl.Expr:
+        """When the slots in a column begin."""
+        return (pl.col(column) * (self.settings.slot_s / TICK_S)).round(6)
+
+    def slot_from(self, tick: float) -> int:
+        """The first that begins at `tick` or later."""
+        return math.ceil(round(tick * (TICK_S / self.settings.slot_s), 6))
+
+    @property
+    def second(self) -> pl.Expr:
+        """That in which a row's slot begins."""
+        return (self.tick_of("slot") // round(1 / TICK_S)).cast(pl.Int64).alias("second")
+
+    @property
     def track_slots(self) -> int:
-        return slots_in(self.settings.record.track_every_s)
+        """Between the track points that are shown, of which there is at most one a tick."""
+        recorded = self.settings.track_slots
+        return recorded * math.ceil(self.slot_from(1) / recorded)
 
     @property
     def deadline_slots(self) -> int:
-        return int(self.settings.tasks.deadline_s / SLOT_S) + 2
+        return int(self.settings.tasks.deadline_s / self.settings.slot_s) + 2
 
     @property
-    def arrival_slot(self) -> pl.Expr:
-        """When a task arrived, in slots and their fractions. In format 1, at its slot's start."""
-        return pl.col("slot") if self.manifest.format == 1 else pl.col("arrival_s") / SLOT_S
+    def arrival_tick(self) -> pl.Expr:
+        """When a task arrived. In format 1, at its slot's start."""
+        return self.tick_of("slot") if self.manifest.format == 1 else pl.col("arrival_s") / TICK_S
 
     @property
     def status(self) -> str:
@@ -104,6 +129,10 @@ class Recording:
         low, high = bisect_left(self._ends, first), bisect_right(self._ends, end + late)
         rows = self._scan(table, range(low, min(high + 1, self.parts)))
         return rows.filter(pl.col("slot").is_between(first, end, closed="left"))
+
+    def tracks(self, first: int, end: int) -> pl.LazyFrame:
+        """The track points that are shown in the slots [first, end)."""
+        return self.between("tracks", first, end).filter(pl.col("slot") % self.track_slots == 0)
 
     def _scan(self, table: str, parts: range) -> pl.LazyFrame:
         # A table has a part only where it has rows, but always the first.

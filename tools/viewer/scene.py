@@ -6,8 +6,8 @@ import polars as pl
 from msgspec.structs import asdict
 
 from vectwin.tools.local_paths import short_name
-from vectwin.tools.viewer.pieces import PIECE_SLOTS
-from vectwin.tools.viewer.recording import Recording
+from vectwin.tools.viewer.pieces import PIECE_TICKS
+from vectwin.tools.viewer.recording import TICK_S, Recording
 from vectwin.twin.monitoring.censoring import MAX_UNDECIDED
 
 
@@ -23,11 +23,12 @@ def scene(run: Recording) -> dict[str, Any]:
         "seed": settings.seed,
         "offload": short_name(settings.offload),
         "dispatch": short_name(settings.dispatch),
-        "planned_slots": settings.slots,
+        "planned_ticks": run.ticks_in(settings.slots),
         "deadline_s": settings.tasks.deadline_s,
         "max_undecided": MAX_UNDECIDED,
-        "track_slots": run.track_slots,
-        "piece_slots": PIECE_SLOTS,
+        "slot_ticks": run.ticks_in(1),
+        "track_ticks": run.track_slots * (settings.slot_s / TICK_S),
+        "piece_ticks": PIECE_TICKS,
         "outages": [asdict(outage) for outage in settings.events.outages],
         "surges": [asdict(surge) for surge in settings.events.surges],
         "closures": run.file("closures").to_dicts(),

@@ -12,7 +12,7 @@ from vectwin.twin.runtime.arrays import Floats, Ints, Rows
 from vectwin.twin.runtime.draws import Purpose, coarse_normal, uniform
 from vectwin.twin.runtime.jit import kernel
 from vectwin.twin.settings.params import RadioParams, TaskParams
-from vectwin.twin.settings.schema import Imperfect, slots_in
+from vectwin.twin.settings.schema import Imperfect
 from vectwin.twin.state import has_left
 
 _DRAWS = 9 + HISTORY  # of noise, for one candidate
@@ -25,7 +25,7 @@ class Sensors:
         self, imperfect: Imperfect, table: Floats, radio: RadioParams, params: TaskParams
     ) -> None:
         self._constants = table, radio, params
-        self._age_slots = slots_in(imperfect.observation_age_s)
+        self._age_slots = round(imperfect.observation_age_s / params.slot_s)
         self._past: deque[list[Rows]] = deque(maxlen=self._age_slots + 1)
         self._sigma = math.sqrt(math.log1p(imperfect.observation_noise**2))
 

@@ -9,7 +9,7 @@ import numpy as np
 from vectwin.twin.formats import NOBODY, JobStatus, Status
 from vectwin.twin.monitoring.censoring import is_representative, success_rate
 from vectwin.twin.runtime.arrays import Bools, Floats, Ints, Rows
-from vectwin.twin.settings.schema import SLOT_S, Settings, slots_in
+from vectwin.twin.settings.schema import Settings
 
 BINS = 10_000
 """A percentile is exact to its range (the deadline, or 1 for a rate) over this."""
@@ -47,7 +47,8 @@ class Fairness:
 
     def __init__(self, settings: Settings) -> None:
         # Longer than a teleport, and than any gap between tasks but one in e^30.
-        self._silence_slots = (600 + (_ratio(30, settings.tasks.rate_per_s) or 0)) / SLOT_S
+        silence_s = 600 + (_ratio(30, settings.tasks.rate_per_s) or 0)
+        self._silence_slots = silence_s / settings.slot_s
         self._vehicles: Ints = np.zeros(0, np.int32)  # their numbers, sorted
         self._counts: Ints = np.zeros((0, 3), np.int64)  # ended, completed, slot last heard of
         self._gone: tuple[Ints, Floats] = np.zeros(BINS + 1, np.int64), np.zeros(3)
@@ -92,7 +93,7 @@ class Tally:
         self._tasks = np.zeros((2, len(Status)), np.int64)  # by covered, status
         self._jobs = np.zeros(len(JobStatus), np.int64)
         # Jobs by the slots that they waited: until a lease, until they gave up, or so far.
-        self._waits = np.zeros((3, slots_in(settings.jobs.patience_s) + 2), np.int64)
+        self._waits = np.zeros((3, settings.slots_in(settings.jobs.patience_s) + 2), np.int64)
         self._can_lease = settings.dispatch != "none"
         self._delays = np.zeros(BINS + 1, np.int64)
         self._fairness = Fairness(settings)

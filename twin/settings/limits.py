@@ -3,7 +3,7 @@
 import math
 
 from vectwin.twin.runtime.errors import InputError
-from vectwin.twin.settings.schema import EPOCH_S, SLOT_S, Settings, slots_in
+from vectwin.twin.settings.schema import Settings
 
 MAX_CONFIG_BYTES = 2**20
 MAX_KEY_PARTS = 16
@@ -12,6 +12,9 @@ MAX_EVENTS = 2000
 MAX_RATE_PER_S = 1000
 """Of one vehicle's tasks, in a surge too."""
 MAX_TASKS_PER_S = 500_000
+MAX_TASKS_PER_SLOT = 50_000
+"""The recorder holds the tasks of a hundred slots at a time."""
+MAX_SLOTS = 100_000_000
 MAX_UNDER_WAY = 5_000_000
 MAX_TRANSITIONS = 16_000_000
 MAX_BATCHED = 1_000_000
@@ -26,9 +29,9 @@ def _within(product: str, value: float, limit: float, unit: str) -> None:
 def peak_surge(settings: Settings) -> float:
     """The largest factor that the surges can put on a vehicle's rate of tasks, or else 1."""
     surges = settings.events.surges
-    rises = [(slots_in(s.start_s), slots_in(s.end_s), s.factor) for s in surges if s.factor > 1]
+    rises = [(settings.slots_of(s), s.factor) for s in surges if s.factor > 1]
     # Wherever they are on the map, those that hold at one time might meet.
-    peaks = (math.prod(f for a, b, f in rises if a <= slot < b) for slot, _, _ in rises)
+    peaks = (math.prod(f for slots, f in rises if rise.start in slots) for rise, _ in rises)
     return max(peaks, default=1)
 
 
@@ -36,14 +39,19 @@ def check_size(settings: Settings) -> None:
     tasks, jobs, peak = settings.tasks, settings.jobs, peak_surge(settings)
     per_s = tasks.rate_per_s * peak if tasks.rate_per_s else 0
     rate = "tasks.rate_per_s" + " x the factors of events.surges" * (peak > 1)
-    if settings.model.whole_slots and per_s * SLOT_S > 1:
-        raise InputError(f"{rate} is at most 10 with model.whole_slots: one task a slot")
+    if settings.model.whole_slots and per_s * settings.slot_s > 1 + 1e-9:
+        raise InputError(
+            f"{rate} is at most {1 / settings.slot_s:g} with model.whole_slots: one task a slot"
+        )
+    _within("duration / slot_s", settings.slots, MAX_SLOTS, "slots")
     _within(rate, per_s, MAX_RATE_PER_S, "tasks a second from one vehicle")
     per_s *= settings.vehicles
     _within(f"vehicles x {rate}", per_s, MAX_TASKS_PER_S, "tasks a second")
+    per_slot = per_s * settings.slot_s
+    _within(f"vehicles x {rate} x slot_s", per_slot, MAX_TASKS_PER_SLOT, "tasks a slot")
     live = per_s * tasks.deadline_s
     _within(f"vehicles x {rate} x tasks.deadline_s", live, MAX_UNDER_WAY, "tasks under way")
-    waiting = settings.vehicles * max(jobs.patience_s, EPOCH_S) / jobs.interval_s
+    waiting = settings.vehicles * max(jobs.patience_s, settings.epoch_s) / jobs.interval_s
     _within("vehicles x jobs.patience_s / jobs.interval_s", waiting, MAX_UNDER_WAY, "waiting jobs")
     if settings.learn:
         check_learning(settings)
@@ -57,7 +65,7 @@ def check_learning(settings: Settings) -> None:
 
 def check_links(settings: Settings, vehicle_bytes: int) -> None:
     """Once the RSUs stand, and it is known how many bytes of links one vehicle needs."""
-    copies = 1 + slots_in(settings.imperfect.observation_age_s)
+    copies = 1 + settings.slots_in(settings.imperfect.observation_age_s)
     product = "vehicles x nearby RSUs" + " x slots of imperfect.observation_age_s" * (copies > 1)
     size_mib = settings.vehicles * vehicle_bytes * copies / 2**20
     _within(product, size_mib, MAX_LINK_MIB, "MiB of links")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, get_args
 
-from vectwin.twin.settings.schema import SLOT_S, PathLoss, Settings
+from vectwin.twin.settings.schema import PathLoss, Settings
 
 
 class RadioParams(NamedTuple):
@@ -88,5 +88,5 @@ class TaskParams(NamedTuple):
             density_speedup=model.density_speedup,
             split_rsu_power=model.split_rsu_power,
             decision_delay_s=settings.imperfect.decision_delay_s,
-            slot_s=SLOT_S,
+            slot_s=settings.slot_s,
         )

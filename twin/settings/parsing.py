@@ -20,16 +20,7 @@ import tomli_w
 from vectwin.twin.runtime.errors import InputError, unknown
 from vectwin.twin.settings.limits import MAX_CONFIG_BYTES, MAX_EVENTS, MAX_KEY_PARTS, check_size
 from vectwin.twin.settings.presets import MAST_HEIGHT_M, PRESETS, RADIO_PROFILES
-from vectwin.twin.settings.schema import (
-    SLOT_S,
-    Closure,
-    Event,
-    Outage,
-    Section,
-    Settings,
-    Surge,
-    slots_in,
-)
+from vectwin.twin.settings.schema import Closure, Event, Outage, Section, Settings, Surge
 
 type Choices = dict[str, Any]
 
@@ -145,8 +136,6 @@ def _event(where: str, table: Mapping[str, Any] | Event, kind: type[Event]) -> E
         if field.required and name not in values:
             raise InputError(f"{where} needs {name}, {_in_words(field.type)}")
     event = kind(**values)
-    if slots_in(event.end_s) <= slots_in(event.start_s):
-        raise InputError(f"{where} must end at least a slot after its start, {event.start_s:g} s")
     if isinstance(event, Closure | Surge) and (event.x or event.y) and not event.radius_m:
         raise InputError(f"{where} has x and y, and so needs a radius_m above 0")
     if isinstance(event, Closure) and not (event.edges or event.radius_m):
@@ -227,6 +216,7 @@ def resolve(choices: Choices, map_defaults: Choices | None = None) -> Settings:
     )
     _check_together(merged)
     settings = msgspec.convert(nested(merged), Settings)
+    _check_slots(settings)
     check_size(settings)
     return settings
 
@@ -261,9 +251,6 @@ def _check_together(values: Choices) -> None:
         high = low.replace(".min_", ".max_")
         if high != low and high in values and values[low] > values[high]:
             raise InputError(f"{low} ({values[low]:g}) is above {high} ({values[high]:g})")
-    for key in ("traffic.step_s", "imperfect.observation_age_s", "imperfect.decision_delay_s"):
-        if abs(values[key] / SLOT_S - slots_in(values[key])) > 1e-6:
-            raise InputError(f"{key} must be a multiple of the {SLOT_S} s slot")
     if values["imperfect.decision_delay_s"] > values["tasks.deadline_s"] - 1e-6:
         raise InputError("imperfect.decision_delay_s must be below tasks.deadline_s")
     if values["traffic.trucks"] + values["traffic.buses"] > 1:
@@ -278,6 +265,27 @@ def _check_together(values: Choices) -> None:
         raise InputError("a recorded trace cannot be steered; use --dispatch none")
     if values["traffic.trace"] and values["events.closures"]:
         raise InputError("events.closures needs SUMO, as a recorded trace cannot be steered")
+
+
+def _check_slots(settings: Settings) -> None:
+    """What is counted in slots must fit them."""
+    slot_s, imperfect = settings.slot_s, settings.imperfect
+    if not settings.slots:
+        raise InputError(f"duration ({settings.duration:g}) is shorter than slot_s ({slot_s:g})")
+    whole = {"imperfect.observation_age_s": imperfect.observation_age_s}
+    if settings.model.whole_slots:
+        whole["with model.whole_slots, imperfect.decision_delay_s"] = imperfect.decision_delay_s
+    for name, seconds in whole.items():
+        # Loose enough for a slot such as 0.1 / 7 that is written with a few digits.
+        if not math.isclose(seconds, settings.slots_in(seconds) * slot_s, rel_tol=1e-4):
+            raise InputError(f"{name} must be a multiple of the {slot_s:g} s slot")
+    for name, events in msgspec.structs.asdict(settings.events).items():
+        for number, event in enumerate(events):
+            if not settings.slots_of(event):
+                raise InputError(
+                    f"events.{name}[{number}] must end at least a slot after its start, "
+                    f"{event.start_s:g} s; slot_s is {slot_s:g}"
+                )
 
 
 def as_choices(settings: Settings) -> Choices:

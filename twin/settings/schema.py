@@ -4,10 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-SLOT_S = 0.1
-EPOCH_SLOTS = 100
-"""Slots between two dispatch rounds."""
-EPOCH_S = EPOCH_SLOTS * SLOT_S
+EPOCH_S = 10.0
+"""Between two dispatch rounds, which `Settings.epoch_s` rounds to whole slots."""
 EPISODE_SLOTS = 100
 """Slots between two federated rounds."""
 LONGEST_S = 1e7
@@ -15,10 +13,6 @@ LONGEST_S = 1e7
 PathLoss = Literal[
     "tr37885-urban", "tr37885-highway", "tr38901-umi", "tr38901-uma", "macro", "walls"
 ]
-
-
-def slots_in(seconds: float) -> int:
-    return round(seconds / SLOT_S)
 
 
 def _in(low: float, high: float, meaning: str) -> Meta:
@@ -170,9 +164,6 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
     start_s: Annotated[float, _in(0, LONGEST_S, "counted seconds until it begins")] = 0.0
     end_s: Annotated[float, _in(0, LONGEST_S, "counted seconds until it ends")] = LONGEST_S
 
-    def holds_in(self, slot: int) -> bool:
-        return slots_in(self.start_s) <= slot < slots_in(self.end_s)
-
 
 class Outage(Event, frozen=True, kw_only=True):
     rsu: Annotated[int, _in(0, 1999, "number of the RSU")]
@@ -199,7 +190,7 @@ class Events(Section, frozen=True):
 
 
 class Record(Section, frozen=True):
-    track_every_s: Annotated[float, _in(0.1, 3600, "seconds between track points")] = 1.0
+    track_every_s: Annotated[float, _in(0.005, 3600, "seconds between track points")] = 1.0
 
 
 class Learner(Section, frozen=True):
@@ -243,13 +234,14 @@ class Training(Section, frozen=True):
 
 
 class Settings(Section, frozen=True):
-    """All that decides a run. The keys outside the tables are also flags of `vectwin run`."""
+    """All that decides a run. Most keys outside the tables are flags of `vectwin run`."""
 
     map: Annotated[str, _is("bundled map, map folder, or file to import")] = "helsinki"
     preset: Annotated[Literal["urban", "rush", "paper"], _is("set of defaults")] = "urban"
     vehicles: Annotated[int, _in(0, 50_000, "size of the fleet")] = 50
     rsus: Annotated[int, _in(0, 2000, "number of RSUs to place")] = 8
     duration: Annotated[float, _in(0.1, LONGEST_S, "counted seconds")] = 300.0
+    slot_s: Annotated[float, _in(0.005, 1, "length of a slot, in s")] = 0.1
     seed: Annotated[int, _in(0, 2**31 - 1, "seed of the traffic and of every draw")] = 1
     offload: Annotated[str, _is("offloading policy or checkpoint")] = "fl-mad3qn"
     dispatch: Annotated[str, _is("dispatch policy or checkpoint")] = "marddpg"
@@ -277,9 +269,30 @@ class Settings(Section, frozen=True):
     federation: Federation = Federation()
     training: Training = Training()
 
+    def slots_in(self, seconds: float) -> int:
+        """The nearest whole number of them."""
+        return round(seconds / self.slot_s)
+
+    def slots_of(self, event: Event) -> range:
+        """Those in which it holds."""
+        return range(self.slots_in(event.start_s), self.slots_in(event.end_s))
+
     @property
     def slots(self) -> int:
-        return slots_in(self.duration)
+        return self.slots_in(self.duration)
+
+    @property
+    def epoch_slots(self) -> int:
+        return self.slots_in(EPOCH_S)
+
+    @property
+    def epoch_s(self) -> float:
+        return self.epoch_slots * self.slot_s
+
+    @property
+    def track_slots(self) -> int:
+        """Between two track points."""
+        return max(self.slots_in(self.record.track_every_s), 1)
 
     @property
     def alters_traffic(self) -> bool:

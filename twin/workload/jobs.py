@@ -6,33 +6,34 @@ from vectwin.twin.formats import BID, JOB, NOBODY, OFFER, JobStatus
 from vectwin.twin.runtime.arrays import Bools, Floats, Ints, Rows
 from vectwin.twin.runtime.draws import Purpose, between, poisson, uniform
 from vectwin.twin.runtime.jit import kernel
-from vectwin.twin.settings.schema import EPOCH_S, SLOT_S, Jobs, slots_in
+from vectwin.twin.settings.schema import Settings
 from vectwin.twin.state import has_left
+from vectwin.twin.workload.arrivals import WINDOW_S
 
 
 class JobBook:
     """The jobs that have not yet been recorded, in order of arrival."""
 
-    def __init__(self, terms: Jobs) -> None:
-        self._terms, self._count = terms, 0
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._terms, self._count = settings, settings.jobs, 0
         self.jobs: Rows = np.zeros(0, JOB)
         self._demand_hz: Floats = np.zeros(0)
 
     def open_round(self, vehicles: Rows, rsus: Rows, slot: int) -> Rows:
         """Take in the last epoch's jobs, and begin another epoch. Returns each RSU's OFFER."""
-        terms = self._terms
+        settings, terms = self._settings, self._terms
         new = _arrive(
             vehicles,
-            EPOCH_S / terms.interval_s,
+            settings.epoch_s / terms.interval_s,
             (terms.min_mbit * 1e6, terms.max_mbit * 1e6),
             (terms.min_gcycles * 1e9, terms.max_gcycles * 1e9),
-            slot,
+            round(slot * settings.slot_s / WINDOW_S),
         )
-        new["job"] = self._count + np.arange(len(new))
-        new["until_slot"] = slot + slots_in(terms.patience_s)
+        new["job"], new["slot"] = self._count + np.arange(len(new)), slot
+        new["until_slot"] = slot + settings.slots_in(terms.patience_s)
         self.jobs, self._count = np.concatenate([self.jobs, new]), self._count + len(new)
 
-        latest_hz = rsus["demand_cycles"] / EPOCH_S
+        latest_hz = rsus["demand_cycles"] / settings.epoch_s
         self._demand_hz = (self._demand_hz + latest_hz) / 2 if len(self._demand_hz) else latest_hz
         offers, slice_hz = np.zeros(len(rsus), OFFER), terms.slice_ghz * 1e9
         spare = (terms.max_load * rsus["cpu_hz"] - self._demand_hz) // slice_hz
@@ -57,7 +58,7 @@ class JobBook:
         for field in ("x", "y", "speed_mps"):
             bids[field] = vehicles[field][jobs["seat"]]
         bids["more_jobs"], bids["rsu"] = np.bincount(seat[waits])[jobs["seat"]] - 1, NOBODY
-        bids["slack_s"] = (jobs["until_slot"] - slot) * SLOT_S
+        bids["slack_s"] = (jobs["until_slot"] - slot) * self._settings.slot_s
         return bids
 
     def lease(self, numbers: Ints, lessors: Ints, vehicles: Rows, rsus: Rows, slot: int) -> None:
@@ -65,7 +66,7 @@ class JobBook:
         jobs, chosen = self.jobs, self.jobs["job"].searchsorted(numbers)
         jobs["status"][chosen], jobs["rsu"][chosen] = JobStatus.UPLOADING, lessors
         jobs["matched_slot"][chosen] = slot
-        jobs["until_slot"][chosen] = slot + slots_in(self._terms.upload_timeout_s)
+        jobs["until_slot"][chosen] = slot + self._settings.slots_in(self._terms.upload_timeout_s)
         seats = jobs["seat"][chosen]
         vehicles["job_rsu"][seats], vehicles["job_bits"][seats] = lessors, jobs["size_bits"][chosen]
         apart_m = [vehicles[axis][seats] - rsus[axis][lessors] for axis in "xy"]
@@ -83,7 +84,8 @@ class JobBook:
         """Bring the jobs to the start of `slot`."""
         terms = self._terms
         prices = terms.price_per_gcycle, terms.price_per_gcycle * terms.fallback_share
-        _advance(self.jobs, vehicles, rsus, terms.slice_ghz * 1e9, prices, slot)
+        slice_hz, slot_s = terms.slice_ghz * 1e9, self._settings.slot_s
+        _advance(self.jobs, vehicles, rsus, slice_hz, prices, slot, slot_s)
 
     def lose_leases(self, vehicles: Rows, rsus: Rows, slot: int) -> None:
         """End the jobs whose lessor is down. They earn nothing, and do not bid again."""
@@ -109,28 +111,30 @@ def _present(jobs: Rows, vehicles: Rows) -> Bools:
 
 @kernel
 def _arrive(
-    vehicles: Rows, mean: float, bits: tuple[float, float], cycles: tuple[float, float], slot: int
+    vehicles: Rows, mean: float, bits: tuple[float, float], cycles: tuple[float, float], window: int
 ) -> Rows:
+    """Drawn for the `window` of time, as tasks are, and so alike for every `slot_s`."""
     counts = np.zeros(len(vehicles), np.int64)
     for seat in range(len(vehicles)):
         if vehicles[seat].key:
-            counts[seat] = poisson(mean, uniform(vehicles[seat].key, Purpose.JOB_COUNT, slot, 0))
+            counts[seat] = poisson(mean, uniform(vehicles[seat].key, Purpose.JOB_COUNT, window, 0))
     jobs, at = np.zeros(counts.sum(), JOB), 0
     for seat in range(len(vehicles)):
         for index in range(counts[seat]):
             job, key = jobs[at], vehicles[seat].key
-            job.slot, job.vehicle, job.seat = slot, vehicles[seat].vehicle, seat
+            job.vehicle, job.seat = vehicles[seat].vehicle, seat
             job.matched_slot, job.rsu = NOBODY, NOBODY
-            job.size_bits = between(bits[0], bits[1], key, Purpose.JOB_BITS, slot, index)
-            job.cycles = between(cycles[0], cycles[1], key, Purpose.JOB_CYCLES, slot, index)
+            job.size_bits = between(bits[0], bits[1], key, Purpose.JOB_BITS, window, index)
+            job.cycles = between(cycles[0], cycles[1], key, Purpose.JOB_CYCLES, window, index)
             at += 1
     return jobs
 
 
 @kernel
 def _advance(
-    jobs: Rows, vehicles: Rows, rsus: Rows, slice_hz: float, prices: tuple[float, float], slot: int
-) -> None:
+    jobs: Rows, vehicles: Rows, rsus: Rows,
+    slice_hz: float, prices: tuple[float, float], slot: int, slot_s: float,
+) -> None:  # fmt: skip
     """`prices` per Gcycle are an RSU's and the base station's."""
     for job in jobs:
         if job.status >= JobStatus.COMPLETED.value:
@@ -141,7 +145,7 @@ def _advance(
             job.status = JobStatus.VEHICLE_LEFT.value
         elif uploading and owner.job_bits <= 0:
             job.status = JobStatus.COMPUTING.value
-            job.until_slot = slot + int(np.ceil(job.cycles / slice_hz / SLOT_S))
+            job.until_slot = slot + int(np.ceil(job.cycles / slice_hz / slot_s))
         elif slot < job.until_slot:
             continue
         elif uploading:

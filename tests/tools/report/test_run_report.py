@@ -28,6 +28,14 @@ def run(original, tmp_path):
     return shutil.copytree(original, tmp_path / "[a] run*")
 
 
+def test_times_follow_the_runs_own_slot(helsinki, tmp_path, drawn):
+    run_scenario(helsinki.changed({"slot_s": 0.25}), claim(tmp_path, ""))
+    write_report(tmp_path)
+
+    assert drawn["vehicles"][0].lines[0].get_xdata().tolist() == [s + 0.5 for s in range(20)]
+    assert "20.0 s" in (tmp_path / "report/index.html").read_text("utf-8")
+
+
 def test_the_figures_agree_with_the_summary(run, drawn, read_table):
     summary = json.loads((run / "summary.json").read_text())
     tasks, jobs = summary["tasks"], summary["dispatch"]

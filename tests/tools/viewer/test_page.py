@@ -8,6 +8,7 @@ from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 import polars as pl
+import pytest
 from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
@@ -184,6 +185,31 @@ def test_two_runs_share_a_clock_and_a_camera(runs, serve, visit):
     expect(page.locator("#inspector")).to_be_hidden()
     page.keyboard.press("End")
     expect(page.locator(".totals")).to_have_text([final_totals(run) for run in runs])
+
+
+def test_runs_with_different_slots_share_a_clock(helsinki, command, serve, visit, tmp_path):
+    # The last slot of 0.7 s begins in one piece and ends in the next.
+    common = {"offload": "full", "vehicles": 15, "duration": 20.3, "record.track_every_s": 0.005}
+    slots_s, runs = (0.1 / 7, 0.7), [claim(tmp_path / name, "") for name in ("short", "long")]
+    for slot_s, run in zip(slots_s, runs, strict=True):
+        run_scenario(helsinki.changed(common | {"slot_s": slot_s}), run)
+    assert command("view", *runs, "--export", "a.html").returncode == 0
+    car = table(runs[1], "tracks").filter(slot=20).sort("speed_mps").row(-1, named=True)
+
+    for address in (serve(*runs), (tmp_path / "a.html").as_uri()):
+        page = visit(address, at_s=14)
+        expect(page.locator('.pane[aria-busy="true"]')).to_have_count(0)
+        for pane, (slot_s, run) in enumerate(zip(slots_s, runs, strict=True)):
+            place = "([i, vehicle]) => viewer.panes[i].moment.locate({ vehicle })"
+            on_screen = "([i, at]) => viewer.panes[i].camera.toScreen(at)"
+            assert page.evaluate(place, [pane, car["vehicle"]]) == pytest.approx(
+                page.evaluate(on_screen, [pane, [car["x"], car["y"]]]), abs=0.01
+            )
+            so_far = table(run, "slots").head(round(14 / slot_s)).sum()["completed", "dropped"]
+            expect(page.locator(".totals").nth(pane)).to_have_text(totals(*so_far.row(0)))
+        page.keyboard.press("End")
+        expect(page.locator("#time")).to_have_text("0:20.3")
+        expect(page.locator(".totals")).to_have_text([final_totals(run) for run in runs])
 
 
 def test_an_export_opens_offline_on_a_phone(runs, command, visit, tmp_path):

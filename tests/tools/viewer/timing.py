@@ -11,10 +11,10 @@ from statistics import median
 from playwright.sync_api import sync_playwright
 
 FRAMES_PER_S = """async () => {
-  const started = performance.now(), from = viewer.clock.slot;
+  const started = performance.now(), from = viewer.clock.tick;
   let frames = 0;
   for (; performance.now() < started + 10000; frames++) await new Promise(requestAnimationFrame);
-  return viewer.clock.slot > from ? frames / 10 : 0;
+  return viewer.clock.tick > from ? frames / 10 : 0;
 }"""
 
 

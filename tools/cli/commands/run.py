@@ -64,7 +64,7 @@ def run(
             display.print_json(summary | {"out": str(folder)})
         elif summary["slots"]:
             display.out.print(f"{title}: {settings.offload} and {settings.dispatch}\n")
-            display.print_summary(summary)
+            display.print_summary(summary, settings.slot_s)
             display.out.print(f"\nResults are in {folder}")
             display.out.print(f"Watch it with: vectwin view {shlex.quote(str(folder))}")
         for warning in summary["warnings"]:

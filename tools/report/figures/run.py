@@ -21,7 +21,6 @@ from vectwin.tools.report.figures.drawing import (
 from vectwin.tools.report.intervals import means
 from vectwin.tools.report.measures import COMPLETION, delay_percentiles, in_words
 from vectwin.twin.monitoring.censoring import is_representative
-from vectwin.twin.settings.schema import SLOT_S
 
 BINS, WINDOWS = 200, 60
 _COMPLETED = pl.col("status") == "completed"
@@ -54,13 +53,15 @@ def bars(page: Document, name: str, caption: str, values: dict[str, float], labe
 
 
 def _over_time(
-    page: Document, name: str, caption: str, slots: pl.LazyFrame, value: pl.Expr, label: str
+    page: Document, name: str, caption: str, folder: Path, value: pl.Expr, label: str
 ) -> None:
     """`value` sums up the slots of one window."""
-    width = max(10, -(-_collect(slots.select(pl.len())).item() // WINDOWS))
+    slots, settings = _scan(folder, "slots"), read_settings(folder)
+    slot_s = settings.slot_s
+    width = max(settings.slots_in(1), -(-_collect(slots.select(pl.len())).item() // WINDOWS))
     windows = slots.group_by(window=pl.col("slot") // width)
-    rows = _collect(windows.agg(at=(pl.col("slot").mean() + 0.5) * SLOT_S, value=value)).sort("at")
-    with page.figure(name, f"{caption}, in windows of {width * SLOT_S:g} s.") as drawn:
+    rows = _collect(windows.agg(at=(pl.col("slot").mean() + 0.5) * slot_s, value=value)).sort("at")
+    with page.figure(name, f"{caption}, in windows of {width * slot_s:g} s.") as drawn:
         axes = drawn.subplots()
         axes.plot(rows["at"], rows["value"], c=COLOURS[0], marker=".")
         axes.set(xlabel="Time (s)", ylabel=label, xlim=(0, None))
@@ -72,15 +73,14 @@ def _completion(page: Document, folder: Path) -> None:
     completed, dropped = (pl.col(name).cast(pl.Int64).sum() for name in ("completed", "dropped"))
     rate = 100 * completed / (completed + dropped)
     caption = "Completed tasks as a share of those that ended"
-    _over_time(page, "completion", caption, _scan(folder, "slots"), rate, "Completion rate (%)")
+    _over_time(page, "completion", caption, folder, rate, "Completion rate (%)")
 
 
 def _traffic(page: Document, folder: Path) -> None:
     vehicles = pl.col("vehicles").cast(pl.Float64)
     speed = (pl.col("mean_speed_mps") * vehicles).sum() / vehicles.sum()
-    slots = _scan(folder, "slots")
-    _over_time(page, "vehicles", "Connected vehicles", slots, vehicles.mean(), "Vehicles")
-    _over_time(page, "speed", "Their mean speed", slots, speed, "Mean speed (m/s)")
+    _over_time(page, "vehicles", "Connected vehicles", folder, vehicles.mean(), "Vehicles")
+    _over_time(page, "speed", "Their mean speed", folder, speed, "Mean speed (m/s)")
 
 
 def _delays(page: Document, folder: Path) -> None:
@@ -164,7 +164,8 @@ def _dispatch(page: Document, folder: Path) -> None:
     counts = {in_words(status): count for status, count in outcomes}
     bars(page, "jobs", "How jobs ended, or where they were at the end.", counts, "Jobs")
 
-    cost_per_s = read_settings(folder).jobs.detour_cost_per_s
+    settings = read_settings(folder)
+    cost_per_s = settings.jobs.detour_cost_per_s
     earned = jobs.filter(pl.col("revenue") > 0).select(slot="until_slot", cents="revenue")
     taken = _scan(folder, "reroutes").filter("accepted")
     spent = taken.select("slot", cents=cost_per_s * pl.col("detour_s"))
@@ -177,7 +178,7 @@ def _dispatch(page: Document, folder: Path) -> None:
             step = (pl.col("slot") / max(last, 1) * BINS).ceil().clip(0, BINS).cast(pl.Int32)
             sums = _collect(events.group_by(step=step).agg(pl.col("cents").sum()))
             cents = np.bincount(sums["step"], sums["cents"], BINS + 1).cumsum()
-            time_s = np.linspace(0, last * SLOT_S, BINS + 1)
+            time_s = np.linspace(0, last * settings.slot_s, BINS + 1)
             (entries[name],) = axes.plot(time_s, cents, markevery=BINS // 8, **line_style(number))
         axes.set(xlabel="Time (s)", ylabel="Total so far (cents)", xlim=(0, None))
         add_legend(drawn, entries)

@@ -45,11 +45,11 @@ export class Charts {
     byId("charts").append(element("small", { id: "axis" }, ...this.#axis));
   }
 
-  /** Slots across a chart. A live run's charts have room for all that is planned. */
+  /** Ticks across a chart. A live run's charts have room for all that is planned. */
   get #length() {
     return Math.max(
       1,
-      ...this.runs.map((run) => (run.isLive ? run.scene.planned_slots : run.slots)),
+      ...this.runs.map((run) => (run.isLive ? run.scene.planned_ticks : run.ticks)),
     );
   }
 
@@ -70,7 +70,7 @@ export class Charts {
     for (const { outputs, format, measure } of this.#charts) {
       outputs.forEach((output, i) => setText(output, format(measure(sums[i]))));
     }
-    byId("charts").style.setProperty("--cursor", (clock.slot / this.#length).toFixed(3));
+    byId("charts").style.setProperty("--cursor", (clock.tick / this.#length).toFixed(3));
     const drawnFor = [this.#length, ...runs.map((run) => run.series)];
     if (drawnFor.every((part, i) => part === this.#drawnFor[i])) return;
     this.#drawnFor = drawnFor;
@@ -121,7 +121,7 @@ export class Charts {
     );
     range.replaceChildren(...ends.map((value) => element("span", {}, format(value))));
     curves.forEach((curve, i) => {
-      const line = curve.map(([slot, value]) => [(width * slot) / this.#length, top(value)]);
+      const line = curve.map(([tick, value]) => [(width * tick) / this.#length, top(value)]);
       stroke(context, [line], RUNS[i], 1.6);
     });
   }

@@ -7,14 +7,14 @@ const LAG_S = 3; // behind a live run, whose parts come two seconds apart
 const CATCH_UP_S = 600; // a live run that has got further is joined at its end
 
 export class Clock {
-  slot = 0;
+  tick = 0;
   speed = 2;
   playing = false;
   following = false;
 
   constructor(runs) {
     this.runs = runs;
-    this.slot = this.first;
+    this.tick = this.first;
     this.following = this.playing = this.isLive;
     if (this.last > CATCH_UP_S * SECOND) this.follow();
   }
@@ -28,34 +28,34 @@ export class Clock {
   }
 
   get last() {
-    return this.runs[0].state.window?.[1] ?? Math.max(...this.runs.map((run) => run.slots));
+    return this.runs[0].state.window?.[1] ?? Math.max(...this.runs.map((run) => run.ticks));
   }
 
-  /** Slots a second. Near a live run's last slot the clock slows down, so that it never jerks. */
+  /** Ticks a second. Near a live run's last tick the clock slows down, so that it never jerks. */
   get pace() {
     const chosen = this.following ? Infinity : this.speed * SECOND;
-    return this.isLive ? Math.min(chosen, (this.last - this.slot) / LAG_S) : this.speed * SECOND;
+    return this.isLive ? Math.min(chosen, (this.last - this.tick) / LAG_S) : this.speed * SECOND;
   }
 
   /** The whole seconds of `run` that have passed, with its last one however short. */
   secondsOf(run) {
-    return this.slot >= run.slots ? Math.ceil(run.slots / SECOND) : Math.floor(this.slot / SECOND);
+    return this.tick >= run.ticks ? Math.ceil(run.ticks / SECOND) : Math.floor(this.tick / SECOND);
   }
 
-  seek(slot) {
-    this.slot = clamp(slot, this.first, this.last);
+  seek(tick) {
+    this.tick = clamp(tick, this.first, this.last);
     this.following = false;
   }
 
   toggle() {
-    if (!this.playing && this.slot >= this.last && !this.isLive) this.slot = this.first;
+    if (!this.playing && this.tick >= this.last && !this.isLive) this.tick = this.first;
     this.playing = !this.playing;
     this.following = false;
   }
 
   follow() {
     if (!this.isLive) return;
-    this.slot = Math.max(this.slot, this.last - LAG_S * SECOND);
+    this.tick = Math.max(this.tick, this.last - LAG_S * SECOND);
     this.following = this.playing = true;
   }
 
@@ -66,10 +66,10 @@ export class Clock {
 
   /** Goes on only as far as the runs' pieces have arrived. */
   advance(elapsed_s) {
-    const slot = Math.min(this.slot + this.pace * elapsed_s, this.last);
-    const arrived = this.runs.map((run) => slot >= run.slots || run.pieceAt(slot, 2 * this.pace));
-    if (arrived.every(Boolean)) this.slot = slot;
+    const tick = Math.min(this.tick + this.pace * elapsed_s, this.last);
+    const arrived = this.runs.map((run) => tick >= run.ticks || run.pieceAt(tick, 2 * this.pace));
+    if (arrived.every(Boolean)) this.tick = tick;
     else if (this.runs.some((run) => run.failure)) this.playing = false;
-    if (this.slot >= this.last && !this.isLive) this.playing = false;
+    if (this.tick >= this.last && !this.isLive) this.playing = false;
   }
 }

@@ -4,7 +4,7 @@ import { element } from "dom.js";
 import { recentTasks } from "timelines.js";
 import * as units from "units.js";
 
-const { NOBODY, SECOND } = units;
+const { NOBODY } = units;
 
 /** A name that chooses `target` when it is pressed. */
 const link = (name, target) => element("button", { className: "link", target }, name);
@@ -26,9 +26,9 @@ function facts(known) {
 }
 
 export function describeVehicle(moment, name) {
-  const { piece, slot, scene } = moment;
+  const { piece, tick, scene } = moment;
   const vehicle = piece.vehicles.indexOf(name);
-  const row = vehicle === NOBODY ? NOBODY : piece.trackRow(vehicle, slot);
+  const row = vehicle === NOBODY ? NOBODY : piece.trackRow(vehicle, tick);
   if (row === NOBODY) return [element("p", {}, "Not on the road at this time.")];
   const { tracks, tasks } = piece;
   const isOwn = (event) => event.vehicle === name;
@@ -36,7 +36,7 @@ export function describeVehicle(moment, name) {
     `${units.count(cycles / 1e9)} Gcycles `,
     ...(leased ? ["at ", rsuLink(scene, rsu)] : ["waiting"]),
   ];
-  const reroute = ({ slot: made, rsu, detour_s }) => [
+  const reroute = ({ tick: made, rsu, detour_s }) => [
     `${units.clockTime(made)} via `,
     rsuLink(scene, rsu),
     `, +${units.count(detour_s)} s`,
@@ -49,9 +49,9 @@ export function describeVehicle(moment, name) {
       Link: rsu === NOBODY ? "no RSU in range" : [rsuLink(scene, rsu), reach],
       "Compute queue": units.milliseconds(tracks.local_wait_s[row]),
       "Uplink queue": units.milliseconds(tracks.uplink_wait_s[row]),
-      Jobs: lines(piece.jobsAt(slot).filter(isOwn).map(job)),
+      Jobs: lines(piece.jobsAt(tick).filter(isOwn).map(job)),
       "Job upload": lessor === NOBODY ? "" : ["due at ", rsuLink(scene, lessor)],
-      Rerouted: lines(piece.reroutesAt(slot).filter(isOwn).map(reroute)),
+      Rerouted: lines(piece.reroutesAt(tick).filter(isOwn).map(reroute)),
     }),
     ...recentTasks(
       moment,
@@ -63,12 +63,12 @@ export function describeVehicle(moment, name) {
 }
 
 export function describeRsu(moment, rsu) {
-  const { piece, slot, scene } = moment;
+  const { piece, tick, scene } = moment;
   const site = scene.sites[rsu];
   const { tracks, tasks } = piece;
-  const mean = (column) => piece.rsus[column][piece.rsuRow(rsu, slot)];
+  const mean = (column) => piece.rsus[column][piece.rsuRow(rsu, tick)];
   const links = piece.vehicles
-    .map((name, vehicle) => [name, piece.trackRow(vehicle, slot)])
+    .map((name, vehicle) => [name, piece.trackRow(vehicle, tick)])
     .filter(([, row]) => tracks.rsu[row] === rsu)
     .map(([name, row]) =>
       element(
@@ -78,7 +78,7 @@ export function describeRsu(moment, rsu) {
         ` ${units.count(tracks.rate_bps[row] / 1e6)}`,
       ),
     );
-  const leases = piece.jobsAt(slot).filter((job) => job.leased && job.rsu === rsu);
+  const leases = piece.jobsAt(tick).filter((job) => job.leased && job.rsu === rsu);
   return [
     facts({
       State: moment.isDown(rsu) ? "down" : "",
@@ -86,12 +86,12 @@ export function describeRsu(moment, rsu) {
       CPU: `${units.percent(mean("task_share"))} tasks, ${units.percent(mean("leased_share"))} leased`,
       "Active queues": units.decimal(mean("queues")),
       Vehicles: `${units.decimal(mean("vehicles"))} in range, ${units.decimal(mean("density"))} estimated`,
-      Receiving: units.rate(mean("received_bits") * SECOND),
+      Receiving: units.rate(mean("received_bps")),
       "Links, Mbit/s": links,
       Leases: lines(
         leases.map((job) => [
           vehicleLink(job.vehicle),
-          ` until ${units.clockTime(job.until_slot)}`,
+          ` until ${units.clockTime(job.until_tick)}`,
         ]),
       ),
     }),

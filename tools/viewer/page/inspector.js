@@ -51,7 +51,7 @@ export class Inspector {
     document.body.classList.toggle("inspecting", Boolean(chosen));
     if (!chosen || !pane.moment || (playing && performance.now() < this.#drawnAt + REDRAW_MS))
       return;
-    const drawnFor = [chosen, pane.moment.piece, pane.moment.slot];
+    const drawnFor = [chosen, pane.moment.piece, pane.moment.tick];
     if (drawnFor.every((part, i) => part === this.#drawnFor[i])) return;
     [this.#drawnAt, this.#drawnFor] = [performance.now(), drawnFor];
     const { vehicle, rsu } = chosen;

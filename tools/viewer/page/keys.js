@@ -4,7 +4,7 @@ import { byId } from "dom.js";
 import { SECOND } from "units.js";
 
 export function listenForKeys({ clock, cameras, legend, inspector }) {
-  const step = (slots) => clock.seek(Math.floor(clock.slot) + slots);
+  const step = (ticks) => clock.seek(Math.floor(clock.tick) + ticks);
   const zoom = (factor) => cameras.forEach((camera) => camera.zoom(factor));
   const actions = {
     " ": () => clock.toggle(),

@@ -4,9 +4,9 @@ import * as marks from "marks.js";
 import * as colour from "palette.js";
 import { NOBODY, SECOND, clamp } from "units.js";
 
-const UPLINK_SLOTS = 1.2 * SECOND; // a link stays after its task, most of which are sent in a blink
-const DROP_SLOTS = 3 * SECOND;
-const TAIL_SLOTS = [0, 10, 20];
+const UPLINK_TICKS = 1.2 * SECOND; // a link stays after its task, most of which are sent in a blink
+const DROP_TICKS = 3 * SECOND;
+const TAIL_TICKS = [0, 10, 20];
 const LABEL_ROOM_PX2 = 130 ** 2; // of the map for each RSU in view, or none is named
 
 /** Two routes, from the last edge before they part to the first after they meet for good. */
@@ -18,9 +18,9 @@ function whereTheyPart(a, b) {
 }
 
 export class Moment {
-  constructor({ piece, slot, scene, camera, edges }) {
-    Object.assign(this, { piece, slot, scene, camera, edges });
-    this.vehicles = piece.vehicles.map((_, vehicle) => this.#at(vehicle, slot));
+  constructor({ piece, tick, scene, camera, edges }) {
+    Object.assign(this, { piece, tick, scene, camera, edges });
+    this.vehicles = piece.vehicles.map((_, vehicle) => this.#at(vehicle, tick));
     this.rsus = scene.sites.map(({ x, y }) => camera.toScreen([x, y]));
     const crowding = (150 / Math.max(piece.vehicles.length, 150)) ** 0.3;
     this.vehicle_px = Math.round(4 * clamp(4.6 * camera.scale ** 0.35 * crowding, 2, 7)) / 4;
@@ -47,7 +47,7 @@ export class Moment {
 
   /** For most of this second. */
   isDown(rsu) {
-    return this.piece.rsus.down[this.piece.rsuRow(rsu, this.slot)] >= 0.5;
+    return this.piece.rsus.down[this.piece.rsuRow(rsu, this.tick)] >= 0.5;
   }
 
   draw(context, layers, chosen) {
@@ -61,8 +61,8 @@ export class Moment {
     if (chosen) this.#drawChosen(context, chosen);
   }
 
-  #at(vehicle, slot) {
-    const place = this.piece.place(vehicle, slot);
+  #at(vehicle, tick) {
+    const place = this.piece.place(vehicle, tick);
     return place && this.camera.toScreen(place);
   }
 
@@ -73,8 +73,8 @@ export class Moment {
   }
 
   #drawEvents(context) {
-    const { camera, slot } = this;
-    const holds = ({ start_s, end_s }) => start_s * SECOND <= slot && slot < end_s * SECOND;
+    const { camera, tick } = this;
+    const holds = ({ start_s, end_s }) => start_s * SECOND <= tick && tick < end_s * SECOND;
     for (const { x, y, radius_m, factor } of this.scene.surges.filter(holds)) {
       const [left, top] = radius_m
         ? camera.toScreen([x, y])
@@ -92,8 +92,8 @@ export class Moment {
   }
 
   #drawReroutes(context) {
-    for (const { slot, old_edges, new_edges } of this.piece.reroutesAt(this.slot)) {
-      context.globalAlpha = Math.min(3 * (1 - (this.slot - slot) / this.piece.reroute_slots), 0.9);
+    for (const { tick, old_edges, new_edges } of this.piece.reroutesAt(this.tick)) {
+      context.globalAlpha = Math.min(3 * (1 - (this.tick - tick) / this.piece.reroute_ticks), 0.9);
       const [before, after] = whereTheyPart(old_edges, new_edges);
       marks.oldRoute(context, [this.#route(before)]);
       marks.newRoute(context, [this.#route(after)]);
@@ -106,7 +106,7 @@ export class Moment {
     const { tasks } = this.piece;
     const drawn = new Set();
     const width = clamp(this.vehicle_px / 2.2, 1, 2.4);
-    for (const row of this.piece.recentTasks(this.slot, UPLINK_SLOTS)) {
+    for (const row of this.piece.recentTasks(this.tick, UPLINK_TICKS)) {
       const [vehicle, rsu] = [tasks.vehicle[row], tasks.rsu[row]];
       const pair = vehicle * this.rsus.length + rsu;
       if (rsu === NOBODY || !this.vehicles[vehicle] || drawn.has(pair)) continue;
@@ -114,7 +114,7 @@ export class Moment {
       if (!arrived && !this.piece.isDrop[tasks.status[row]]) continue; // the run ended first
       drawn.add(pair);
       const step = arrived ? colour.rateStep(tasks.size_bits[row] / tasks.uplink_s[row]) : 0;
-      context.globalAlpha = Math.min(2.5 * (1 - (this.slot - tasks.slot[row]) / UPLINK_SLOTS), 0.9);
+      context.globalAlpha = Math.min(2.5 * (1 - (this.tick - tasks.tick[row]) / UPLINK_TICKS), 0.9);
       marks.stroke(context, [[this.vehicles[vehicle], this.rsus[rsu]]], colour.RATES[step], width);
     }
     context.globalAlpha = 1;
@@ -122,11 +122,11 @@ export class Moment {
 
   #drawLeases(context) {
     const { piece } = this;
-    const leases = piece.jobsAt(this.slot).filter((job) => job.leased);
+    const leases = piece.jobsAt(this.tick).filter((job) => job.leased);
     const lessors = new Map(leases.map((job) => [piece.vehicles.indexOf(job.vehicle), job.rsu]));
     this.vehicles.forEach((at, vehicle) => {
       // A live run has yet to record its open jobs, but its tracks show those still uploading.
-      const uploading = piece.tracks.job_rsu[piece.trackRow(vehicle, this.slot)];
+      const uploading = piece.tracks.job_rsu[piece.trackRow(vehicle, this.tick)];
       const rsu = uploading >= 0 ? uploading : lessors.get(vehicle);
       if (!at || rsu == null) return;
       marks.lease(context, at, this.rsus[rsu]);
@@ -143,10 +143,10 @@ export class Moment {
         Math.round(left / this.vehicle_px / 2) * 2 ** 20 + Math.round(top / this.vehicle_px / 2);
       return taken.size < taken.add(spot).size;
     };
-    for (const row of piece.recentTasks(this.slot)) {
+    for (const row of piece.recentTasks(this.tick)) {
       if (!piece.isDrop[piece.tasks.status[row]]) continue;
       const [vehicle, end] = [piece.tasks.vehicle[row], piece.endOf(row)];
-      const age = (this.slot - end) / DROP_SLOTS;
+      const age = (this.tick - end) / DROP_TICKS;
       const key = Math.floor(end / SECOND) * piece.vehicles.length + vehicle;
       if (age < 0 || age >= 1 || drawn.has(key)) continue;
       drawn.add(key);
@@ -163,12 +163,12 @@ export class Moment {
     const { piece } = this;
     this.vehicles.forEach((at, vehicle) => {
       if (!at) return;
-      const tail = TAIL_SLOTS.map((ago) => this.#at(vehicle, this.slot - ago)).filter(Boolean);
+      const tail = TAIL_TICKS.map((ago) => this.#at(vehicle, this.tick - ago)).filter(Boolean);
       const length_px = Math.hypot(at[0] - tail.at(-1)[0], at[1] - tail.at(-1)[1]);
       if (length_px > this.vehicle_px && length_px < 120 * this.camera.scale) {
         marks.stroke(context, [tail], `${colour.INK}38`, this.vehicle_px);
       }
-      const covered = piece.tracks.covered[piece.trackRow(vehicle, this.slot)];
+      const covered = piece.tracks.covered[piece.trackRow(vehicle, this.tick)];
       marks.vehicle(context, at, this.vehicle_px, covered);
     });
   }
@@ -181,7 +181,7 @@ export class Moment {
     const named = this.rsus.filter(isInView).length <= (width * height) / LABEL_ROOM_PX2;
     this.rsus.forEach((at, rsu) => {
       if (!isInView(at)) return;
-      const row = this.piece.rsuRow(rsu, this.slot);
+      const row = this.piece.rsuRow(rsu, this.tick);
       const load = { tasks: task_share[row], leased: leased_share[row], down: this.isDown(rsu) };
       marks.rsu(context, at, this.rsu_px, load);
       if (named) marks.label(context, this.scene.sites[rsu].name, [at[0], at[1] + this.rsu_px + 4]);

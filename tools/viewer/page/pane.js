@@ -54,10 +54,10 @@ export class Pane {
 
   draw(clock, { layers, chosen, mostMisses }) {
     const { run, camera } = this;
-    const slot = Math.min(clock.slot, run.slots);
-    const piece = run.pieceAt(slot);
+    const tick = Math.min(clock.tick, run.ticks);
+    const piece = run.pieceAt(tick);
     const edges = this.#ground.edges;
-    this.moment = piece && new Moment({ piece, slot, scene: run.scene, camera, edges });
+    this.moment = piece && new Moment({ piece, tick, scene: run.scene, camera, edges });
     this.#drawGround(layers, chosen, mostMisses);
     const context = cleared(this.#moving, camera.width, camera.height);
     this.moment?.draw(context, layers, chosen);
@@ -94,7 +94,7 @@ export class Pane {
     const share = hasRates ? ` (${percent(completed / (completed + dropped))})` : "";
     const rest = inFlight && !hasRates ? `, ${count(inFlight)} in flight` : "";
     setText(this.#totals, `${count(completed)} completed${share}, ${count(dropped)} dropped${rest}`);
-    const passed = clock.slot > run.slots ? "ended" : "";
+    const passed = clock.tick > run.ticks ? "ended" : "";
     setText(this.#status, run.state.status === "complete" ? passed : run.state.status);
   }
 }

@@ -13,7 +13,7 @@ const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
 
 /** Fires `change` when something has arrived, or when `failure` says why it cannot. */
 export class Run extends EventTarget {
-  state = { status: "preparing", slots: 0 };
+  state = { status: "preparing", ticks: 0 };
   series = new Series({});
   misses = null;
   #pieces = new Map();
@@ -25,8 +25,8 @@ export class Run extends EventTarget {
     this.number = number;
   }
 
-  get slots() {
-    return this.state.slots;
+  get ticks() {
+    return this.state.ticks;
   }
 
   get isLive() {
@@ -48,8 +48,8 @@ export class Run extends EventTarget {
 
   async #keepUp() {
     for (let summed = 0; ;) {
-      if (this.slots > summed) {
-        summed = this.slots;
+      if (this.ticks > summed) {
+        summed = this.ticks;
         this.series = new Series(await this.#ask("seconds"));
       }
       this.dispatchEvent(new Event("change"));
@@ -59,34 +59,35 @@ export class Run extends EventTarget {
     }
   }
 
-  /** The piece that holds `slot` if it is here. Also asks for it, and for those `ahead`. */
-  pieceAt(slot, ahead = 0) {
-    const numberOf = (at) => Math.floor(Math.min(at, this.#end - 1) / this.scene.piece_slots);
+  /** The piece that holds `tick` if it is here. Also asks for it, and for those `ahead`. */
+  pieceAt(tick, ahead = 0) {
+    const lastTick = Math.ceil(this.#end) - 1;
+    const numberOf = (at) => Math.floor(Math.min(at, lastTick) / this.scene.piece_ticks);
     if (this.#end <= (this.state.window?.[0] ?? 0)) return null;
-    const first = numberOf(slot);
-    const last = Math.min(numberOf(slot + ahead), first + KEPT_PIECES / 4);
+    const first = numberOf(tick);
+    const last = Math.min(numberOf(tick + ahead), first + KEPT_PIECES / 4);
     for (let number = first; number <= last; number++) this.#want(number);
     return this.#pieces.get(first) ?? null;
   }
 
   wantMisses() {
-    if (this.#missesAt === this.slots) return;
-    this.#load("misses", async (slots) => {
+    if (this.#missesAt === this.ticks) return;
+    this.#load("misses", async (ticks) => {
       this.misses = await this.#ask("misses");
-      this.#missesAt = slots;
+      this.#missesAt = ticks;
     });
   }
 
   get #end() {
-    return Math.min(this.slots, this.state.window?.[1] ?? Infinity);
+    return Math.min(this.ticks, this.state.window?.[1] ?? Infinity);
   }
 
   #want(number) {
     const held = this.#pieces.get(number);
     // Tasks and jobs are recorded when they end, so a growing run adds to its earlier pieces.
-    if (held?.recorded === this.slots) return;
-    this.#load(number, async (slots) => {
-      const piece = new Piece(await this.#ask(`piece/${number}`), this.scene, slots);
+    if (held?.recorded === this.ticks) return;
+    this.#load(number, async (ticks) => {
+      const piece = new Piece(await this.#ask(`piece/${number}`), this.scene, ticks);
       this.#pieces.set(number, piece);
       const byDistance = [...this.#pieces.keys()].sort(
         (a, b) => Math.abs(a - number) - Math.abs(b - number),
@@ -98,7 +99,7 @@ export class Run extends EventTarget {
   async #load(key, load) {
     if (this.failure || this.#asked.has(key) || this.#asked.size >= MOST_REQUESTS) return;
     this.#asked.add(key);
-    await this.#guarded(() => load(this.slots));
+    await this.#guarded(() => load(this.ticks));
     this.#asked.delete(key);
     this.dispatchEvent(new Event("change"));
   }

@@ -17,14 +17,14 @@ const CAUSES = {
 };
 
 /** `route(row)` gives the nodes that say whose task it is, or where it went. */
-export function recentTasks({ piece, slot, scene }, isWanted, route) {
-  const rows = [...piece.recentTasks(slot)].filter(isWanted);
+export function recentTasks({ piece, tick, scene }, isWanted, route) {
+  const rows = [...piece.recentTasks(tick)].filter(isWanted);
   const list = (some) =>
-    element("ul", {}, ...some.map((row) => task(piece, row, slot, scene.deadline_s, route)));
+    element("ul", {}, ...some.map((row) => task(piece, row, tick, scene.deadline_s, route)));
   // At a busy RSU a task has left the first list long before its deadline.
   const drops = rows
     .slice(MOST_TASKS)
-    .filter((row) => piece.isDrop[piece.tasks.status[row]] && piece.endOf(row) <= slot);
+    .filter((row) => piece.isDrop[piece.tasks.status[row]] && piece.endOf(row) <= tick);
   const key = (stage, name) =>
     element("span", {}, element("i", { style: `background: ${STAGES[stage]}` }), name);
   return [
@@ -50,10 +50,10 @@ export function recentTasks({ piece, slot, scene }, isWanted, route) {
   ];
 }
 
-function task(piece, row, slot, deadline_s, route) {
+function task(piece, row, tick, deadline_s, route) {
   const { tasks } = piece;
-  const hasEnded = piece.endOf(row) <= slot + 1e-3;
-  const age_s = hasEnded ? tasks.delay_s[row] : (slot - tasks.slot[row]) / SECOND;
+  const hasEnded = piece.endOf(row) <= tick + 1e-3;
+  const age_s = hasEnded ? tasks.delay_s[row] : (tick - tasks.tick[row]) / SECOND;
   const uplink_s = Math.min(tasks.uplink_s[row] || age_s, age_s);
   const stages =
     tasks.rsu[row] === NOBODY ? { local: age_s } : { uplink: uplink_s, rsu: age_s - uplink_s };
@@ -73,7 +73,7 @@ function task(piece, row, slot, deadline_s, route) {
       element(
         "span",
         {},
-        `${exactTime(tasks.slot[row])} · ${megabits(tasks.size_bits[row])} `,
+        `${exactTime(tasks.tick[row])} · ${megabits(tasks.size_bits[row])} `,
         ...route(row),
       ),
       element("span", { className: "outcome" }, hasEnded ? outcome : "under way"),

@@ -12,21 +12,21 @@ export class Transport {
       Object.assign(clock, { speed: +target.value, following: false });
     byId("scrub").oninput = ({ target }) => clock.seek(target.valueAsNumber);
     byId("play").onclick = () => clock.toggle();
-    byId("follow").onclick = () => (clock.following ? clock.seek(clock.slot) : clock.follow());
+    byId("follow").onclick = () => (clock.following ? clock.seek(clock.tick) : clock.follow());
   }
 
   draw() {
-    const { slot, first, last, speed, playing, following, isLive } = this.clock;
+    const { tick, first, last, speed, playing, following, isLive } = this.clock;
     Object.assign(byId("scrub"), {
       min: first,
       max: last,
-      value: Math.floor(slot),
-      ariaValueText: exactTime(slot),
+      value: Math.floor(tick),
+      ariaValueText: exactTime(tick),
     });
     Object.assign(byId("follow"), { hidden: !isLive, ariaPressed: following });
     byId("play").ariaLabel = playing ? "Pause" : "Play";
     if (+byId("speed").value !== speed) byId("speed").value = speed;
-    setText(byId("time"), exactTime(slot));
+    setText(byId("time"), exactTime(tick));
     setText(byId("length"), clockTime(last));
   }
 }

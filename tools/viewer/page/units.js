@@ -1,4 +1,4 @@
-// Quantities as text. Time is counted in slots.
+// Quantities as text. Time is counted in ticks of 0.1 s, whatever a run's slots are.
 
 export const SECOND = 10;
 export const NOBODY = -1;
@@ -19,14 +19,14 @@ export const rate = unit(1e-6, 1, " Mbit/s");
 export const speed = unit(3.6, 0, " km/h");
 export const words = (name) => name.replaceAll("_", " ");
 
-export function clockTime(slot) {
-  const seconds = Math.floor(slot / SECOND);
+export function clockTime(tick) {
+  const seconds = Math.floor(tick / SECOND);
   const padded = (part) => String(part % 60).padStart(2, "0");
   const minutes = Math.floor(seconds / 60);
   const head = minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${padded(minutes)}`;
   return `${head}:${padded(seconds)}`;
 }
 
-export const exactTime = (slot) => `${clockTime(slot)}.${Math.floor(slot) % SECOND}`;
+export const exactTime = (tick) => `${clockTime(tick)}.${Math.floor(tick) % SECOND}`;
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
