@@ -12,8 +12,8 @@ expect.set_options(timeout=60_000)
 
 EVENTFUL = {
     "duration": 45.0,
-    "dispatch": "marddpg",
-    "jobs.interval_s": 20.0,
+    "dispatch": "cover",
+    "jobs.interval_s": 60.0,
     "jobs.detour_cost_per_s": 0.01,
 }
 

@@ -35,7 +35,7 @@ def final_totals(run):
 
 def measures(run, end_s):
     """Over the ten seconds before `end_s`, from each task's own arrival and delay."""
-    ended_s = pl.col("slot") / 10 + pl.col("delay_s")
+    ended_s = pl.col("arrival_s") + pl.col("delay_s")
     tasks = table(run, "tasks").filter(ended_s.round(6).is_between(end_s - 10, end_s, "right"))
     rsus = table(run, "rsus").filter((pl.col("slot") / 10).is_between(end_s - 10, end_s, "left"))
     completed = tasks.filter(status="completed")
@@ -117,7 +117,7 @@ def test_a_click_on_a_vehicle_shows_its_queues_link_and_tasks(runs, serve, visit
     for task in tasks.filter(vehicle=vehicle["vehicle"]).iter_rows(named=True):
         item = page.get_by_title(f"Task {task['task']}", exact=True)
         expect(item).to_contain_text(f"{task['size_bits'] / 1e6:.1f} Mbit")
-        ended = task["slot"] + 10 * task["delay_s"] <= 250 + 1e-6
+        ended = task["arrival_s"] + task["delay_s"] <= 25 + 1e-7
         expect(item).to_contain_text(f"{1e3 * task['delay_s']:,.0f} ms" if ended else "under way")
         is_late = ended and task["status"] == "dropped_uplink"
         assert ("Dropped: the upload had not finished" in item.inner_text()) == is_late
