@@ -8,18 +8,13 @@ python examples/compare_dispatch.py sweep helsinki a.png --seeds 2 --duration 30
 """
 
 import argparse
-import tempfile
 from multiprocessing import Pool
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from vectwin.bridge.recording.run_folder import claim
-from vectwin.sumo_scenarios.scenario import build_scenario
-from vectwin.tools.report.intervals import mean_and_margin
-from vectwin.tools.runs.run import run_scenario
+from vectwin.tools import api
 
 POLICIES = (
     "none",
@@ -36,17 +31,15 @@ DURATION_S = {"table": 1200.0, "sweep": 600.0}
 
 
 def measure(choices):
-    scenario = build_scenario({"sumo": "libsumo", "in_process": True} | choices)
-    with tempfile.TemporaryDirectory() as folder:
-        summary = run_scenario(scenario, claim(Path(folder), ""))
-        trips = pl.read_parquet(Path(folder, "trips"))
+    result = api.run(choices, sumo="libsumo", in_process=True)
+    summary, trips = result.summary, result.trips
     trip_s = dict(trips.group_by("connected").agg(pl.mean("duration_s")).iter_rows())
     jobs = {key: np.nan if value is None else value for key, value in summary["dispatch"].items()}
     return {
         "Net profit": jobs["total_profit"],
         "Response, %": 100 * jobs["response_rate"],
         "Approach, m": jobs["mean_approach_m"],
-        "Tasks missed, %": 100 * (1 - summary["tasks"]["completion_rate"]),
+        "Tasks missed, %": 100 * summary["tasks"]["drop_rate"],
         "Detours, s": jobs["detour_s"],
         "Trip, connected, s": trip_s.get(True, np.nan),
         "Trip, background, s": trip_s.get(False, np.nan),
@@ -60,7 +53,7 @@ def over_seeds(pool, given, choices):
 
 
 def interval(values, sign=""):
-    mean, margin = mean_and_margin(values.to_list())
+    mean, margin = api.mean_and_margin(values.to_list())
     digits = 0 if abs(mean) >= 100 or margin >= 10 else 1
     return f"{mean:{sign}.{digits}f} ± {margin:.{digits}f}"
 
@@ -90,7 +83,7 @@ def sweep(pool, given):
             name,
             *(f"{n}: {interval(gain, '+')}%" for n, gain in zip(given.rsus, gains, strict=True)),
         )
-        means, margins = zip(*(mean_and_margin(gain.to_list()) for gain in gains), strict=True)
+        means, margins = zip(*(api.mean_and_margin(gain.to_list()) for gain in gains), strict=True)
         at = np.add(given.rsus, 0.12 * (place - 0.5))
         axes.errorbar(at, means, margins, c=colour, marker=marker, ls="", capsize=3, label=name)
     axes.axhline(0, c="black", lw=0.7)

@@ -5,6 +5,10 @@
 
 Prints a Markdown table of the share of vehicle-slots covered. Every placement chooses among the
 same places, and meets the same traffic and the same shadowing draws.
+
+To give the baselines exactly the places and the traffic that the planner sees, this imports three
+internal names from `sumo_scenarios`, which may change. Comparing site files of your own takes only
+`api.run` with `rsu.sites`, as in `coverages`.
 """
 
 import argparse
@@ -21,17 +25,17 @@ from scipy.spatial.distance import cdist
 from vectwin.sumo_scenarios.rsus.placement import candidate_places
 from vectwin.sumo_scenarios.rsus.traffic_density import traffic_points
 from vectwin.sumo_scenarios.scenario import Scenario, build_scenario
-from vectwin.tools.runs.run import run_scenario
-from vectwin.twin.runtime.arrays import Floats
+from vectwin.tools import api
 
 RUN = {"offload": "local", "dispatch": "none", "sumo": "libsumo", "in_process": True}
+NO_TASKS = {"tasks.rate_per_s": 0.0}  # which coverage does not depend on
 
 
-def allowed_places(scenario: Scenario) -> Floats:
+def allowed_places(scenario: Scenario) -> np.ndarray:
     return candidate_places(scenario.map, scenario.settings.rsu.radius_m, len(scenario.sites))
 
 
-def busy_places(scenario: Scenario) -> tuple[Floats, Floats]:
+def busy_places(scenario: Scenario) -> tuple[np.ndarray, np.ndarray]:
     """Those places, and points along the roads, that have traffic: no RSU is to be wasted."""
     places = allowed_places(scenario)
     traffic = cKDTree(traffic_points(scenario.map, scenario.settings)[0])
@@ -39,18 +43,18 @@ def busy_places(scenario: Scenario) -> tuple[Floats, Floats]:
     return places[traffic.query(places)[0] < 30], roads[traffic.query(roads)[0] < 30]
 
 
-def evenly_spaced(scenario: Scenario, rng: np.random.Generator) -> Floats:
+def evenly_spaced(scenario: Scenario, rng: np.random.Generator) -> np.ndarray:
     """The places nearest to the k-means centres of the roads."""
     places, roads = busy_places(scenario)
     centres, _ = kmeans(roads, len(scenario.sites), rng=rng)
     return places[linear_sum_assignment(cdist(centres, places))[1]]
 
 
-def at_random(scenario: Scenario, rng: np.random.Generator) -> Floats:
+def at_random(scenario: Scenario, rng: np.random.Generator) -> np.ndarray:
     return rng.choice(busy_places(scenario)[0], len(scenario.sites), replace=False)
 
 
-def disc_packed(scenario: Scenario, _: np.random.Generator) -> Floats:
+def disc_packed(scenario: Scenario, _: np.random.Generator) -> np.ndarray:
     """Greedy discs over the traffic. Once all of it is in range, they cover it a second time."""
     places = allowed_places(scenario)
     points, weights = traffic_points(scenario.map, scenario.settings)
@@ -64,7 +68,7 @@ def disc_packed(scenario: Scenario, _: np.random.Generator) -> Floats:
     return places[chosen]
 
 
-BASELINES: dict[str, Callable[[Scenario, np.random.Generator], Floats]] = {
+BASELINES: dict[str, Callable[[Scenario, np.random.Generator], np.ndarray]] = {
     "Evenly spaced": evenly_spaced,
     "Random": at_random,
     "Disc-packed": disc_packed,
@@ -73,15 +77,17 @@ BASELINES: dict[str, Callable[[Scenario, np.random.Generator], Floats]] = {
 
 def coverages(map_name: str, rsus: int, seed: int, duration_s: float) -> list[float]:
     """Of the planned sites, then of each baseline's."""
-    choices = RUN | {"map": map_name, "rsus": rsus, "seed": seed, "duration": duration_s}
-    scenarios = [build_scenario(choices)]
+    choices = RUN | NO_TASKS | {"map": map_name, "rsus": rsus, "seed": seed, "duration": duration_s}
+    planned = api.run(choices, record={"track_every_s": 0.1})  # every slot, for an exact replay
+    scenario, shares = build_scenario(choices), [planned.summary["coverage"]]
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "sites.csv")
         for place in BASELINES.values():
-            points = place(scenarios[0], np.random.default_rng(seed))
+            points = place(scenario, np.random.default_rng(seed))
             np.savetxt(file, points, delimiter=",", header="x,y", comments="")
-            scenarios.append(build_scenario(choices | {"rsu.sites": str(file)}))
-    return [run_scenario(scenario)["coverage"] for scenario in scenarios]
+            result = api.run(choices, traffic={"trace": planned.folder}, rsu={"sites": file})
+            shares.append(result.summary["coverage"])
+    return shares
 
 
 def main() -> None:

@@ -12,23 +12,21 @@ from multiprocessing import Pool
 import numpy as np
 import typer
 
-from vectwin.sumo_scenarios.scenario import build_scenario
-from vectwin.tools.report.intervals import mean_and_margin
-from vectwin.tools.runs.run import run_scenario
-from vectwin.tools.runs.traces import cached_trace
-from vectwin.twin.settings.parsing import checked
+from vectwin.tools import api
 
 HEADINGS = ("Further drops, % of tasks", "Coverage lost, % of vehicles", "Tasks lost as it fails")
 
 
 def measure(choices):
     """[RSU, heading]. Shares are of the outage's own span."""
-    scenario = build_scenario(choices | {"dispatch": "none", "sumo": "libsumo", "in_process": True})
-    scenario = scenario.changed({"traffic.trace": cached_trace(scenario)})
-    usual, third_s, rows = run_scenario(scenario), scenario.settings.duration / 3, []
-    for rsu in range(scenario.settings.rsus):
+    settings = api.make_settings(choices, dispatch="none", sumo="libsumo", in_process=True)
+    recorded = api.run(settings, record={"track_every_s": 0.1})  # every slot, for an exact replay
+    usual, third_s, rows = recorded.summary, settings.duration / 3, []
+    for rsu in range(settings.rsus):
         outage = {"rsu": rsu, "start_s": third_s, "end_s": 2 * third_s}
-        run = run_scenario(scenario.changed(checked({"events.outages": outage})))
+        run = api.run(
+            settings, traffic={"trace": recorded.folder}, events={"outages": [outage]}
+        ).summary
         dropped = (run["tasks"]["dropped"] - usual["tasks"]["dropped"]) / run["tasks"]["generated"]
         uncovered = usual["coverage"] - run["coverage"]
         rows.append((300 * dropped, 300 * uncovered, run["tasks"]["drops"]["rsu_down"]))
@@ -49,8 +47,8 @@ def main(
     print("| RSU |", " | ".join(HEADINGS), "|")
     print("|---" * (1 + len(HEADINGS)) + "|")
     for rsu in np.argsort(-results[:, :, 0].mean(axis=0)):
-        cells = ("{:.1f} ± {:.1f}".format(*mean_and_margin(seeds)) for seeds in results[:, rsu].T)
-        print(f"| {rsu} |", " | ".join(cells), "|")
+        intervals = (api.mean_and_margin(by_seed) for by_seed in results[:, rsu].T)
+        print(f"| {rsu} |", *(f"{mean:.1f} ± {margin:.1f} |" for mean, margin in intervals))
 
 
 if __name__ == "__main__":

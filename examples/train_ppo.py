@@ -13,10 +13,11 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from torch import nn
 
-from vectwin.controllers.offloading.features import FEATURES, PER_CANDIDATE, PER_TASK
 from vectwin.tools import api
 from vectwin.tools.envs import OffloadEnv
-from vectwin.tools.report.intervals import mean_and_margin
+
+# A row's columns, as docs/environments.md lists them. Each candidate's first is "allowed".
+FEATURES, PER_TASK, PER_CANDIDATE = 59, 7, 13
 
 
 class RowNetworks(nn.Module):
@@ -86,7 +87,7 @@ def main():
     print(f"| PPO | {learnt.mean():.2f} | |")
     for name in ("random", "full", "greedy", "fl-mad3qn"):
         theirs = rewards(name)
-        lead, margin = mean_and_margin(learnt - theirs)
+        lead, margin = api.mean_and_margin(learnt - theirs)
         print(f"| `{name}` | {theirs.mean():.2f} | {lead:+.2f} ± {margin:.2f} |")
 
 

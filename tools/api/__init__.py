@@ -12,6 +12,7 @@ from vectwin.tools.api.checker import Trial, check
 from vectwin.tools.api.choices import make_settings
 from vectwin.tools.api.results import Result, load_run
 from vectwin.tools.api.running import Simulation, run
+from vectwin.tools.report.intervals import mean_and_margin
 from vectwin.tools.sweep.store import load_sweep
 from vectwin.twin.runtime.errors import InputError, RunError
 from vectwin.twin.settings.schema import Settings
@@ -33,5 +34,6 @@ __all__ = [
     "load_run",
     "load_sweep",
     "make_settings",
+    "mean_and_margin",
     "run",
 ]
