@@ -6,6 +6,7 @@ import pytest
 import tomli_w
 from scipy import stats
 
+from vectwin.sumo_scenarios.scenario import build_scenario
 from vectwin.tools.reproduce import dispatch, offloading, reproduction
 from vectwin.tools.reproduce.claims import change, judge
 from vectwin.tools.sweep.planning import plan_work
@@ -44,6 +45,15 @@ def test_a_claims_interval_is_students_over_paired_seeds():
 def test_a_full_reproduction_trains_each_learner_once(paper, trainings, tmp_path):
     (tmp_path / "sweep.toml").write_text(tomli_w.dumps(paper.sweep(quick=False)))
     assert len(plan_work(read_spec(tmp_path / "sweep.toml")).trainings) == trainings
+
+
+def test_the_radius_figure_plans_sites_for_each_radius_and_keeps_the_default_ones_at_300_m():
+    def places(choices):
+        return build_scenario(choices).sites[["x", "y"]].tolist()
+
+    base, usual = offloading.sweep(quick=True)["base"], places({})
+    assert places(base) == usual
+    assert places(base | {"rsu.radius_m": 100.0}) != usual
 
 
 def test_a_reproduction_ends_in_claims_that_follow_from_its_runs(monkeypatch, tmp_path):

@@ -37,8 +37,10 @@ def sweep(quick: bool) -> dict[str, Any]:
     grids: list[dict[str, Any]] = [{"offload": policies, axis: lines[axis]} for axis in lines]
     grids += [{"offload": UNFEDERATED}] + [{"offload": [AGENTS], "rsus": RSUS}] * (not quick)
     seeds = [1, 2] if quick else [1, 2, 3]
+    # Each radius gets the sites that suit it, and not those of the default radius.
+    fixed = {"dispatch": "none", "duration": 30.0 if quick else 120.0, "rsu.replan": True}
     file: dict[str, Any] = {
-        "base": CENTRE | {"dispatch": "none", "duration": 30.0 if quick else 120.0},
+        "base": CENTRE | fixed,
         "grid": [{"preset": [p], "map": [MAPS[p]], "seed": seeds} | g for p in MAPS for g in grids],
     }
     training = {
