@@ -1,6 +1,7 @@
 """The rows that enter and leave the twin, on the wire and in tables: packed and little-endian.
 
-They are public, so none may change. The twin fills them from its own `state`, which may.
+Controllers and stored runs rely on them, so a row on the wire never changes, and a table only gains
+columns. The twin fills them from its own `state`, which changes freely.
 
 A vehicle keeps one *seat*, its row in the vehicle arrays, for as long as it is on the road.
 """

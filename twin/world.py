@@ -33,7 +33,7 @@ _NO_ARRIVALS = np.zeros(0, ARRIVAL)
 class Twin:
     """RSUs at `sites` (SITE rows) among `walls` [W, 4], and whatever vehicles the frames bring.
 
-    Only its own methods change it, and what they return is the caller's to keep.
+    Only its own methods change it. A caller must leave the slot's observation as it is.
     """
 
     def __init__(self, settings: Settings, sites: Rows, walls: Floats) -> None:

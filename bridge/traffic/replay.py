@@ -68,14 +68,14 @@ class RunTrace:
             if self._numbers.setdefault(name, len(self.names)) == len(self.names):
                 self.names.append(name)
         which = rows["vehicle"].cast(pl.Enum(present)).to_physical().to_numpy()
-        at = np.searchsorted(slots, rows["slot"].to_numpy()), rows["seat"].to_numpy()
-        self._seats = max(self._seats, int(at[1].max(initial=-1)) + 1)
-        seats = np.zeros((len(slots), self._seats), VEHICLE_SAMPLE)
+        row, seat = np.searchsorted(slots, rows["slot"].to_numpy()), rows["seat"].to_numpy()
+        self._seats = max(self._seats, int(seat.max(initial=-1)) + 1)
+        seats, at = np.zeros(len(slots) * self._seats, VEHICLE_SAMPLE), row * self._seats + seat
         seats["key"][at] = np.array([key_of(self._seed, name) for name in present])[which]
         seats["vehicle"][at] = np.array([self._numbers[name] for name in present])[which]
         for field in _MEASURES:
             seats[field][at] = rows[field].to_numpy()
-        return seats
+        return seats.reshape(len(slots), self._seats)
 
     def explain_absence(self, counted_s: float) -> str:
         return f"the tracks in {self._folder.name} have none in their first {counted_s:g} s"

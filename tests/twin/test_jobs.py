@@ -198,3 +198,23 @@ def test_a_vehicle_bids_its_oldest_job_unless_it_is_uploading(leased):
 
     scene.play(4)
     assert list(twin.bids()["job"]) == [1, second_cars_oldest]
+
+
+def test_a_newcomer_bids_although_its_seats_last_owner_still_has_jobs(leased):
+    scene = leased([(50, 0)])
+    scene.frame["key"], scene.frame["vehicle"] = 12345, 7
+    scene.twin.observe(scene.frame)
+    open_round(scene.twin)
+
+    assert list(scene.twin.bids()["vehicle"]) == [7]
+
+
+def test_a_job_that_is_leased_as_its_patience_ends_is_not_paid_for_falling_back(on_bench):
+    scene = on_bench([(50, 0)], JOBS, {"jobs.fallback_share": 0.5})
+    scene.play()
+    open_round(scene.twin)
+    scene.play(50)
+    assert first_job(scene)["status"] == JobStatus.FELL_BACK
+
+    scene.twin.lease(np.array([0]), np.array([0]))
+    assert first_job(scene)[["status", "revenue"]].tolist() == (JobStatus.UPLOADING, 0)

@@ -33,7 +33,7 @@ def last_start_s(step: Row, service: Row) -> float:
 def end_of(step: Row, service: Row, now_s: float) -> tuple[float, bool]:
     """When an active step will end at its present rate, and whether it will then be done."""
     in_time = step.left <= service.rate * (service.latest_s + INSTANT_S - now_s)
-    # If not, each second makes up only for part of a second, and uses up the rest as slack.
+    # One that is not in time ends when its slack does, which it loses as it lags its best pace.
     slack_s, lag = last_start_s(step, service) - now_s, 1 - service.rate * service.pace_s
-    amount, speed = (step.left, service.rate) if in_time else (slack_s, lag)
-    return now_s + max(amount, 0.0) / max(speed, 1e-300), in_time
+    to_go, speed = (step.left, service.rate) if in_time else (slack_s, lag)
+    return now_s + max(to_go, 0.0) / max(speed, 1e-300), in_time  # and never 0 / 0

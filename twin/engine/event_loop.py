@@ -50,8 +50,7 @@ def run_slot(
 def _run_events(engine: Engine, first_queues: Ints) -> None:
     queues, resources, slot_s = engine.queues, engine.resources, engine.params.slot_s
     open_resources(engine)
-    fill_queues(engine, first_queues)
-    now_s, queue_count = 0.0, engine.stale_queues[0]
+    now_s, queue_count = 0.0, fill_queues(engine, first_queues)
     while True:
         while engine.stale_queues[0]:
             number = pop_stale(queues, engine.stale_queues)

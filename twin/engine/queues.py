@@ -24,8 +24,8 @@ QUEUE = np.dtype([
 
 
 @inlined
-def fill_queues(engine: Engine, first_queues: Ints) -> None:
-    """Put every open step in its queue. `first_queues` is NOBODY for each seat."""
+def fill_queues(engine: Engine, first_queues: Ints) -> int:
+    """Put every open step in its queue, and count those. `first_queues` is NOBODY for each seat."""
     queues, count = engine.queues, 0
     for at in range(len(engine.steps) - 1, -1, -1):
         step, service = engine.steps[at], engine.services[at]
@@ -43,6 +43,7 @@ def fill_queues(engine: Engine, first_queues: Ints) -> None:
         service.queue = number
         service.behind, queues[number].first = queues[number].first, at
         set_latest(engine, at)
+    return count
 
 
 @inlined

@@ -16,7 +16,8 @@ def share_out(engine: Engine, resource: Row, now_s: float) -> float:
     """Give equal shares (eqs. 11 and 12). Returns when the first of the steps will end."""
     run_meters(resource, now_s)
     is_band = not resource.cpu_hz
-    if is_band or not (engine.params.whole_slots and now_s > 0):  # where a CPU's last the slot
+    # In whole slots, a CPU keeps the shares that it had at the start (eq. 12).
+    if is_band or not (engine.params.whole_slots and now_s > 0):
         resource.shares = resource.active
     share_hz, per_w_db = (
         retune(engine, resource) if is_band else (resource.cpu_hz / resource.shares, 0.0)

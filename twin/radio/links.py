@@ -11,7 +11,7 @@ from vectwin.twin.radio.line_of_sight import RAYS, cast_rays, ray_towards, throu
 from vectwin.twin.radio.rates import efficiency, fading_gain
 from vectwin.twin.runtime.arrays import Floats, Ints, Row, Rows
 from vectwin.twin.runtime.draws import Purpose, coarse_normal, normal_pair, uniform
-from vectwin.twin.runtime.jit import kernel, lean_kernel
+from vectwin.twin.runtime.jit import inlined, kernel, lean_kernel
 from vectwin.twin.settings.params import RadioParams
 
 INTERFERENCE_M = 1000.0
@@ -164,8 +164,8 @@ def update_gains(
     A vehicle in the way is a truck or a bus with the chance `tall_share`.
     Shadowing follows S' = r S + sqrt(1 - r^2) N(0, 1), with r = exp(-moved / decorrelation).
     """
-    clear_r = math.exp(-moved_m / pathloss.DECORRELATION_M[radio.model, pathloss.LOS])
-    other_r = math.exp(-moved_m / pathloss.DECORRELATION_M[radio.model, pathloss.NLOS])
+    clear = _correlation(moved_m, pathloss.DECORRELATION_M[radio.model, pathloss.LOS])
+    other = _correlation(moved_m, pathloss.DECORRELATION_M[radio.model, pathloss.NLOS])
     for index in range(vehicle.links):
         link = links[index]
         rsu = rsus[link.rsu]
@@ -185,13 +185,19 @@ def update_gains(
             link.blockage,
         )
         if radio.shadowing:
-            r = clear_r if link.state == pathloss.LOS else other_r
+            r, renewal = clear if link.state == pathloss.LOS else other
             fresh = coarse_normal(vehicle.key, Purpose.SHADOWING, slot, link.rsu)
-            link.shadow = r * link.shadow + math.sqrt(1 - r**2) * fresh
+            link.shadow = r * link.shadow + renewal * fresh
             gain_db += pathloss.SHADOW_SIGMA_DB[radio.model, link.state] * link.shadow
         link.in_range = ground_m <= rsu.radius_m and not rsu.down
         heard = link.in_range or ground_m <= INTERFERENCE_M
         link.gain = link.mean_gain = math.exp(gain_db * math.log(10) / 10) if heard else 0.0
+
+
+@inlined
+def _correlation(moved_m: float, decorrelation_m: float) -> tuple[float, float]:
+    r = math.exp(-moved_m / decorrelation_m)
+    return r, math.sqrt(1 - r**2)
 
 
 @lean_kernel

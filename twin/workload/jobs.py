@@ -47,11 +47,11 @@ class JobBook:
 
     def bids(self, vehicles: Rows, slot: int) -> Rows:
         """A BID, without ways, for the oldest waiting job of each vehicle that uploads none."""
-        status, seat = self.jobs["status"], self.jobs["seat"]
+        jobs = self.jobs[_present(self.jobs, vehicles)]  # some may have left in this very slot
+        status, seat = jobs["status"], jobs["seat"]
         waits = status == JobStatus.WAITING
         free = np.flatnonzero(waits & ~np.isin(seat, seat[status == JobStatus.UPLOADING]))
-        jobs = self.jobs[free[np.unique(seat[free], return_index=True)[1]]]
-        jobs = jobs[_present(jobs, vehicles)]  # some may have left in this very slot
+        jobs = jobs[free[np.unique(seat[free], return_index=True)[1]]]
         bids = np.zeros(len(jobs), BID)
         for field in ("job", "vehicle", "size_bits", "cycles"):
             bids[field] = jobs[field]
@@ -65,7 +65,8 @@ class JobBook:
         """Give each numbered job a slice of its lessor. Tasks lose that CPU from now on."""
         jobs, chosen = self.jobs, self.jobs["job"].searchsorted(numbers)
         jobs["status"][chosen], jobs["rsu"][chosen] = JobStatus.UPLOADING, lessors
-        jobs["matched_slot"][chosen] = slot
+        # A job whose patience ran out since its bid has not fallen back after all.
+        jobs["matched_slot"][chosen], jobs["revenue"][chosen] = slot, 0.0
         jobs["until_slot"][chosen] = slot + self._settings.slots_in(self._terms.upload_timeout_s)
         seats = jobs["seat"][chosen]
         vehicles["job_rsu"][seats], vehicles["job_bits"][seats] = lessors, jobs["size_bits"][chosen]

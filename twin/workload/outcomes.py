@@ -49,12 +49,12 @@ def close_slot(
 ) -> tuple[Rows, Rows, Rows]:
     """Returns the tasks and steps that go on, and a TASK_RECORD for each task that has ended."""
     ended = np.empty(len(tasks), TASK_RECORD)
-    live, live_steps = _part(tasks, steps, ended, vehicles, rsus, params, slot)
+    live, live_steps = _sort_out(tasks, steps, ended, vehicles, rsus, params, slot)
     return tasks[:live], steps[:live_steps], ended[: len(tasks) - live]
 
 
 @inlined
-def _part(
+def _sort_out(
     tasks: Rows, steps: Rows, ended: Rows,
     vehicles: Rows, rsus: Rows, params: TaskParams, slot: int,
 ) -> tuple[int, int]:  # fmt: skip
@@ -67,15 +67,16 @@ def _part(
         if step.progress == Progress.OPEN.value and step.due_s <= params.slot_s + INSTANT_S:
             step.progress, step.end_s = Progress.DROPPED.value, step.due_s  # while it waited
         if step.progress == Progress.OPEN.value:
-            for step in own:
-                step.ready_s -= params.slot_s
-                step.due_s -= params.slot_s
-                step.end_s -= params.slot_s
-                steps[live_steps], live_steps = step, live_steps + 1
+            for kept in own:
+                kept.ready_s -= params.slot_s
+                kept.due_s -= params.slot_s
+                kept.end_s -= params.slot_s
+                steps[live_steps], live_steps = kept, live_steps + 1
             tasks[live], live = task, live + 1
             continue
         row = ended[index - live]
-        row.delay_s = _record(row, task, own, params, slot) + step.end_s
+        _record(row, task, own, params, slot)
+        row.delay_s = _age_s(task, params, slot) + step.end_s
         completed = step.progress == Progress.DONE.value
         row.status = (Status.COMPLETED if completed else _cause(task, step, vehicles, rsus)).value
         row.reward = reward(params, completed, row.battery, row.delay_s, row.energy_j)
@@ -112,9 +113,14 @@ def _cause(task: Row, step: Row, vehicles: Rows, rsus: Rows) -> Status:
 
 
 @inlined
-def _record(row: Row, task: Row, own: Rows, params: TaskParams, slot: int) -> float:
-    """Fill in what a TASK_RECORD says of a task so far. Returns its age at the start of `slot`."""
-    age_s = float((slot - task.slot) * params.slot_s - task.offset_s)
+def _age_s(task: Row, params: TaskParams, slot: int) -> float:
+    """At the start of `slot`, from which the times of its steps count."""
+    return float((slot - task.slot) * params.slot_s - task.offset_s)
+
+
+@inlined
+def _record(row: Row, task: Row, own: Rows, params: TaskParams, slot: int) -> None:
+    """Fill in what a TASK_RECORD says of a task so far."""
     row.task, row.slot, row.vehicle = task.task, task.slot, task.vehicle
     row.size_bits, row.cycles, row.battery = task.size_bits, task.cycles, task.battery
     row.agent, row.rsu, row.action, row.covered = task.agent, task.rsu, task.action, task.covered
@@ -128,8 +134,7 @@ def _record(row: Row, task: Row, own: Rows, params: TaskParams, slot: int) -> fl
         else:
             row.radio_harm_s += step.harm_s
             if step.progress == Progress.DONE.value:
-                row.uplink_s = age_s + step.end_s
-    return age_s
+                row.uplink_s = _age_s(task, params, slot) + step.end_s
 
 
 @kernel

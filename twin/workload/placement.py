@@ -17,6 +17,7 @@ from vectwin.twin.state import STEP, Progress, Work
 from vectwin.twin.vehicles import speedup
 
 _LONGEST_ROUTE = 2
+"""The most steps that `_route` writes for one task. Kernels do not check their indices."""
 
 
 @kernel
