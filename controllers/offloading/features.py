@@ -6,7 +6,7 @@ import numpy as np
 
 from vectwin.controllers.offloading.heuristics import estimate
 from vectwin.twin.formats import CANDIDATES, HISTORY
-from vectwin.twin.runtime.arrays import Floats, Rows
+from vectwin.twin.runtime.arrays import Floats, Ints, Rows
 from vectwin.twin.runtime.jit import kernel
 from vectwin.twin.settings.params import TaskParams
 
@@ -19,12 +19,14 @@ PER_TASK, PER_CANDIDATE = len(TASK_FEATURES), len(CANDIDATE_FEATURES)
 FEATURES = PER_TASK + CANDIDATES * PER_CANDIDATE
 LAYOUT = f"{', '.join(TASK_FEATURES)}; {CANDIDATES} x ({', '.join(CANDIDATE_FEATURES)})"
 """Stored with weights, which are refused under any other."""
+_LONGEST = 2.0
+_UPLOAD = PER_TASK + CANDIDATE_FEATURES.index("upload")
 
 
 @kernel
 def _time(seconds: float, params: TaskParams) -> float:
     """In deadlines. Beyond two, it makes no difference how late a task is."""
-    return min(seconds / params.deadline_s, 2.0)
+    return min(seconds / params.deadline_s, _LONGEST)
 
 
 @kernel
@@ -58,3 +60,14 @@ def features_of(observation: Rows, params: TaskParams) -> Floats:
             for age in range(HISTORY):
                 out[at + 10 + age] = _count(row.history[k, age])
     return features
+
+
+@kernel
+def avoid_dead_links(actions: Ints, features: Floats) -> None:
+    """Keep a task local if its upload would take two deadlines or more.
+
+    There the features stop telling a slow link from a dead one, so fixed weights can only guess.
+    """
+    for i in range(len(actions)):
+        if actions[i] and features[i, _UPLOAD + (actions[i] - 1) * PER_CANDIDATE] >= _LONGEST:
+            actions[i] = 0

@@ -6,7 +6,7 @@ from vectwin.controllers.catalog import OFFLOAD_VARIANTS, OffloadVariant
 from vectwin.controllers.checkpoints import Weights
 from vectwin.controllers.offloading.batched_mlp import BatchedMLP
 from vectwin.controllers.offloading.devices import CPU, Array, Device
-from vectwin.controllers.offloading.features import FEATURES, LAYOUT, features_of
+from vectwin.controllers.offloading.features import FEATURES, LAYOUT, avoid_dead_links, features_of
 from vectwin.controllers.offloading.heuristics import best_allowed
 from vectwin.twin.formats import ACTIONS
 from vectwin.twin.runtime.arrays import Floats, Ints, Rows
@@ -86,4 +86,7 @@ class TrainedAgents:
     def act(self, observation: Rows) -> Ints:
         agents = observation["agent"] % self._net.agents
         states = features_of(observation, self._params)
-        return choose(self._head, self._net, observation, agents, states)
+        actions = choose(self._head, self._net, observation, agents, states)
+        if self._params.early_drop:
+            avoid_dead_links(actions, states)
+        return actions
