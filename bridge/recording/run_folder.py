@@ -92,13 +92,28 @@ def write_settings(folder: Path, settings: Settings) -> None:
 def read_settings(folder: Path) -> Settings:
     path = folder / "config.toml"
     try:
-        saved = with_moved_trainings(read_toml(path), folder)
-        return msgspec.convert(_with_older_model(saved), Settings)
+        return msgspec.convert(upgraded(read_toml(path), folder), Settings)
     except msgspec.ValidationError as error:
         raise InputError(f"{path} is damaged: {error}") from None
 
 
-def with_moved_trainings(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+def upgraded(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The tables of a config.toml that vectwin saved in `folder`, as they have to be read today.
+
+    Release 0.1 had fewer settings, and behaved as other values of them do than the defaults.
+    """
+    tasks, radio, rsu = (saved.get(name) for name in ("tasks", "radio", "rsu"))
+    older = {}
+    if isinstance(tasks, dict) and isinstance(radio, dict) and "early_drop" not in tasks:
+        older["tasks"] = {"early_drop": False} | tasks
+        if radio.get("rate") == "attenuated":
+            older["radio"] = {"uplink_efficiency": 0.6, "max_sinr_db": 37.13} | radio
+    if isinstance(rsu, dict):
+        older["rsu"] = {"replan": not rsu.get("sites")} | rsu
+    return _with_moved_trainings(saved | older, folder)
+
+
+def _with_moved_trainings(table: dict[str, Any], folder: Path) -> dict[str, Any]:
     """The settings of a sweep's run name the sweep's trainings, wherever the sweep now lies."""
     found = {}
     for role in table.keys() & {"offload", "dispatch"}:
@@ -111,16 +126,6 @@ def with_moved_trainings(table: dict[str, Any], folder: Path) -> dict[str, Any]:
         ):
             found[role] = str(moved)
     return table | found
-
-
-def _with_older_model(saved: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 had no settings for these, and other values than today's defaults."""
-    tasks, radio = saved.get("tasks"), saved.get("radio")
-    if isinstance(tasks, dict) and isinstance(radio, dict) and "early_drop" not in tasks:
-        tasks["early_drop"] = False
-        if radio.get("rate") == "attenuated":
-            radio |= {"uplink_efficiency": 0.6, "max_sinr_db": 37.13}
-    return saved
 
 
 def write_parquet(frame: pl.DataFrame, path: Path) -> None:

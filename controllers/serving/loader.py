@@ -86,7 +86,10 @@ class _Folder:
     ) -> ModuleType:
         top = name.partition(".")[0]
         if level or not self._is_sibling(top, (globals or {}).get("__file__")):
-            return builtins.__import__(name, globals, locals, fromlist, level)
+            found = builtins.__import__(name, globals, locals, fromlist, level)
+            if file := getattr(found, "__dict__", {}).get("__file__"):
+                sys.audit("vectwin.imported", file)  # Python is silent if it was loaded before
+            return found
         found = builtins.__import__(f"{self._package}.{name}", globals, locals, fromlist)
         return found if fromlist else sys.modules[f"{self._package}.{top}"]
 

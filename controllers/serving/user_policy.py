@@ -1,11 +1,13 @@
-"""A user's class as a controller. As a process, its arguments are POLICY ROOT ROLE ADDRESS."""
+"""A user's class as a controller. As a process, it takes POLICY ROOT ROLE JOURNAL... ADDRESS."""
 
 import faulthandler
 import inspect
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -157,15 +159,16 @@ class _InAProcess(UserController):
 
     def answer(self, message: protocol.Message) -> protocol.Message:
         answer = super().answer(message)
-        if isinstance(message, protocol.EndEpisode):  # the last moment before it is killed
-            reads.send_report()
+        reads.send_reports()
         return answer
 
 
 if __name__ == "__main__":
-    given, root, side, address = sys.argv[1:]
+    given, root, side, *journals, address = sys.argv[1:]
     sys.path.append(root)
     faulthandler.enable()
     faulthandler.register(signal.SIGALRM)
-    reads.begin_report(given)
-    serve(_InAProcess(cast(Role, side), given), address)
+    with ExitStack() as stack:
+        for journal in journals:
+            stack.enter_context(reads.recording((given,), Path(journal)))
+        serve(_InAProcess(cast(Role, side), given), address)

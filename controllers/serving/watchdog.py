@@ -10,6 +10,7 @@ from queue import Empty, SimpleQueue
 from types import FrameType
 from typing import Any
 
+THREAD_NAME = "vectwin policy"
 _OURS = ("vectwin.", "importlib", "_frozen_importlib", "threading")
 
 
@@ -22,7 +23,7 @@ class PolicyThread:
         self._calls: SimpleQueue[Callable[[], Any] | None] = SimpleQueue()
         self._results: SimpleQueue[tuple[Any, BaseException | None]] = SimpleQueue()
         self._thread = threading.Thread(
-            target=_work, args=(self._calls, self._results), name="policy", daemon=True
+            target=_work, args=(self._calls, self._results), name=THREAD_NAME, daemon=True
         )
         self._thread.start()
         weakref.finalize(self, self._calls.put, None)

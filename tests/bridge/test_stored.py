@@ -4,12 +4,15 @@ run-1 is from release 0.1, with both learners, leases, a reroute, a road closure
 """
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 from vectwin.tools import api
+from vectwin.tools.api.choices import RunRequest
 from vectwin.tools.report.writing import write_report
+from vectwin.tools.runs.config_files import read_config
 from vectwin.tools.sweep.store import flattened
 from vectwin.twin.settings.parsing import as_choices, checked, read_toml
 
@@ -48,8 +51,19 @@ def test_a_stored_runs_report_has_its_figures(run, tmp_path):
 
 
 def test_a_stored_runs_settings_run_again(run):
-    again, stored = api.run(run / "config.toml").summary, api.load_run(run).summary
-    assert (again["status"], again["slots"]) == ("complete", stored["slots"])
+    with pytest.warns(UserWarning, match="another model, so the result will differ"):
+        again, stored = api.run(run / "config.toml"), api.load_run(run)
+    assert (again.summary["status"], len(again.slots)) == ("complete", stored.summary["slots"])
+    assert again.settings == stored.settings
+    assert again.sites["x", "y"].equals(stored.sites["x", "y"])
+
+
+def test_a_copy_of_its_config_takes_flags_and_a_short_config_gets_todays_model(run, tmp_path):
+    copy = shutil.copy(run / "config.toml", tmp_path / "mine.toml")
+    settings = RunRequest(copy, {"radio.rate": "shannon"}).scenario.settings
+    assert not settings.tasks.early_drop
+    copy.write_text("[tasks]\nrate_per_s = 2\n[radio]\nrate = 'attenuated'\n[rsu]\ncpu_ghz = 9\n")
+    assert read_config(copy).keys() == {"tasks.rate_per_s", "radio.rate", "rsu.cpu_ghz"}
 
 
 def test_a_stored_run_replays_as_a_trace(run):

@@ -18,12 +18,20 @@ POLICIES = {
     "compiled reader": "polars.read_csv(os.environ['TABLE'])",
     "listing": "list(pathlib.Path(HERE, 'data').glob('*.pt'))",
     "absent": "attempt(f'{HERE}/later.txt')",
+    "exists": "pathlib.Path(HERE, 'tuned.txt').exists()",
+    "isfile": "os.path.isfile(f'{HERE}/tuned.txt'); os.path.isfile(f'{HERE}/data/w.txt')",
+    "access": "os.access(f'{HERE}/tuned.txt', os.R_OK)",
+    "optional": "try: import optional\nexcept ImportError: pass",
+    "thread": "ThreadPoolExecutor().submit(pathlib.Path(HERE, 'data/w.txt').read_text).result()",
+    "log": "os.path.exists(log := f'{HERE}/new.log'); open(log, 'a'); os.makedirs(f'{HERE}/a/b')",
     "writer": "print(1, file=open(f'{HERE}/log.txt', 'a')); scratch()",
 }
 DRIVER = """
 import importlib, json, os, pathlib, sys, tempfile
+from concurrent.futures import ThreadPoolExecutor
 import polars
-from vectwin.controllers.serving.reads import current_digest, recorded
+from vectwin.controllers.serving.digests import current_digest
+from vectwin.controllers.serving.reads import isolated
 from vectwin.controllers.serving.watchdog import PolicyThread
 
 HERE, policies = sys.argv[1], json.loads(sys.argv[2])
@@ -41,7 +49,7 @@ def scratch():
 
 found = {}
 for name, code in policies.items():
-    with recorded((name,), pathlib.Path(HERE, "copies/reads")) as found[name]:
+    with isolated((name,), pathlib.Path(HERE, "copies/reads")) as found[name]:
         code = compile(code, f"{HERE}/copies/mine.py", "exec")
         PolicyThread().call(lambda: exec(code, dict(globals())), 600)
 
@@ -65,7 +73,7 @@ for name in json.loads(sys.argv[3]):
 print(json.dumps(report))
 """
 CHANGES = {
-    "data/w.txt": {"file"},
+    "data/w.txt": {"file", "thread"},
     "lib/lab/inner.py": {"module", "same module"},
     "lib/lab/table.txt": {"module", "same module"},
     "lib/lab/unused.py": set(),
@@ -78,6 +86,8 @@ CHANGES = {
     "data/table.csv": {"compiled reader"},
     "data/new.pt": {"listing"},
     "later.txt": {"absent"},
+    "tuned.txt": {"exists", "isfile", "access"},
+    "lib/optional.py": {"optional"},
     "log.txt": set(),
 }
 
@@ -86,7 +96,7 @@ CHANGES = {
 def outdated(tmp_path_factory):
     here = tmp_path_factory.mktemp("reads")
     files = dict.fromkeys(CHANGES.keys() - {"ACTION", "UNREAD", "data/new.pt", "later.txt"}, "")
-    del files["site-packages/lab.py"]
+    del files["site-packages/lab.py"], files["tuned.txt"], files["lib/optional.py"]
     files |= {
         "copies/mine.py": "",
         "data/table.csv": "a\n1\n",

@@ -34,6 +34,7 @@ def test_a_stored_training_goes_on(stored, tmp_path):
     log = resumed_log(folder, role_of(stored), {}, episodes=2)
     before = list(log.curve)
     train(log, folder, tick=lambda: None, report=lambda _: None)
+    assert read_settings(folder) == read_settings(stored)
     assert [log.curve[0], log.curve[1].episodes] == [*before, 2]
     assert read_weights(folder / "state.safetensors").about.episodes == 2
 

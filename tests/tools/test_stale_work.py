@@ -1,14 +1,18 @@
 """A result is reused only while all that made it is unchanged, and no user's file is lost."""
 
+import importlib
 import shutil
+import sys
 import warnings
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
-from vectwin.bridge.recording.run_folder import held
+from vectwin.bridge.recording.run_folder import held, read_manifest, write_json
 from vectwin.controllers.checkpoints import SHIPPED
 from vectwin.tools import api
+from vectwin.tools.api.choices import RunRequest
 from vectwin.tools.report.writing import write_report
 from vectwin.tools.sweep import results
 from vectwin.tools.sweep.run import run_sweep
@@ -88,8 +92,11 @@ def test_a_sweep_follows_what_its_policies_import_and_read(tmp_path, monkeypatch
     runs = load_sweep(tmp_path / "out")
     assert "seed1.pt" in runs["cause"][2]
     assert "`files`" in runs["cause"][2]
+    assert 'File "mine.py"' in runs["cause"][2]
     imports, beside = (tmp_path / "out/runs" / key for key in runs["run"][:2])
     assert (beside / "policy/learnt.txt").read_text() == "much"
+    with warnings.catch_warnings(action="error"):  # its reads were those of a copy
+        RunRequest(beside / "config.toml", {})
 
     write(tmp_path, {"s.toml": sweep.replace(', "p/mine.py:Unlisted"', "")})
     assert offloads(ran=0) == [False, True, False]
@@ -139,6 +146,81 @@ def test_a_rerun_tells_which_inputs_have_changed_and_runs(tmp_path, command):
     done = command("run", "a/config.toml")
     assert done.returncode == 0
     assert f"offload ({files['offload']}) has changed" in " ".join(done.stderr.split())
+
+
+TUNABLE = """
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).parent
+sys.path.insert(0, str(HERE.parent / "lib"))
+from {knob} import ACTION
+
+class Tunable:
+    def act(self, seen):
+        return [int((HERE / "tuned.txt").exists()) or ACTION] * len(seen)
+"""
+
+
+@pytest.fixture
+def tunable(tmp_path, monkeypatch):
+    """A policy, and the module that it imports from another folder."""
+    knob = tmp_path / f"study/lib/knob_{tmp_path.name}.py"
+    write(tmp_path, {"study/p/mine.py": TUNABLE.format(knob=knob.stem), knob: "ACTION = 0"})
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    return f"{tmp_path}/study/p/mine.py:Tunable", knob
+
+
+@pytest.mark.parametrize("how", ["in a process", "in this process", "already imported"])
+def test_a_rerun_tells_what_a_policy_read_or_missed_that_has_changed(tmp_path, tunable, how):
+    def told(**flags):
+        with warnings.catch_warnings(record=True, action="always") as found:
+            RunRequest(tmp_path / "a/config.toml", flags)
+        return [str(warning.message).partition(",")[0] for warning in found]
+
+    policy, knob = tunable
+    if how == "already imported":
+        sys.path.append(str(knob.parent))
+        importlib.import_module(knob.stem)
+    api.run(SMALL, offload=policy, in_process=how != "in a process", out=tmp_path / "a")
+    assert told() == []
+    write(tmp_path, {knob: "ACTION = 1", "study/p/tuned.txt": ""})
+    assert told() == [str(knob), str(tmp_path / "study/p/tuned.txt")]
+    assert told(offload="greedy") == []
+
+
+def test_a_rerun_tells_that_another_release_made_the_run(tmp_path):
+    api.run(SMALL, offload="greedy", out=tmp_path)
+    other = replace(read_manifest(tmp_path), versions={"vectwin": "0.0.7"})
+    write_json(tmp_path / "manifest.json", other)
+    with pytest.warns(UserWarning, match=r"is from vectwin 0\.0\.7"):
+        RunRequest(tmp_path / "config.toml", {})
+
+
+def test_a_run_of_our_own_policies_records_no_reads(tmp_path, monkeypatch):
+    monkeypatch.delattr("vectwin.tools.runs.inputs.recording")
+    api.run(SMALL, offload="greedy", out=tmp_path / "a")
+    assert not (tmp_path / "a/inputs.json").exists()
+
+
+def test_a_training_resumes_only_with_what_its_policy_read_wherever_that_lies(tmp_path, tunable):
+    def resume(choices):
+        log = trainer.resumed_log(folder, "dispatch", choices, None)
+        return trainer.train(log, folder, lambda: None, lambda _: None)
+
+    (policy, knob), folder = tunable, tmp_path / "t"
+    choices = SMALL | {"offload": policy, "dispatch": "marddpg", "rsus": 1}
+    first = trainer.train(trainer.new_log("dispatch", choices, 1, ""), folder, tuple, str)
+    knob.write_text("ACTION = 1")
+    with pytest.raises(InputError, match=rf"{knob.name}, which a policy reads, has changed"):
+        resume({})
+    knob.write_text("ACTION = 0")
+    (tmp_path / "study").rename(tmp_path / "moved")
+    moved = {"offload": policy.replace("/study/", "/moved/")}
+    assert resume(moved) == first
+    write(tmp_path, {"moved/p/tuned.txt": ""})
+    with pytest.raises(InputError, match=r"tuned\.txt, which a policy reads, has changed"):
+        resume({})
 
 
 def test_a_training_resumes_only_with_its_inputs_and_alone(tmp_path, command):

@@ -11,6 +11,8 @@ from vectwin.tools import paper_grid
 from vectwin.twin.settings.parsing import FIELDS
 from vectwin.twin.settings.schema import Settings
 
+EXECUTION_KEYS = ("sumo", "in_process", "hosts", "timeout_s")
+"""Settings that say how the work is carried out, and change no result."""
 ON_A_ROAD_MAP = f"on a road map, not on {paper_grid.NAME}"
 
 
@@ -62,7 +64,7 @@ class Condition(NamedTuple):
 CONDITIONS = (
     Condition(
         "* !map !vehicles !seed !dispatch !jobs.matcher !training.lap_episodes"
-        " !sumo !in_process !hosts !timeout_s",
+        + "".join(f" !{key}" for key in EXECUTION_KEYS),
         ON_A_ROAD_MAP,
         lambda use: use.settings.map != paper_grid.NAME,
         shareable=True,
@@ -195,6 +197,16 @@ CONDITIONS = (
     ),
 )
 CONDITIONS_OF = {key: [c for c in CONDITIONS if c.covers(key)] for key in FIELDS}
+
+
+def is_for_training(key: str, role: Role, learn: bool) -> bool:
+    """Whether a training of `role` can read the setting, and a run of our policies cannot."""
+    settings = Settings(learn=learn)
+    in_training, in_a_run = (
+        all(condition.holds(use) for condition in CONDITIONS_OF[key])
+        for use in (Use(settings, role), Use(settings))
+    )
+    return in_training and not in_a_run
 
 
 def replayed_run(settings: Settings) -> Path | None:

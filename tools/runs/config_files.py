@@ -11,14 +11,19 @@ _SPELT_OUT = {"map", "preset", "offload", "radio.pathloss", "rsu.height_m", "lea
 
 
 def read_config(config: Path) -> Choices:
-    choices = checked_in(config, _parts(config)[0])
+    table = _parts(config)[0]
+    choices = checked_in(config, table)
     if choices.keys() >= _SPELT_OUT:
-        from vectwin.bridge.recording.run_folder import with_moved_trainings
-        from vectwin.tools.runs.saved_settings import with_replan
+        from vectwin.bridge.recording.run_folder import upgraded
 
-        choices = with_moved_trainings(choices, config.parent)
-        return choices if "rsu.replan" in choices else with_replan(choices)
+        return checked_in(config, upgraded(table, config.parent))
     return choices
+
+
+def supplied_choices(config: Path) -> Choices:
+    """Those that `read_config` adds to a file that an earlier release saved."""
+    written = checked_in(config, _parts(config)[0])
+    return {key: value for key, value in read_config(config).items() if key not in written}
 
 
 def overridden(file: Choices, given: Choices) -> Choices:

@@ -13,6 +13,7 @@ from vectwin.bridge.connections.transport import Connection, DirectConnection, Z
 from vectwin.bridge.protocol import Role
 from vectwin.controllers.catalog import is_address, user_policy
 from vectwin.controllers.offloading.checkpoint_shares import AgentShares
+from vectwin.controllers.serving.reads import journals
 from vectwin.controllers.serving.server import make_controller
 from vectwin.controllers.serving.user_policy import UserController
 from vectwin.twin.runtime.errors import InputError
@@ -84,7 +85,7 @@ def _local(
     command = [*_PYTHON, "vectwin.controllers.serving.server", role]
     if user_class:
         name = f"the --{role} policy {policy}"
-        arguments = policy, str(user_class.root), role
+        arguments = policy, str(user_class.root), role, *journals()
         command = [*_PYTHON, "vectwin.controllers.serving.user_policy", *arguments]
         settings = replace(settings, timeout_s=settings.timeout_s + GRACE_S)
     return ZmqConnection.to_child(name, command, settings, children, vital)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from vectwin.bridge.recording.run_folder import read_settings
 from vectwin.tools.runs.applicability import CONDITIONS_OF, Use, replayed_run
-from vectwin.tools.runs.config_files import read_config
+from vectwin.tools.runs.config_files import read_config, supplied_choices
 from vectwin.tools.runs.saved_settings import essential
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.parsing import FIELDS, Choices, as_choices
@@ -38,11 +38,13 @@ def refuse_inert(use: Use, chosen: Choices, config: Path | Choices | None = None
         return
     saved = isinstance(config, Path) and _is_saved(config)
     inherited = read_config(config) if isinstance(config, Path) else config or {}
+    supplied = supplied_choices(config) if isinstance(config, Path) else {}
     refused: list[_Inert] = []
     passed_over: list[_Inert] = []
     for inert in found:
         from_config = inherited.get(inert.key) == chosen[inert.key]
-        (passed_over if from_config and (saved or inert.shareable) else refused).append(inert)
+        is_excused = saved or inert.shareable or inert.key in supplied
+        (passed_over if from_config and is_excused else refused).append(inert)
     if refused:
         raise InputError("\n".join(dict.fromkeys(inert.reason for inert in refused)))
     if keys := ", ".join(dict.fromkeys(inert.key for inert in passed_over)):

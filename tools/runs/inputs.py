@@ -1,10 +1,10 @@
 """The user's files behind a run's or a training's settings, and whether they have changed."""
 
-import ast
 import hashlib
 import os
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
@@ -13,16 +13,17 @@ from vectwin.bridge.protocol import Role
 from vectwin.bridge.recording import run_folder
 from vectwin.controllers.catalog import (
     LEARNERS,
-    UserPolicy,
     checkpoint_file,
     find_policy,
     user_policy,
 )
+from vectwin.controllers.serving.digests import Reads, current_digest, name_for, path_in
+from vectwin.controllers.serving.reads import recording, with_digests
 from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.sumo_scenarios.maps.map import file_digest
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.twin.runtime.errors import InputError
-from vectwin.twin.runtime.files import read_versioned
+from vectwin.twin.runtime.files import read_versioned, scratch
 from vectwin.twin.settings.parsing import as_choices
 from vectwin.twin.settings.schema import Settings
 
@@ -30,9 +31,11 @@ FORMAT, INPUTS = 1, "inputs.json"
 _REPLAYED = ("manifest.json", "config.toml", "slots/*", "tracks/*")
 
 
-class Inputs(msgspec.Struct, frozen=True):
+class Inputs(msgspec.Struct, frozen=True, omit_defaults=True):
     format: int
     digests: dict[str, str]  # by the setting that names the files, wherever they lie
+    reads: Reads = {}  # of the user's policies
+    roots: dict[str, str] = {}  # the folder that each role's policy lay in
 
 
 def input_digests(settings: Settings, roles: tuple[Role, ...] = tuple(LEARNERS)) -> dict[str, str]:
@@ -46,14 +49,70 @@ def input_digests(settings: Settings, roles: tuple[Role, ...] = tuple(LEARNERS))
     return {key: hashlib.sha256(b"".join(parts)).hexdigest() for key, parts in contents.items()}
 
 
-def write_inputs(folder: Path, digests: dict[str, str]) -> None:
-    if digests:
-        run_folder.write_json(folder / INPUTS, Inputs(FORMAT, digests))
+type InputsWriter = Callable[[Path, dict[str, str]], None]
+"""Stores in a folder the digests that it is given, with what the policies have read so far."""
 
 
-def read_inputs(folder: Path) -> dict[str, str]:
+@contextmanager
+def watched_inputs(policies: Mapping[Role, str], earlier: Reads) -> Iterator[InputsWriter]:
+    """Record what those of `policies` read that are the user's, from before they are loaded."""
+    found = {str(role): it for role, name in policies.items() if (it := user_policy(name))}
+    if not found:
+        yield lambda folder, digests: _write(folder, Inputs(FORMAT, digests))
+        return
+    roots = {role: str(policy.root) for role, policy in found.items()}
+    sources = {name_for("file", policy.source) for policy in found.values()}  # among the digests
+
+    def write(folder: Path, digests: dict[str, str]) -> None:
+        # Where a module is found depends on the search path, which the policy may have changed.
+        reads = {
+            name: digest
+            for name, digest in heard.reads().items()
+            if name not in sources and not name.startswith("module ")
+        }
+        _write(folder, Inputs(FORMAT, digests, with_digests(reads) | earlier, roots))
+
+    with scratch() as aside, recording(tuple(policies.values()), aside / "inputs") as heard:
+        heard.journal.mkdir()
+        yield write
+
+
+def _write(folder: Path, inputs: Inputs) -> None:
+    if inputs.digests:
+        run_folder.write_json(folder / INPUTS, inputs)
+
+
+def read_inputs(folder: Path) -> Inputs:
     path = folder / INPUTS
-    return read_versioned(path, Inputs, FORMAT, "a run").digests if path.exists() else {}
+    return read_versioned(path, Inputs, FORMAT, "a run") if path.exists() else Inputs(FORMAT, {})
+
+
+def earlier_reads(folder: Path, policies: Mapping[Role, str]) -> Reads:
+    """What the policies read for the result in `folder`. It follows one that has been moved."""
+    stored = read_inputs(folder)
+    moves = {
+        Path(stored.roots[role]): found.root
+        for role, name in policies.items()
+        if role in stored.roots and (found := user_policy(name))
+    }
+    return {_moved(name, moves): digest for name, digest in stored.reads.items() if moves}
+
+
+def _moved(name: str, moves: dict[Path, Path]) -> str:
+    if path := path_in(name):
+        for old in sorted(moves, key=path.is_relative_to, reverse=True):
+            if old != moves[old] and old.anchor == path.anchor:
+                there = Path(os.path.normpath(moves[old] / os.path.relpath(path, old)))
+                if path.is_relative_to(old) or there.exists():
+                    return name_for(name.partition(" ")[0], there)
+    return name
+
+
+def changed_reads(reads: Reads) -> list[str]:
+    """Each as the subject of a sentence."""
+    changed = (name for name, digest in reads.items() if current_digest(name) != digest)
+    shown = {str(path_in(name) or f"the {name}") for name in changed}
+    return [f"{name}, which a policy reads," for name in sorted(shown)]
 
 
 def policy_hashes(settings: Settings, roles: tuple[Role, ...]) -> dict[str, str]:
@@ -72,7 +131,7 @@ def policy_hashes(settings: Settings, roles: tuple[Role, ...]) -> dict[str, str]
 def changed_inputs(
     config: Path, scenario: Scenario, roles: tuple[Role, ...] = tuple(LEARNERS)
 ) -> list[str]:
-    """If `config` is a run's own, a warning for each file that it names and that has changed."""
+    """If `config` is a run's own, a warning for each thing that has changed since."""
     folder, settings = config.parent, scenario.settings
     if config.name != "config.toml":
         return []
@@ -82,18 +141,25 @@ def changed_inputs(
         return []
     values, earlier = as_choices(settings), as_choices(before)
     digests = input_digests(settings, roles)
-    changed = {
-        key for key, digest in read_inputs(folder).items() if digests.get(key, digest) != digest
-    }
+    stored = read_inputs(folder).digests
+    changed = {key for key, digest in stored.items() if digests.get(key, digest) != digest}
     changed |= {"map"} if manifest.map_digest != scenario.map.digest else set()
     for role in roles:
         if not set(policy_hashes(settings, (role,)).items()) <= manifest.weights.items():
             changed.add(role)
-    return [
-        f"{key} ({values[key]}) has changed since the run in {folder}, so the result may differ"
-        for key in sorted(changed)
-        if key in values and values[key] == earlier[key]
+    kept = {key for key in values if values[key] == earlier[key]}
+    causes = [f"{key} ({values[key]})" for key in sorted(changed & kept)]
+    causes += changed_reads(earlier_reads(folder, {r: values[r] for r in roles if r in kept}))
+    warnings = [
+        f"{cause} has changed since the run in {folder}, so the result may differ"
+        for cause in causes
     ]
+    if manifest.format < run_folder.FORMAT:
+        cause = "an earlier release made it with another model, so the result will differ"
+        warnings.append(f"the run in {folder} cannot be repeated exactly: {cause}")
+    elif (release := manifest.versions.get("vectwin")) != version("vectwin"):
+        warnings.append(f"the run in {folder} is from vectwin {release}, so the result may differ")
+    return warnings
 
 
 def files_at(path: Path) -> list[Path]:
@@ -105,57 +171,5 @@ def files_at(path: Path) -> list[Path]:
 
 def _policy_files(role: Role, name: str) -> list[Path]:
     if found := user_policy(name):
-        return source_files(found)
+        return [found.source]
     return [path] if (path := checkpoint_file(role, name)) else []
-
-
-def source_files(policy: UserPolicy) -> list[Path]:
-    """Its file, what it imports from beside it, and the files there that this code names."""
-    if policy.installed:
-        return [policy.source]
-    found: set[Path] = set()
-    pending = [policy.source, *_modules(policy.root, policy.module)]
-    while pending:
-        if (file := pending.pop()) not in found:
-            found.add(file)
-            pending += _mentioned(file, policy.root) if file.suffix == ".py" else []
-    return sorted(found)
-
-
-def _modules(root: Path, name: str) -> list[Path]:
-    top = name.partition(".")[0]
-    if not top.isidentifier() or top == "vectwin":
-        return []
-    return [*root.glob(f"{top}.py"), *(root / top).rglob("*.py")]
-
-
-def _mentioned(file: Path, root: Path) -> Iterator[Path]:
-    try:
-        tree = ast.parse(file.read_bytes())
-    except SyntaxError:  # which loading it reports
-        return
-    texts, outputs = set(), set()
-    for node in ast.walk(tree):
-        match node:
-            case ast.Import(names):
-                yield from (path for alias in names for path in _modules(root, alias.name))
-            case ast.ImportFrom(str(module), _, 0):
-                yield from _modules(root, module)
-            case ast.Call() if _is_writing(node):
-                outputs |= set(ast.walk(node))
-            case ast.Constant(str(text)) if node not in outputs:
-                texts.add(text)
-    # A path is often joined from parts: `Path(__file__).parent / "weights" / "ppo.pt"`.
-    folders = {root, file.parent}
-    folders |= {path for folder in folders for text in texts if (path := folder / text).is_dir()}
-    paths = {Path(os.path.normpath(folder / text)) for folder in folders for text in texts}
-    yield from (path for path in paths if path.is_relative_to(root) and path.is_file())
-
-
-def _is_writing(call: ast.Call) -> bool:
-    """Whether the files that it names are the policy's output, and so no input."""
-    name = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
-    if name != "open":
-        return name.startswith(("save", "write", "dump", "to_csv"))
-    given = [*call.args, *(keyword.value for keyword in call.keywords)]
-    return any(re.fullmatch("[wax][bt+]*", str(getattr(each, "value", ""))) for each in given)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +12,16 @@ from vectwin.bridge.recording import run_folder
 from vectwin.bridge.recording.parquet import Tables
 from vectwin.bridge.recording.recorder import Recorder
 from vectwin.bridge.session import Output, Session, open_loop
-from vectwin.controllers.catalog import LEARNING_DEFAULTS, USER, find_policy, user_policy
+from vectwin.controllers.catalog import (
+    LEARNING_DEFAULTS,
+    USER,
+    find_policy,
+    is_external,
+    user_policy,
+)
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.tools.runs.controllers import Given, open_controllers
-from vectwin.tools.runs.inputs import INPUTS, input_digests, policy_hashes, write_inputs
+from vectwin.tools.runs.inputs import INPUTS, input_digests, policy_hashes, watched_inputs
 from vectwin.tools.runs.value_fitting import fit_value_tables
 from vectwin.twin.runtime.errors import InputError, RunError
 from vectwin.twin.runtime.files import staged
@@ -68,7 +73,9 @@ def open_run(
     roles = tuple(role for role in ROLES if role not in given)
     hashes = policy_hashes(settings, roles)
     inputs = input_digests(settings, roles) if folder else {}
+    policies = {role: getattr(settings, role) for role in roles if folder}
     with ExitStack() as resources:
+        write_inputs = resources.enter_context(watched_inputs(policies, {}))
         children = resources.enter_context(Children())
         controllers = resources.enter_context(open_controllers(settings, children, given))
         controllers.start(scenario, tables=fit_value_tables(scenario))
@@ -77,7 +84,12 @@ def open_run(
         if folder:
             write_inputs(folder, inputs)
         output = Output(folder, hashes, tables) if folder else None
-        wrap_up = partial(_wrap_up, settings, controllers, folder)
+
+        def wrap_up(last: Slot) -> None:
+            _wrap_up(settings, controllers, folder, last)
+            if folder and any(map(is_external, policies.values())):
+                write_inputs(folder, inputs)  # now with all that they have read
+
         return Session(scenario, loop, controllers, children, output, wrap_up, resources)
 
 

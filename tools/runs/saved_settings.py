@@ -8,11 +8,6 @@ from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.parsing import Choices, as_choices, resolve
 
-_REPLANNED = (
-    *("radio.", "vehicle.transmit_power_w", "rsu.radius_m", "rsu.height_m"),
-    *("traffic.trucks", "traffic.buses"),
-)
-
 
 def essential(saved: Choices) -> Choices:
     """Without the values that merely follow from other settings, such as its map or its preset.
@@ -32,9 +27,3 @@ def essential(saved: Choices) -> Choices:
         sizes = {key: saved[key] for key in saved.keys() & {"tasks.min_mbit", "tasks.max_mbit"}}
         implied["tasks.step_mbit"] = resolve(sizes).tasks.step_mbit
     return {key: value for key, value in saved.items() if value != implied[key]} | causes
-
-
-def with_replan(saved: Choices) -> Choices:
-    """Release 0.1 always planned for the run's radio and mix. Its configs keep their sites."""
-    replans = not saved.get("rsu.sites") and any(k.startswith(_REPLANNED) for k in essential(saved))
-    return saved | {"rsu.replan": replans}

@@ -47,7 +47,7 @@ class Source(NamedTuple):
         cls, root: Path, files: Iterable[Path], entry: str = "", unsent: Iterable[Path] = ()
     ) -> Source:
         """The contents of the `unsent` files count in its digest too."""
-        names = sorted({str(file.relative_to(root)) for file in files})
+        names = sorted({file.relative_to(root).as_posix() for file in files})
         if sum((root / name).stat().st_size for name in names) > MAX_BYTES:
             raise InputError(f"{root / entry} is above the {MAX_BYTES >> 30} GB that can be sent")
         digests = {name: file_digest(root / name) for name in names}

@@ -14,7 +14,7 @@ from vectwin.sumo_scenarios.map_settings import map_defaults
 from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.sumo_scenarios.maps.map import Map
 from vectwin.tools import paper_grid
-from vectwin.tools.runs.applicability import Use
+from vectwin.tools.runs.applicability import EXECUTION_KEYS, Use, is_for_training
 from vectwin.tools.runs.inert_settings import refuse_inert_in_all
 from vectwin.tools.runs.run import with_policies
 from vectwin.tools.sweep.bundles import Source, install_digest
@@ -27,17 +27,11 @@ from vectwin.twin.settings.parsing import Choices, as_choices, nested, resolve
 from vectwin.twin.settings.presets import QUICKEST
 from vectwin.twin.settings.schema import Settings
 
-_PLACES = ("sumo", "in_process", "hosts", "timeout_s")
-"""Settings that change no result, and so no key, unless they are axes."""
 _NOT_INHERITED = ("duration", "dispatch", "learn", "realtime")
 
 
 def _is_for_training(key: str, role: Role, choices: Choices) -> bool:
-    """Whether a training of `role` reads the setting, and a run with `choices` does not."""
-    is_learners = key.startswith("learner.") and key != "learner.price"
-    if is_learners or key == "federation.participation":
-        return role == "offload" and (key == "learner.epsilon_decay" or not choices.get("learn"))
-    return key.startswith("training.")
+    return is_for_training(key, role, choices.get("learn", False))
 
 
 @dataclass(eq=False)
@@ -168,7 +162,7 @@ class _Planner:
             sources = {k: found for k, name in named if (found := self._source(k, name, peers))}
         except InputError as error:
             raise InputError(f"{title}: {error}" if title else str(error)) from None
-        deciding = {k: v for k, v in values.items() if k not in _PLACES or k in self.axes}
+        deciding = {k: v for k, v in values.items() if k not in EXECUTION_KEYS or k in self.axes}
         deciding |= {key: source.digest for key, source in sources.items()}
         # A training on the paper's grid takes turns over three fleets unless one is chosen.
         chosen = on_grid and "vehicles" in choices

@@ -1,72 +1,52 @@
-"""The folders of finished runs and trainings, in which users may keep files too.
+"""The folders of finished runs and trainings, and whether each still holds."""
 
-Each folder lists the files that vectwin put there. Only those are ever deleted, and only while they
-are as vectwin left them.
-"""
-
-import hashlib
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from itertools import count
 from pathlib import Path
 
 import msgspec
 
-from vectwin.controllers.serving.reads import Reads
-from vectwin.sumo_scenarios.maps.map import file_digest
+from vectwin.controllers.serving.digests import Reads
+from vectwin.tools.own_files import OwnFiles, is_as_listed
 from vectwin.tools.sweep.bundles import FileBundle
 from vectwin.tools.sweep.store import SUMMARY, read_summary
 from vectwin.twin.runtime.errors import InputError
-from vectwin.twin.runtime.files import PARTIAL, read_versioned, scratch
+from vectwin.twin.runtime.files import PARTIAL, scratch, staged
 
-FORMAT, LISTING, READS, SUPERSEDED = 1, ".files.json", "reads.json", "superseded"
+LEDGER, READS, SUPERSEDED = ".files.json", "reads.json", "superseded"
 
 type Probe = Callable[[str], str]
 """The present digest of something that a policy has read."""
 
 
-class _Listing(msgspec.Struct, frozen=True):
-    format: int
-    digests: dict[str, str]
-
-
 def put(folder: Path, files: dict[str, bytes]) -> None:
     """Replace what we put there before. Until all is in place, the folder has no summary."""
-    digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    files = {LISTING: msgspec.json.encode(_Listing(FORMAT, digests))} | files
-    if not folder.exists():
-        return FileBundle("", "", files).unpack(folder)
-    with scratch(folder, PARTIAL) as aside:
+    with (
+        nullcontext(folder) if folder.exists() else staged(folder) as place,
+        scratch(place.parent, PARTIAL) as aside,
+    ):
         FileBundle("", "", files).unpack(aside / "new")
-        _clear(folder)
-        for name in sorted(files, key=SUMMARY.__eq__):
-            _rename_aside(folder / name)
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (aside / "new" / name).replace(folder / name)
-    return None
+        _clear(place)
+        OwnFiles(place, LEDGER).replace(aside / "new", _rename_aside, last=SUMMARY)
 
 
-def _listed(folder: Path) -> dict[str, str]:
+def _listed(folder: Path) -> dict[str, list[str]]:
     with suppress(InputError):  # then every file counts as the user's
-        digests = read_versioned(folder / LISTING, _Listing, FORMAT, "a result").digests
-        inside = folder.resolve()
-        return {n: d for n, d in digests.items() if (folder / n).resolve().is_relative_to(inside)}
+        listed, inside = OwnFiles(folder, LEDGER).listed(), folder.resolve()
+        return {n: d for n, d in listed.items() if (folder / n).resolve().is_relative_to(inside)}
     return {}
-
-
-def _is_as_listed(path: Path, digest: str | None) -> bool:
-    return path.is_file() and file_digest(path).hex() == digest
 
 
 def _clear(folder: Path) -> None:
     listed = _listed(folder)
     # The summary goes first, so that the rest counts for nothing.
     for name in sorted(listed, key=SUMMARY.__ne__):
-        if _is_as_listed(folder / name, listed[name]):
+        if is_as_listed(folder / name, listed[name]):
             (folder / name).unlink()
         else:
             _rename_aside(folder / name)
-    (folder / LISTING).unlink(missing_ok=True)
+    (folder / LEDGER).unlink(missing_ok=True)
     for inner in {parent for name in listed for parent in Path(name).parents[:-1]}:
         with suppress(OSError):  # the user has a file there
             (folder / inner).rmdir()
@@ -95,7 +75,7 @@ def find_valid(folder: Path, probe: Probe, weights: str = "") -> Path | None:
         if not (listed := _listed(place)):  # nothing then tells what it depends on
             return False
         vital = [*listed.keys() & {READS}, *filter(None, [weights])]
-        if not all(_is_as_listed(place / name, listed.get(name)) for name in vital):
+        if not all(is_as_listed(place / name, listed.get(name, [])) for name in vital):
             return False
         return all(probe(name) == digest for name, digest in read_reads(place).items())
 
@@ -107,8 +87,8 @@ def settle(folder: Path, valid: Path | None) -> None:
     if valid == folder:
         return
     if read_summary(folder).get("status") == "complete":
-        reads = _listed(folder).get(READS, "")
-        _move(folder, _archive(folder) / (reads[:20] or "edited"))
+        reads = _listed(folder).get(READS) or ["edited"]
+        _move(folder, _archive(folder) / reads[0][:20])
     if valid:
         _move(valid, folder)
 
@@ -118,12 +98,10 @@ def _archive(folder: Path) -> Path:
 
 
 def _move(source: Path, target: Path) -> None:
-    ours = [
-        name for name, digest in _listed(source).items() if _is_as_listed(source / name, digest)
-    ]
+    ours = [name for name, digest in _listed(source).items() if is_as_listed(source / name, digest)]
     if ours:
         put(target, {name: (source / name).read_bytes() for name in ours})
     _clear(source)
-    _rename_aside(source / SUMMARY)  # if the listing is lost
+    _rename_aside(source / SUMMARY)  # if the ledger is lost
     with suppress(OSError):
         source.rmdir()

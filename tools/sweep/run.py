@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vectwin.bridge.recording.run_folder import held, write_json
-from vectwin.controllers.serving.reads import current_digest
+from vectwin.controllers.serving.digests import current_digest
 from vectwin.tools.cli import display
 from vectwin.tools.sweep import results, store
 from vectwin.tools.sweep.cluster import Cluster, open_cluster

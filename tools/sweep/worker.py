@@ -78,24 +78,24 @@ class _Runner:
                 patience_s, least_s = request.patience_s, 0.0
         results = Source.at(out).pack() if report.state == "done" and out.exists() else None
         shutil.rmtree(out, ignore_errors=True)
-        policies = [
-            key for key, bundle in bundles.items() if is_external(bundle.entry.rpartition("/")[2])
-        ]
+        policies = [key for key, bundle in bundles.items() if is_external(Path(bundle.entry).name)]
         written = {n: c for key in policies for n, c in self._take_written(bundles[key]).items()}
         while len(self._inputs) > KEPT_INPUTS:
             self._discard(next(iter(self._inputs)))
         if results:
             summary = msgspec.json.decode(results.files[SUMMARY])
             if "cause" in summary:
-                summary["cause"] = _advised(summary["cause"], policies)
-            text = msgspec.json.format(msgspec.json.encode(summary)).decode()
-            results.files.update(written | {SUMMARY: f"{self._plain(text)}\n".encode()})
+                summary["cause"] = self._plain(_advised(summary["cause"], policies))
+            if "warnings" in summary:
+                summary["warnings"] = list(map(self._plain, summary["warnings"]))
+            text = msgspec.json.format(msgspec.json.encode(summary))
+            results.files.update(written | {SUMMARY: text + b"\n"})
         report = replace(report, cause=self._plain(_advised(report.cause, policies)))
         return Outcome(report, results, time.perf_counter() - started)
 
     def _plain(self, text: str) -> str:
         """With the user's files under their own names, and not those of our copies."""
-        return re.sub(rf"{re.escape(str(self._folder))}/\w+/", "", text)
+        return re.sub(rf"{re.escape(f'{self._folder}{os.sep}')}\w+{re.escape(os.sep)}", "", text)
 
     def _place(self, bundle: FileBundle) -> Path:
         folder = self._folder / bundle.digest
@@ -113,7 +113,9 @@ class _Runner:
         changed = (
             file for file, stamp in stamps.items() if stamp != self._inputs[folder].get(file)
         )
-        written = {f"{POLICY_FILES}/{f.relative_to(folder)}": f.read_bytes() for f in changed}
+        written = {
+            (POLICY_FILES / f.relative_to(folder)).as_posix(): f.read_bytes() for f in changed
+        }
         self._discard(folder)
         return written
 

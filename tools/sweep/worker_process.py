@@ -20,7 +20,7 @@ from vectwin.bridge.children import Children
 from vectwin.bridge.recording import run_folder
 from vectwin.bridge.session import open_traffic
 from vectwin.controllers.catalog import LEARNERS, is_external
-from vectwin.controllers.serving.reads import recorded
+from vectwin.controllers.serving.reads import isolated
 from vectwin.sumo_scenarios.scenario import Scenario, build_scenario
 from vectwin.tools import paper_grid
 from vectwin.tools.runs.controllers import open_controllers
@@ -130,7 +130,7 @@ def _carry_out(request: WorkRequest, tick: Tick) -> WorkReport:
             )
         os.chdir(Path(request.out).parent)  # where no file can be found that the key lacks
         policies, out = _user_policies(request), Path(request.out)
-        with recorded(policies, out.with_name("reads")) as reads:
+        with isolated(policies, out.with_name("reads")) as reads:
             handlers[request.kind](request, out, tick)
     except InputError as error:
         return WorkReport("refused", str(error))
@@ -138,6 +138,8 @@ def _carry_out(request: WorkRequest, tick: Tick) -> WorkReport:
         return WorkReport("failed", str(error))
     except Exception:
         return WorkReport("failed", traceback.format_exc())
+    finally:
+        os.chdir(Path(request.out).parent)  # Windows cannot remove a process's working folder
     return WorkReport("done", reads=reads)
 
 

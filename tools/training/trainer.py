@@ -16,8 +16,15 @@ from vectwin.controllers.catalog import BEST, LEARNERS, LEARNING_DEFAULTS
 from vectwin.controllers.checkpoints import from_bytes, read_weights
 from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.tools import paper_grid
-from vectwin.tools.runs.config_files import read_config
-from vectwin.tools.runs.inputs import input_digests, read_inputs, write_inputs
+from vectwin.tools.runs.applicability import EXECUTION_KEYS
+from vectwin.tools.runs.config_files import supplied_choices
+from vectwin.tools.runs.inputs import (
+    changed_reads,
+    earlier_reads,
+    input_digests,
+    read_inputs,
+    watched_inputs,
+)
 from vectwin.tools.training.dispatch import DispatchTraining, GridTraining
 from vectwin.tools.training.job import TrainingJob
 from vectwin.tools.training.offloading import OffloadTraining
@@ -28,7 +35,7 @@ from vectwin.twin.settings.schema import Settings
 
 FORMAT = 1
 LAST, STATE, LOG = "last.safetensors", "state.safetensors", "training.json"
-_PLACES = ("hosts", "in_process", "sumo", "timeout_s", "learner.device", "federation.addresses")
+_PLACES = (*EXECUTION_KEYS, "learner.device", "federation.addresses")
 """Settings that say where the work is done, and that `--resume` may change."""
 
 
@@ -82,9 +89,9 @@ def resumed_log(folder: Path, role: Role, choices: Choices, episodes: int | None
     if log.role != role:
         raise InputError(f"{folder} is a training of {log.role}, not of {role}")
     resolved = as_choices(read_settings(folder))
-    if read_config(folder / "config.toml").get("rsu.replan"):  # which format 1 may leave unsaid
-        before["rsu.replan"] = True
-    free = {*_PLACES, *read_inputs(folder)}  # files may move, since `train` checks their contents
+    before |= supplied_choices(folder / "config.toml")
+    # Files may move, since `train` checks their contents.
+    free = {*_PLACES, *read_inputs(folder).digests}
     for key, value in choices.items():
         if key not in free and value not in (before.get(key), resolved[key]):
             raise InputError(f"--resume keeps the training's settings, and {key} differs")
@@ -112,6 +119,11 @@ def train(
     `check` may refuse the resolved settings, before anything is written.
     """
     with ExitStack() as resources:
+        policies = {role: log.choices.get(role, "") for role in LEARNERS}
+        earlier = earlier_reads(folder, policies) if log.curve else {}
+        for cause in changed_reads(earlier):
+            raise _changed(cause)
+        write_inputs = resources.enter_context(watched_inputs(policies, earlier))
         job = job_for(log.role, log.choices)(log.choices, resources)
         settings, curve = job.settings, log.curve
         check(settings)
@@ -137,6 +149,7 @@ def train(
                 best_score = held_out
                 _save(job, log, folder / BEST)
             curve.append(Point(episodes.stop, held_out=held_out, **lap._asdict()))
+            write_inputs(folder, inputs)
             write_json(folder / LOG, log)
             _save(job, log, folder / STATE)  # last: a lap counts once this is written
             report(curve[-1])
@@ -158,13 +171,16 @@ def _inputs_of(settings: Settings) -> dict[str, str]:
 
 
 def _check_unchanged(folder: Path, inputs: dict[str, str], settings: Settings) -> None:
-    for key, digest in read_inputs(folder).items():
+    for key, digest in read_inputs(folder).digests.items():
         if inputs.get(key) != digest:
-            raise InputError(
-                f"--resume keeps the training's inputs, and {key} "
-                f"({as_choices(settings).get(key)}) has changed since it began; "
-                "put it back, or train anew with another --out"
-            )
+            raise _changed(f"{key} ({as_choices(settings).get(key)})")
+
+
+def _changed(what: str) -> InputError:
+    return InputError(
+        f"--resume keeps the training's inputs, and {what} has changed since it began; "
+        "put it back, or train anew with another --out"
+    )
 
 
 def _save(job: TrainingJob, log: Log, path: Path) -> None:
