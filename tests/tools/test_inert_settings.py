@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from vectwin.tools import api
-from vectwin.tools.runs.applicability import Use
+from vectwin.tools.runs.applicability import Use, is_for_training
 from vectwin.tools.runs.inert_settings import refuse_inert
 from vectwin.tools.sweep.planning import plan_work
 from vectwin.tools.sweep.spec import read_spec
@@ -142,3 +142,19 @@ def test_a_sweep_may_cross_a_setting_with_runs_that_do_not_read_it(tmp_path, tex
 def test_a_sweep_refuses_a_value_that_none_of_its_runs_reads(tmp_path, text, key):
     with pytest.raises(InputError, match=re.escape(f"{key} would have no effect")):
         planned(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("role", "learn", "expected"),
+    [
+        ("offload", False, "lap_episodes min_load epsilon_decay discount local_keep participation"),
+        ("offload", True, "lap_episodes min_load epsilon_decay"),
+        ("dispatch", False, "lap_episodes"),
+    ],
+)
+def test_which_settings_only_a_training_reads(role, learn, expected):
+    keys = ["training.lap_episodes", "training.min_load", "learner.epsilon_decay"]
+    keys += ["learner.discount", "learner.local_keep", "federation.participation"]
+    keys += ["learner.price", "jobs.slice_ghz", "tasks.rate_per_s"]
+    found = [key.partition(".")[2] for key in keys if is_for_training(key, role, learn)]
+    assert found == expected.split()

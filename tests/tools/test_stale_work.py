@@ -1,6 +1,7 @@
 """A result is reused only while all that made it is unchanged, and no user's file is lost."""
 
 import importlib
+import os
 import shutil
 import sys
 import warnings
@@ -14,7 +15,9 @@ from vectwin.controllers.checkpoints import SHIPPED
 from vectwin.tools import api
 from vectwin.tools.api.choices import RunRequest
 from vectwin.tools.report.writing import write_report
-from vectwin.tools.sweep import results
+from vectwin.tools.sweep import results, worker_process
+from vectwin.tools.sweep.bundles import install_digest
+from vectwin.tools.sweep.messages import WorkRequest
 from vectwin.tools.sweep.run import run_sweep
 from vectwin.tools.sweep.store import load_sweep, read_plan
 from vectwin.tools.training import trainer
@@ -43,7 +46,8 @@ class Imports:
 
 class Reads:
     def act(self, seen):
-        return [int(open(os.environ["WEIGHT_FILE"]).read())] * len(seen)
+        tuned = Path(os.environ["WEIGHT_FILE"])
+        return [int(tuned.read_text()) if tuned.exists() else 0] * len(seen)
 
 class Beside:
     def on_start(self, settings):
@@ -77,6 +81,8 @@ def test_a_sweep_follows_what_its_policies_import_and_read(tmp_path, monkeypatch
 
     def set_actions(action):
         write(tmp_path, {"lib/the_labs_package.py": f"ACTION = {action}", "w.txt": str(action)})
+        if not action:
+            (tmp_path / "w.txt").unlink()
 
     def offloads(ran, **flags):
         assert run_sweep(tmp_path / "s.toml", tmp_path / "out", 1, **flags)["ran"] == ran
@@ -108,6 +114,15 @@ def test_a_sweep_follows_what_its_policies_import_and_read(tmp_path, monkeypatch
     set_actions(0)
     assert offloads(ran=0) == [False, True, False]
     assert [(folder / "notes.txt").read_text() for folder in (imports, beside)] == ["mine"] * 2
+
+
+def test_a_worker_leaves_a_policys_copy_so_that_it_can_be_removed(tmp_path, monkeypatch):
+    (tmp_path / "copy").mkdir()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(worker_process, "check", lambda *_: os.chdir("copy"))
+    request = WorkRequest("check", "", {}, install_digest(), 1, out=str(tmp_path / "out"))
+    assert worker_process._carry_out(request, print).state == "done"
+    assert Path.cwd() == tmp_path
 
 
 def test_replacing_a_result_deletes_only_what_is_as_we_left_it(tmp_path):
