@@ -20,7 +20,7 @@ from vectwin.bridge.protocol import Slot
 from vectwin.bridge.recording import run_folder
 from vectwin.bridge.recording.parquet import Tables
 from vectwin.bridge.recording.recorder import Recorder
-from vectwin.bridge.traffic.replay import FloatingCarTrace, RunTrace
+from vectwin.bridge.recording.replay import FloatingCarTrace, RunTrace
 from vectwin.bridge.traffic.source import TrafficSource
 from vectwin.bridge.traffic.sumo import SumoTraffic
 from vectwin.sumo_scenarios.scenario import Scenario

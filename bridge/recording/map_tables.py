@@ -8,9 +8,9 @@ import shapely
 
 from vectwin.sumo_scenarios.map_settings import closed_edges
 from vectwin.sumo_scenarios.maps.map import Map
-from vectwin.sumo_scenarios.rsus.reception import reception_on
-from vectwin.sumo_scenarios.rsus.street_sinr import street_pieces
+from vectwin.sumo_scenarios.maps.reception import reception_on
 from vectwin.sumo_scenarios.scenario import Scenario
+from vectwin.sumo_scenarios.street_sinr import street_pieces
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.cache import cached_array
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from vectwin.sumo_scenarios.rsus.reception import reception_on
+from vectwin.sumo_scenarios.maps.reception import reception_on
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.twin.radio.links import COVERED_BPS
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from vectwin.sumo_scenarios.importers.box import Box
 from vectwin.sumo_scenarios.importers.network import Report
-from vectwin.sumo_scenarios.importers.osm import import_osm
-from vectwin.sumo_scenarios.importers.osm_reader import is_pbf
+from vectwin.sumo_scenarios.importers.osm.conversion import import_osm
+from vectwin.sumo_scenarios.importers.osm.reader import is_pbf
 from vectwin.sumo_scenarios.importers.sumocfg import import_scenario
 from vectwin.sumo_scenarios.xml_stream import first_bytes, root_of
 from vectwin.twin.runtime.errors import InputError

@@ -11,9 +11,9 @@ from scipy.spatial import cKDTree
 
 from vectwin.sumo_scenarios.map_settings import map_defaults
 from vectwin.sumo_scenarios.maps.map import Map
+from vectwin.sumo_scenarios.maps.reception import reception_on
 from vectwin.sumo_scenarios.maps.roads import Roads
 from vectwin.sumo_scenarios.maps.sizes import MAX_RSUS
-from vectwin.sumo_scenarios.rsus.reception import reception_on
 from vectwin.sumo_scenarios.rsus.traffic_density import traffic_points
 from vectwin.twin.formats import SITE
 from vectwin.twin.radio.links import COVERED_BPS

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vectwin.sumo_scenarios.maps.map import Map
-from vectwin.sumo_scenarios.rsus.reception import reception_on
+from vectwin.sumo_scenarios.maps.reception import reception_on
 from vectwin.sumo_scenarios.traffic.shortest_path import Search, back_to_source, explore
 from vectwin.twin.formats import AHEAD, NOBODY, WAYS
 from vectwin.twin.radio.links import COVERED_BPS

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from vectwin.bridge.traffic.replay import FloatingCarTrace
+from vectwin.bridge.recording.replay import FloatingCarTrace
 from vectwin.bridge.traffic.source import frames
 from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.sumo_scenarios.scenario import build_scenario

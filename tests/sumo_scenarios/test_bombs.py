@@ -10,7 +10,7 @@ from pathlib import Path
 import osmium
 import pytest
 
-from vectwin.sumo_scenarios.importers import osm_reader
+from vectwin.sumo_scenarios.importers.osm import reader as osm_reader
 from vectwin.twin.runtime.errors import InputError
 
 MAP = Path(__file__).parent / "stored" / "map-1-scenario"

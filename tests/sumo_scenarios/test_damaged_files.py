@@ -13,7 +13,7 @@ import safetensors.numpy
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from vectwin.bridge.traffic.replay import FloatingCarTrace, RunTrace
+from vectwin.bridge.recording.replay import FloatingCarTrace, RunTrace
 from vectwin.controllers.checkpoints import SHIPPED, from_bytes, read_weights
 from vectwin.sumo_scenarios.importers.files import import_file, new_map
 from vectwin.sumo_scenarios.maps.catalog import open_map

@@ -11,11 +11,12 @@ import pytest
 import shapely
 import sumolib
 
-from vectwin.sumo_scenarios.importers import osm, osm_reader
 from vectwin.sumo_scenarios.importers.box import parse_box
-from vectwin.sumo_scenarios.importers.driving_side import keeps_left
 from vectwin.sumo_scenarios.importers.files import import_file, new_map
-from vectwin.sumo_scenarios.importers.osm_buildings import blocks_radio
+from vectwin.sumo_scenarios.importers.osm import conversion as osm
+from vectwin.sumo_scenarios.importers.osm import reader as osm_reader
+from vectwin.sumo_scenarios.importers.osm.buildings import blocks_radio
+from vectwin.sumo_scenarios.importers.osm.driving_side import keeps_left
 from vectwin.sumo_scenarios.maps.map import read_map
 from vectwin.twin.runtime.errors import InputError
 

@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 import sumolib
 
+from vectwin.sumo_scenarios.maps.reception import reception_on
 from vectwin.sumo_scenarios.rsus.placement import candidate_places
-from vectwin.sumo_scenarios.rsus.reception import reception_on
 from vectwin.sumo_scenarios.scenario import build_scenario
 from vectwin.sumo_scenarios.sumo_binaries import run_program
 from vectwin.sumo_scenarios.traffic.demand import Fleet

@@ -15,8 +15,8 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from typer.testing import CliRunner
 
-from vectwin.sumo_scenarios.importers import fetch
 from vectwin.sumo_scenarios.importers.box import Box
+from vectwin.sumo_scenarios.importers.osm import fetch
 from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.tools.cli.commands.map import app
 from vectwin.tools.maps import figure

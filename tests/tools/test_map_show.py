@@ -8,8 +8,8 @@ import shapely
 from matplotlib.image import imread
 from typer.testing import CliRunner
 
-from vectwin.sumo_scenarios.rsus.street_sinr import uplink_signal
 from vectwin.sumo_scenarios.scenario import build_scenario
+from vectwin.sumo_scenarios.street_sinr import uplink_signal
 from vectwin.tools.cli.main import app
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.schema import PathLoss

@@ -15,11 +15,12 @@ from vectwin.controllers.checkpoints import SHIPPED
 from vectwin.tools import api
 from vectwin.tools.api.choices import RunRequest
 from vectwin.tools.report.writing import write_report
-from vectwin.tools.sweep import results, worker_process
-from vectwin.tools.sweep.bundles import install_digest
-from vectwin.tools.sweep.messages import WorkRequest
+from vectwin.tools.sweep import results
 from vectwin.tools.sweep.run import run_sweep
 from vectwin.tools.sweep.store import load_sweep, read_plan
+from vectwin.tools.sweep.workers import worker_process
+from vectwin.tools.sweep.workers.bundles import install_digest
+from vectwin.tools.sweep.workers.messages import WorkRequest
 from vectwin.tools.training import trainer
 from vectwin.twin.runtime.errors import InputError
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from vectwin.controllers.checkpoints import SHIPPED
-from vectwin.tools.sweep.bundles import FileBundle
 from vectwin.tools.sweep.planning import plan_work
 from vectwin.tools.sweep.spec import read_spec
 from vectwin.tools.sweep.store import load_sweep
+from vectwin.tools.sweep.workers.bundles import FileBundle
 from vectwin.twin.runtime.errors import InputError, RunError
 
 STORED = Path(__file__).parent / "stored" / "sweep-1"

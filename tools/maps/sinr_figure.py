@@ -14,8 +14,8 @@ from matplotlib.patches import Circle
 from matplotlib.patheffects import withStroke
 
 from vectwin.sumo_scenarios.maps.roads import LANE_M
-from vectwin.sumo_scenarios.rsus.street_sinr import street_pieces, uplink_signal
 from vectwin.sumo_scenarios.scenario import Scenario
+from vectwin.sumo_scenarios.street_sinr import street_pieces, uplink_signal
 from vectwin.tools.maps.figure import INK, draw_map, frame_m
 
 LONG_SIDE_IN = 7.0

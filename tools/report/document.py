@@ -11,7 +11,7 @@ import jinja2
 import polars as pl
 from matplotlib.figure import Figure
 
-from vectwin.tools.report.figures import drawing
+from vectwin.tools.report import drawing
 from vectwin.tools.report.tables import write_csv, write_latex
 
 PAGE = "index.html"

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from vectwin.tools.report.figures.drawing import labels, written
+from vectwin.tools.report.drawing import labels, written
 from vectwin.tools.report.measures import in_words
 from vectwin.twin.runtime.errors import InputError, unknown
 

@@ -8,8 +8,8 @@ import polars as pl
 from vectwin.bridge.recording.run_folder import read_manifest
 from vectwin.tools.local_paths import short_name, without_folders
 from vectwin.tools.report.document import Document
+from vectwin.tools.report.drawing import written
 from vectwin.tools.report.figures import charts
-from vectwin.tools.report.figures.drawing import written
 from vectwin.tools.report.figures.run import FROM_TABLES, bars, summarised_delays
 from vectwin.tools.report.measures import TEXTS, TITLES, measured
 from vectwin.tools.report.tables import interval_text

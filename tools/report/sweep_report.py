@@ -8,7 +8,7 @@ import polars as pl
 from vectwin.tools.local_paths import short_name, short_names, without_folders
 from vectwin.tools.report import caveats
 from vectwin.tools.report.document import Document
-from vectwin.tools.report.figures.drawing import written
+from vectwin.tools.report.drawing import written
 from vectwin.tools.report.figures.sweep import SweepFigures
 from vectwin.tools.report.grid import Grid, axis_title, lay_out, selected
 from vectwin.tools.report.intervals import means, paired_differences

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from vectwin.tools.report.figures.drawing import MAX_SERIES
+from vectwin.tools.report.drawing import MAX_SERIES
 from vectwin.tools.report.grid import Grid
 
 MAX_VIEWS, MAX_ROWS = 6, 40

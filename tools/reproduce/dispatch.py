@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from vectwin.tools import paper_grid
-from vectwin.tools.report.figures.drawing import (
+from vectwin.tools.report.drawing import (
     PAGE_IN,
     add_legend,
     figure,

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from vectwin.tools.report.figures.drawing import PAGE_IN, add_legend, figure, plot_means
+from vectwin.tools.report.drawing import PAGE_IN, add_legend, figure, plot_means
 from vectwin.tools.report.intervals import means
 from vectwin.tools.reproduce.claims import Claim, change, judge, where
 from vectwin.tools.sweep import store

@@ -10,9 +10,9 @@ from vectwin.tools.report.tables import interval_text, write_csv, write_latex
 from vectwin.tools.reproduce import dispatch, offloading
 from vectwin.tools.reproduce.claims import Claim
 from vectwin.tools.sweep import results
-from vectwin.tools.sweep.bundles import Source
 from vectwin.tools.sweep.run import run_sweep
 from vectwin.tools.sweep.store import load_sweep
+from vectwin.tools.sweep.workers.bundles import Source
 from vectwin.twin.runtime.errors import InputError, RunError
 from vectwin.twin.runtime.files import PARTIAL, scratch, staged
 

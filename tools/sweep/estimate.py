@@ -7,11 +7,11 @@ import msgspec
 from distributed import Future
 
 from vectwin.tools import paper_grid
-from vectwin.tools.sweep.cluster import Cluster
 from vectwin.tools.sweep.execution import Due, by_traffic, request_for, submit_trace
 from vectwin.tools.sweep.planning import WorkItem
 from vectwin.tools.sweep.store import SUMMARY
-from vectwin.tools.sweep.worker import Outcome
+from vectwin.tools.sweep.workers.cluster import Cluster
+from vectwin.tools.sweep.workers.worker import Outcome
 
 SAMPLES, SAMPLE_S, SAMPLE_EPISODES = 4, 10.0, 3
 

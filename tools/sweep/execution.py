@@ -10,11 +10,11 @@ from distributed import Future
 
 from vectwin.controllers.catalog import BEST
 from vectwin.tools.sweep import results, store
-from vectwin.tools.sweep.bundles import Source, install_digest
-from vectwin.tools.sweep.cluster import Cluster
-from vectwin.tools.sweep.messages import WorkReport, WorkRequest
 from vectwin.tools.sweep.planning import Work, WorkItem
-from vectwin.tools.sweep.worker import Outcome
+from vectwin.tools.sweep.workers.bundles import Source, install_digest
+from vectwin.tools.sweep.workers.cluster import Cluster
+from vectwin.tools.sweep.workers.messages import WorkReport, WorkRequest
+from vectwin.tools.sweep.workers.worker import Outcome
 from vectwin.twin.runtime.errors import InputError
 
 _SCENARIO = ("map", "preset", "rsus", "hosts", "rsu.", "radio.", "traffic.", "vehicle.transmit")

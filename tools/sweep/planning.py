@@ -17,10 +17,10 @@ from vectwin.tools import paper_grid
 from vectwin.tools.runs.applicability import EXECUTION_KEYS, Use, is_for_training
 from vectwin.tools.runs.inert_settings import refuse_inert_in_all
 from vectwin.tools.runs.run import with_policies
-from vectwin.tools.sweep.bundles import Source, install_digest
 from vectwin.tools.sweep.sources import find_source
 from vectwin.tools.sweep.spec import Spec, TrainingSpec, Value, label_of
 from vectwin.tools.sweep.store import FORMAT, Entry, Label, Plan
+from vectwin.tools.sweep.workers.bundles import Source, install_digest
 from vectwin.tools.training.trainer import new_log
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.parsing import Choices, as_choices, nested, resolve

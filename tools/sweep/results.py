@@ -9,8 +9,8 @@ import msgspec
 
 from vectwin.controllers.serving.digests import Reads
 from vectwin.tools.own_files import OwnFiles, is_as_listed
-from vectwin.tools.sweep.bundles import FileBundle
 from vectwin.tools.sweep.store import SUMMARY, read_summary
+from vectwin.tools.sweep.workers.bundles import FileBundle
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.runtime.files import PARTIAL, scratch, staged
 

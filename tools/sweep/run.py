@@ -9,13 +9,13 @@ from typing import Any
 
 from vectwin.bridge.recording.run_folder import held, write_json
 from vectwin.controllers.serving.digests import current_digest
-from vectwin.tools.cli import display
+from vectwin.tools import display
 from vectwin.tools.sweep import results, store
-from vectwin.tools.sweep.cluster import Cluster, open_cluster
 from vectwin.tools.sweep.estimate import efforts, estimate_s
 from vectwin.tools.sweep.execution import Due, execute, find_results, folder_of, rehearse, still_due
 from vectwin.tools.sweep.planning import Work, plan_work
 from vectwin.tools.sweep.spec import read_spec
+from vectwin.tools.sweep.workers.cluster import Cluster, open_cluster
 from vectwin.twin.runtime.errors import InputError
 
 LOG_EVERY_S = 60.0

@@ -16,8 +16,8 @@ from vectwin.controllers.catalog import (
 from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.sumo_scenarios.maps.map import INFO
 from vectwin.tools.runs.inputs import files_at
-from vectwin.tools.sweep.bundles import Source
 from vectwin.tools.sweep.spec import Spec
+from vectwin.tools.sweep.workers.bundles import Source
 from vectwin.twin.runtime.errors import InputError
 
 

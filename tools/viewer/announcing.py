@@ -6,7 +6,7 @@ from threading import Thread
 
 import typer
 
-from vectwin.tools.cli import display
+from vectwin.tools import display
 
 
 def announce(address: str, private: Path, browser: bool = True) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from threading import Event, Thread
 
 from vectwin.bridge.children import Child, Children
-from vectwin.tools.cli import display
+from vectwin.tools import display
 from vectwin.tools.viewer.announcing import announce
 from vectwin.twin.runtime.errors import RunError
 

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 from playwright.sync_api import sync_playwright
 
-from vectwin.tools.report.figures import drawing
+from vectwin.tools.report import drawing
 from vectwin.tools.report.tables import interval_text, write_csv, write_latex
 from vectwin.tools.report.writing import write_report
 from vectwin.twin.runtime.errors import InputError

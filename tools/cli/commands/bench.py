@@ -17,9 +17,9 @@ def bench(
     as_json: flags.Json = False,
 ) -> None:
     """Time each interface beside a plain baseline."""
+    from vectwin.tools import display
     from vectwin.tools.bench.cases import Bench, chosen
     from vectwin.tools.bench.timing import HEADINGS, measure
-    from vectwin.tools.cli import display
     from vectwin.twin.runtime.files import scratch
 
     results = []

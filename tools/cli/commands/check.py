@@ -22,8 +22,8 @@ def check(
     if sum(name is not None for name in (policy, offload, dispatch)) != 1:
         raise InputError("name one policy: POLICY, --offload POLICY or --dispatch POLICY")
     base = flags.gather(None, assignments, map=map)
+    from vectwin.tools import display
     from vectwin.tools.api.checker import trials
-    from vectwin.tools.cli import display
 
     if as_json:
         display.reserve_stdout()

@@ -49,7 +49,7 @@ class FaultError(Exception):
 
 def doctor(as_json: flags.Json = False) -> None:
     """Check SUMO, its system libraries, sockets and folders, and name the fix for each fault."""
-    from vectwin.tools.cli import display
+    from vectwin.tools import display
 
     findings = []
     for finding in map(examine, CHECKS):

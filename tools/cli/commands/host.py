@@ -28,7 +28,7 @@ def host(
     from vectwin.bridge.connections.sockets import WRONG_KEY, Watch, open_socket
     from vectwin.controllers.serving.server import answer_all
     from vectwin.controllers.serving.validation import validating_controller
-    from vectwin.tools.cli.display import log
+    from vectwin.tools.display import log
 
     if offload and dispatch:
         raise InputError("a host has one role: give --offload or --dispatch, and start another")

@@ -85,8 +85,8 @@ def fetch(
 ) -> None:
     """Download a place or a box from OpenStreetMap and make a map of it."""
     from vectwin.sumo_scenarios.importers.box import parse_box
-    from vectwin.sumo_scenarios.importers.fetch import MAX_FETCH_SIDE_M, Client
     from vectwin.sumo_scenarios.importers.files import import_file, new_map
+    from vectwin.sumo_scenarios.importers.osm.fetch import MAX_FETCH_SIDE_M, Client
 
     if bool(place) == bool(bbox):
         raise InputError("give either a place or --bbox")

@@ -56,7 +56,7 @@ def show(
         _check_free(path, force)
     from vectwin.sumo_scenarios.rsus.placement import covered_share
     from vectwin.sumo_scenarios.scenario import build_scenario
-    from vectwin.tools.cli import display
+    from vectwin.tools import display
     from vectwin.tools.maps.geojson import to_geojson
     from vectwin.tools.maps.sinr_figure import save_figure
     from vectwin.twin.runtime.files import staged

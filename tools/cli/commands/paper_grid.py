@@ -23,7 +23,7 @@ def paper_grid(
     as_json: flags.Json = False,
 ) -> None:
     """Compare dispatch policies on the paper's 9 x 9 grid."""
-    from vectwin.tools.cli import display
+    from vectwin.tools import display
     from vectwin.tools.report.intervals import mean_and_margin
     from vectwin.twin.settings.parsing import checked
 

@@ -29,7 +29,7 @@ def report(
     as_json: flags.Json = False,
 ) -> None:
     """Turn a run or a sweep into a page, figures and tables."""
-    from vectwin.tools.cli import display
+    from vectwin.tools import display
     from vectwin.tools.report.writing import write_report
 
     with display.progress_bar() as bar:

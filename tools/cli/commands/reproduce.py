@@ -18,7 +18,7 @@ def reproduce(
     as_json: flags.Json = False,
 ) -> None:
     """Repeat a paper's experiments, and judge its claims."""
-    from vectwin.tools.cli import display
+    from vectwin.tools import display
     from vectwin.tools.reproduce.reproduction import as_text, reproduce_paper
 
     claims = reproduce_paper(paper, quick, out, workers, scheduler)

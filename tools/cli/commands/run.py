@@ -40,7 +40,7 @@ def run(
     )  # fmt: skip
     out, as_json = outputs(config, out, as_json)
     from vectwin.sumo_scenarios.scenario import build_scenario
-    from vectwin.tools.cli import display
+    from vectwin.tools import display
     from vectwin.tools.runs.applicability import Use
     from vectwin.tools.runs.inert_settings import refuse_inert
     from vectwin.tools.runs.inputs import changed_inputs

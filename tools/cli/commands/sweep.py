@@ -28,7 +28,7 @@ def sweep(
     as_json: flags.Json = False,
 ) -> None:
     """Run a grid of settings, policies and seeds. Repeat it to run what is missing."""
-    from vectwin.tools.cli import display
+    from vectwin.tools import display
     from vectwin.tools.sweep.run import run_sweep
 
     if as_json:

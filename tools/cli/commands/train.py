@@ -62,7 +62,7 @@ def train(
     )  # fmt: skip
     out, as_json = outputs(config, out, as_json)
     from vectwin.bridge.recording.run_folder import held
-    from vectwin.tools.cli import display
+    from vectwin.tools import display
     from vectwin.tools.runs.applicability import Use
     from vectwin.tools.runs.inert_settings import refuse_inert
     from vectwin.tools.runs.run import output_folder

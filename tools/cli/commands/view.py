@@ -35,7 +35,7 @@ def view(
     """Replay a run in the browser, or two side by side."""
     if between and not export:
         raise InputError("--between goes with --export")
-    from vectwin.tools.cli import display
+    from vectwin.tools import display
     from vectwin.tools.viewer.feed import opened
 
     feeds = [opened(run) for run in (folder, other) if run]

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from vectwin.tools.report.figures.drawing import COLOURS, fill_style, line_style, name_rows
+from vectwin.tools.report.drawing import COLOURS, fill_style, line_style, name_rows
 from vectwin.tools.report.measures import COMPLETION, DROPPED, Measure
 from vectwin.twin.runtime.arrays import Floats
 

@@ -10,14 +10,14 @@ from matplotlib.patches import Patch
 
 from vectwin.bridge.recording.run_folder import read_settings
 from vectwin.tools.report.document import Document
-from vectwin.tools.report.figures import charts
-from vectwin.tools.report.figures.drawing import (
+from vectwin.tools.report.drawing import (
     COLOURS,
     add_legend,
     fill_style,
     line_style,
     name_rows,
 )
+from vectwin.tools.report.figures import charts
 from vectwin.tools.report.intervals import means
 from vectwin.tools.report.measures import COMPLETION, delay_percentiles, in_words
 from vectwin.twin.monitoring.censoring import is_representative

@@ -6,9 +6,10 @@ from typing import Any
 
 import polars as pl
 
+from vectwin.tools.report import drawing
 from vectwin.tools.report.document import Document
-from vectwin.tools.report.figures import charts, drawing
-from vectwin.tools.report.figures.drawing import MAX_SERIES, add_legend, labels, written
+from vectwin.tools.report.drawing import MAX_SERIES, add_legend, labels, written
+from vectwin.tools.report.figures import charts
 from vectwin.tools.report.grid import Grid, axis_title
 from vectwin.tools.report.measures import Measure
 from vectwin.tools.report.views import View, choose_views, spread

@@ -17,8 +17,8 @@ from urllib.request import HTTPRedirectHandler, Request, build_opener
 import msgspec
 
 from vectwin.sumo_scenarios.importers.box import Box
-from vectwin.sumo_scenarios.importers.osm_reader import MAX_XML_BYTES
-from vectwin.sumo_scenarios.importers.osm_streets import CAR_ROADS
+from vectwin.sumo_scenarios.importers.osm.reader import MAX_XML_BYTES
+from vectwin.sumo_scenarios.importers.osm.streets import CAR_ROADS
 from vectwin.sumo_scenarios.maps.sizes import check_size
 from vectwin.sumo_scenarios.xml_stream import children, root_of
 from vectwin.twin.runtime.errors import InputError, RunError

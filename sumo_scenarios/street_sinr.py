@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from vectwin.sumo_scenarios.maps.reception import reception_on
 from vectwin.sumo_scenarios.maps.roads import Roads
-from vectwin.sumo_scenarios.rsus.reception import reception_on
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.twin.formats import NOBODY
 from vectwin.twin.radio.links import INTERFERENCE_M, assign_channels

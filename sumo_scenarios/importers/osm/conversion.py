@@ -8,11 +8,11 @@ import shapely
 
 from vectwin.sumo_scenarios.importers import network
 from vectwin.sumo_scenarios.importers.box import Box
-from vectwin.sumo_scenarios.importers.driving_side import keeps_left
 from vectwin.sumo_scenarios.importers.network import NO_BUILDINGS, Report, road_km
-from vectwin.sumo_scenarios.importers.osm_buildings import find_buildings
-from vectwin.sumo_scenarios.importers.osm_reader import read_extract
-from vectwin.sumo_scenarios.importers.osm_streets import clip_streets, tunnel_edges, write_streets
+from vectwin.sumo_scenarios.importers.osm.buildings import find_buildings
+from vectwin.sumo_scenarios.importers.osm.driving_side import keeps_left
+from vectwin.sumo_scenarios.importers.osm.reader import read_extract
+from vectwin.sumo_scenarios.importers.osm.streets import clip_streets, tunnel_edges, write_streets
 from vectwin.sumo_scenarios.maps.map import NET
 from vectwin.sumo_scenarios.maps.roads import read_roads
 from vectwin.sumo_scenarios.sumo_binaries import HOME

@@ -26,9 +26,9 @@ from vectwin.tools import paper_grid
 from vectwin.tools.runs.controllers import open_controllers
 from vectwin.tools.runs.run import run_scenario, with_policies
 from vectwin.tools.runs.traces import record_trace
-from vectwin.tools.sweep.bundles import install_digest
-from vectwin.tools.sweep.messages import WorkReport, WorkRequest
 from vectwin.tools.sweep.store import SUMMARY
+from vectwin.tools.sweep.workers.bundles import install_digest
+from vectwin.tools.sweep.workers.messages import WorkReport, WorkRequest
 from vectwin.tools.training import trainer
 from vectwin.twin.runtime.cache import cache_folder
 from vectwin.twin.runtime.errors import InputError, RunError

@@ -2,7 +2,7 @@
 
 import re
 
-from vectwin.sumo_scenarios.importers.osm_reader import Tags
+from vectwin.sumo_scenarios.importers.osm.reader import Tags
 
 LIMIT_KEYS = ("maxspeed", "maxspeed:type", "source:maxspeed", "zone:maxspeed", "zone:traffic")
 """The first that says anything holds, so a signed limit wins over the rule for its kind of road."""

@@ -13,8 +13,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from vectwin.sumo_scenarios.importers.box import DEGREE_M, Box
-from vectwin.sumo_scenarios.importers.osm_reader import Extract, LonLat, Tags, Way
-from vectwin.sumo_scenarios.importers.osm_speeds import speed_limit
+from vectwin.sumo_scenarios.importers.osm.reader import Extract, LonLat, Tags, Way
+from vectwin.sumo_scenarios.importers.osm.speeds import speed_limit
 from vectwin.sumo_scenarios.maps.roads import TUNNEL_KINDS
 from vectwin.sumo_scenarios.xml_stream import write_elements
 

@@ -22,9 +22,9 @@ from msgspec.structs import replace
 from vectwin.bridge.children import Children
 from vectwin.bridge.connections.transport import TUNING
 from vectwin.controllers.catalog import is_external
-from vectwin.tools.sweep.bundles import FileBundle, Source
-from vectwin.tools.sweep.messages import WorkReport, WorkRequest
 from vectwin.tools.sweep.store import SUMMARY
+from vectwin.tools.sweep.workers.bundles import FileBundle, Source
+from vectwin.tools.sweep.workers.messages import WorkReport, WorkRequest
 from vectwin.twin.runtime.cache import cache_folder
 from vectwin.twin.runtime.errors import InputError, RunError
 from vectwin.twin.runtime.processes import is_stopped
@@ -57,7 +57,13 @@ class _Runner:
         self._socket = self._resources.enter_context(context.socket(zmq.PAIR))
         self._socket.linger = 0
         self._socket.bind(address)
-        command = [sys.executable, "-P", "-m", "vectwin.tools.sweep.worker_process", address]
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "vectwin.tools.sweep.workers.worker_process",
+            address,
+        ]
         cache = {"VECTWIN_CACHE": str(cache_folder(""))}  # absolute, as it changes its folder
         self._child = children.start("its process", command, os.environ | TUNING | cache)
         self._inputs: dict[Path, dict[Path, int]] = {}

@@ -13,10 +13,10 @@ from dask.system import CPU_COUNT
 from distributed import Client, Future, KilledWorker, Scheduler, SpecCluster, Worker, as_completed
 from distributed.comm import inproc
 
-from vectwin.tools.sweep import worker
-from vectwin.tools.sweep.bundles import Source
-from vectwin.tools.sweep.messages import WorkReport, WorkRequest
-from vectwin.tools.sweep.worker import Outcome
+from vectwin.tools.sweep.workers import worker
+from vectwin.tools.sweep.workers.bundles import Source
+from vectwin.tools.sweep.workers.messages import WorkReport, WorkRequest
+from vectwin.tools.sweep.workers.worker import Outcome
 from vectwin.twin.runtime.errors import InputError, RunError
 
 _QUIET = {

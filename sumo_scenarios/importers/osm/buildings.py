@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from vectwin.sumo_scenarios.importers.osm_reader import Extract, Tags, Way
+from vectwin.sumo_scenarios.importers.osm.reader import Extract, Tags, Way
 from vectwin.sumo_scenarios.maps.buildings import OPEN_KINDS, solid_polygons
 from vectwin.sumo_scenarios.maps.map import Projection
 from vectwin.twin.runtime.arrays import Rows

@@ -1,0 +1,1 @@
+"""Maps from OpenStreetMap: fetching an extract, reading it, and converting it for SUMO."""
