@@ -54,6 +54,8 @@ def over_seeds(pool, given, choices):
 
 def interval(values, sign=""):
     mean, margin = api.mean_and_margin(values.to_list())
+    if np.isnan(mean):  # such as the approach, without a match
+        return "n/a"
     digits = 0 if abs(mean) >= 100 or margin >= 10 else 1
     return f"{mean:{sign}.{digits}f} ± {margin:.{digits}f}"
 

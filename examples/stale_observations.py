@@ -1,6 +1,6 @@
 """How offloading policies degrade as their observations age, with 95% intervals over seeds.
 
-python examples/stale_observations.py                            # the figure in the docs
+python examples/stale_observations.py --seeds 5                  # the figure in the docs
 python examples/stale_observations.py --seeds 2 --duration 6     # short
 
 It prints a table, and draws stale-observations.png and .pdf. No policy is retrained.
