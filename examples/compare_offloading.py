@@ -13,7 +13,6 @@ from multiprocessing import Pool
 from pathlib import Path
 
 import numpy as np
-from scipy import stats
 
 from vectwin.tools import api
 
@@ -32,8 +31,8 @@ def measure(choices, groups):
 
 
 def interval(values, form):
-    margin = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
-    return f"{values.mean():{form}} ± {margin:{form.lstrip('+')}}"
+    mean, margin = api.mean_and_margin(values)
+    return f"{mean:{form}} ± {margin:{form.lstrip('+')}}"
 
 
 def main():

@@ -72,7 +72,7 @@ def test_without_rsus_everything_runs_locally(run, helsinki, choices):
 def test_rsus_in_range_that_nobody_can_hear(run):
     summary = run({"radio.noise_dbm_per_hz": -100, "radio.antenna_gain_db": -30, "offload": "full"})
     assert summary["coverage"] == summary["dispatch"]["matched"] == 0
-    assert summary["tasks"]["drops"]["uplink"] > 0.8 * summary["tasks"]["offloaded"] > 0
+    assert summary["tasks"]["drops"]["coverage"] > 0.8 * summary["tasks"]["offloaded"] > 0
 
 
 def test_one_rsu(run, tmp_path):
@@ -89,6 +89,6 @@ def test_total_gridlock_is_warned_of(run, monkeypatch):
 
 
 def test_a_single_slot_in_which_no_task_ends(run):
-    tasks = run({"duration": 0.1, "tasks.cycles_per_bit": 1e5})["tasks"]
+    tasks = run({"duration": 0.1, "tasks.cycles_per_bit": 1e5, "tasks.early_drop": False})["tasks"]
     assert tasks["in_flight"] == tasks["generated"] > 0
     assert tasks["completion_rate"] is tasks["mean_delay_s"] is tasks["mean_reward"] is None

@@ -55,7 +55,9 @@ def test_a_lone_vehicle_uploads_at_the_rate_in_its_track(helsinki, tmp_path):
     first = tasks.sort("task").unique("slot", keep="first").join(tracks, on="slot", suffix="_track")
     idle_before = tracks.filter(uplink_wait_s=0).select(slot=pl.col("slot") + 1)
     quick = first.join(idle_before, on="slot").filter(
-        pl.col("uplink_s").is_between(0, 0.1, "none"), pl.col("rsu") == pl.col("rsu_track")
+        pl.col("uplink_s") > 0,
+        pl.col("arrival_s") + pl.col("uplink_s") < 0.1 * (pl.col("slot") + 1),
+        pl.col("rsu") == pl.col("rsu_track"),
     )
     assert len(quick) > 20
     np.testing.assert_allclose(quick["size_bits"] / quick["uplink_s"], quick["rate_bps"], 1e-3)

@@ -92,4 +92,4 @@ def test_ways_that_reuse_a_few_nodes_without_end(tmp_path, monkeypatch):
         for number in range(1, 10):
             writer.add_way(osmium.osm.mutable.Way(id=number, nodes=[1] * 1000))
     with pytest.raises(InputError, match="over 5,000 parts"):
-        osm_reader.read_extract(tmp_path / "knot.osm.pbf", None)
+        osm_reader.read_extract(tmp_path / "knot.osm.pbf", None, tmp_path)

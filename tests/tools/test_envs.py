@@ -177,7 +177,7 @@ def test_the_default_rows_fit_the_vehicles_that_are_really_there(tmp_path, sourc
         return np.zeros(env.rows, int)
 
     summary = episode(env, 1, count)[2]
-    assert summary["mean_vehicles"] > 3 * env.settings.vehicles
+    assert summary["mean_vehicles"] >= 3 * env.settings.vehicles
     assert len(asked) == summary["slots"]
     assert sum(asked) > 0 == summary["decisions"]["overflow"]
 

@@ -67,11 +67,12 @@ def test_bad_input_is_named_and_leaves_nothing_behind(command, tmp_path, argumen
 
 
 @pytest.mark.parametrize("empty", ["vehicles", "rsus"])
-def test_an_empty_world_has_a_summary_without_nan(command, empty):
+def test_an_empty_world_has_a_summary_without_invented_rates(command, empty):
     done = command("run", f"--{empty}", 0, "--duration", 25, "--in-process", "--json")
     summary = json.loads(done.stdout)
     assert summary["status"] == "complete"
-    assert "null" not in done.stdout
+    assert (summary["tasks"]["completion_rate"] is None) == (empty == "vehicles")
+    assert summary["tasks"]["covered_completion_rate"] is None
     assert summary["tasks"]["offloaded"] == summary["dispatch"]["matched"] == 0
     assert (summary["tasks"]["generated"] == 0) == (empty == "vehicles")
 
@@ -87,7 +88,9 @@ def test_learning_goes_on_during_a_run(helsinki, tmp_path, device):
 
 
 def test_ddpgs_trained_actor_waits_for_its_new_critic(helsinki):
-    frozen = helsinki.changed({"offload": "ddpg", "learner.min_epsilon": 0.0})
+    frozen = helsinki.changed(
+        {"tasks.early_drop": False, "offload": "ddpg", "learner.min_epsilon": 0.0}
+    )
     learning = run_scenario(frozen.changed({"learn": True}))
     assert learning["fingerprint"] == run_scenario(frozen)["fingerprint"]
 
