@@ -35,7 +35,9 @@ install-latest:
 	$(MAKE) install VENV=.venv-$(LATEST) PYTHON=python$(LATEST)
 
 $(VENV)/installed: pyproject.toml requirements.txt .python-version
-	$(or $(shell $(FIND_PYTHON)),$(error vectwin needs Python $(OLDEST) or later)) -m venv --clear $(VENV)
+	$(eval FOUND := $(or $(shell $(FIND_PYTHON)),$(error vectwin needs Python $(OLDEST) or later)))
+	@# An environment of the same Python keeps what you have installed in it.
+	[ "$$($(BIN)/python -V 2>&1)" = "$$('$(FOUND)' -V)" ] || '$(FOUND)' -m venv --clear $(VENV)
 	$(BIN)/pip install --quiet --only-binary :all: --no-deps --requirement requirements.txt
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
