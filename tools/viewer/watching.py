@@ -37,7 +37,9 @@ def watching(folder: Path) -> Iterator[None]:
                 herald.join()
                 if _is_attended() and not abandoned.is_set():
                     display.log.print("\nThe view stays open. Press Ctrl-C to end it.")
-                    server.process.wait()
+                    # A blocking wait would miss a Ctrl-C that another thread receives.
+                    while server.process.poll() is None:
+                        time.sleep(0.1)
                 elif visited.exists():
                     time.sleep(LAST_LOOK_S)
 
