@@ -14,6 +14,8 @@ from vectwin.bridge.traffic.source import TrafficSource, frames, through_tunnels
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.twin.formats import outcome_bytes
 from vectwin.twin.monitoring.observation import first_masked
+from vectwin.twin.plugins.reward import give_rewards
+from vectwin.twin.plugins.workload import Workload
 from vectwin.twin.runtime.arrays import Ints, Rows
 from vectwin.twin.runtime.errors import RunError
 from vectwin.twin.world import Twin
@@ -28,7 +30,8 @@ class Loop:
         recorder: Recorder,
     ) -> None:
         """Warms the traffic up, and waits for the controllers that `Controllers.start` began."""
-        self.twin = Twin(scenario.settings, scenario.sites, scenario.map.walls)
+        self.twin = Twin(scenario.settings, scenario.sites, scenario.map.walls, scenario.gain_map)
+        self._reward = scenario.plugin("reward")
         self._frames, started = frames(traffic, scenario.settings.slot_s), time.perf_counter()
         if tunnels := scenario.map.tunnels:
             self._frames = through_tunnels(self._frames, tunnels)
@@ -39,8 +42,12 @@ class Loop:
         self.traffic, self._steering = traffic, traffic.steering
         steered = scenario.settings.dispatch != "none"
         self._rerouter = Rerouter(self._steering, scenario) if self._steering and steered else None
+        plugin = scenario.plugin("workload")
+        self._workload = plugin and Workload(plugin, scenario.settings, lambda: traffic.names)
         if self._frame is not None:
             _rehearse(scenario, traffic, self._frame)
+            if self._workload:
+                self._workload.rehearse(self._frame)
         self._wants_outcomes = controllers.await_ready().wants_outcomes
         self._outcomes = b""
         self._clock = controllers.clock
@@ -63,7 +70,8 @@ class Loop:
         if self._clock:
             self._clock.await_slot()
         twin, slot = self.twin, self.twin.slot
-        self._observation = twin.observe(self._frame)
+        arrivals = self._workload.arrivals(slot, self._frame) if self._workload else None
+        self._observation = twin.observe(self._frame, arrivals)
         self._offloading.send(Slot(slot, self._observation.tobytes(), self._outcomes))
         self._round = self._open_round() if slot and slot % self._epoch_slots == 0 else None
 
@@ -78,6 +86,8 @@ class Loop:
         except RunError as error:
             raise _placed(error, self._settings.offload, slot) from error.__cause__
         ended = self.twin.advance(actions)
+        if self._reward:
+            give_rewards(self._reward, ended, slot)
         self._outcomes = outcome_bytes(ended) if self._wants_outcomes else b""
         self.recorder.add_slot(self.twin, ended)
         if self._round:

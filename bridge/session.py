@@ -64,8 +64,9 @@ class Output(NamedTuple):
 class Session:
     """The scenario's slots: `run` them all, or `start` and then `step` until it is `done`.
 
-    After the last one, `wrap_up` gets a slot without tasks that holds the last outcomes. The
-    session takes over the `resources`, and closes them when it ends or is collected.
+    After the last one, `wrap_up` gets a slot without tasks that holds the last outcomes, and the
+    summary, to which it may add. The session takes over the `resources`, and closes them when it
+    ends or is collected.
     """
 
     def __init__(
@@ -75,7 +76,7 @@ class Session:
         controllers: Controllers,
         children: Children,
         output: Output | None,
-        wrap_up: Callable[[Slot], None],
+        wrap_up: Callable[[Slot, dict[str, Any]], None],
         resources: ExitStack,
     ) -> None:
         self.loop, self.twin, self._scenario = loop, loop.twin, scenario
@@ -156,7 +157,7 @@ class Session:
         with self._ending():
             summary = {"status": status} | self._figures()
             try:
-                self._wrap_up(Slot(self.twin.slot, b"", outcome_bytes(self._ended)))
+                self._wrap_up(Slot(self.twin.slot, b"", outcome_bytes(self._ended)), summary)
             except (RunError, InputError) as error:
                 summary = _head(error) | {k: v for k, v in summary.items() if k != "status"}
             return self._ended_with(summary)

@@ -11,10 +11,14 @@ import msgspec
 
 from vectwin.bridge.protocol import Start
 from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.open_keys import PLUGIN_KEYS, ROLE_KEYS
 from vectwin.twin.settings.parsing import FIELDS, as_choices, checked, nested
 from vectwin.twin.settings.schema import Settings
 
 NEWER_KEYS: dict[str, bool] = {
+    **dict.fromkeys(PLUGIN_KEYS, False),
+    "radio.gain_cell_m": False,
+    "radio.gain_map": False,
     "radio.max_sinr_db": False,
     "radio.profile": False,
     "radio.uplink_efficiency": False,
@@ -42,7 +46,9 @@ class WireSettings(TypedDict):
 
 
 def to_wire(settings: Settings) -> WireSettings:
-    known = as_choices(settings)
+    """A named policy travels as its source. Arguments stay here, as no host takes any."""
+    known = {key: value for key, value in as_choices(settings).items() if key in FIELDS}
+    known |= {role: settings.source_of(role) for role in ROLE_KEYS}
     newer = {key: known.pop(key) for key in NEWER_KEYS}
     required = [key for key in newer if NEWER_KEYS[key] and newer[key] != FIELDS[key].default]
     known |= {key: newer[key] for key in required}
@@ -67,6 +73,7 @@ def from_wire(start: Start) -> Settings:
         choices = as_choices(msgspec.convert(start.settings, Settings, strict=False))
     except msgspec.ValidationError as error:
         raise InputError(f"the run's settings are not valid here: {error}") from None
+    choices = {key: value for key, value in choices.items() if key in FIELDS}
     for key in start.newer_settings.keys() & FIELDS.keys():
         with suppress(InputError):  # a later release's value, for which `settings` has a stand-in
             choices |= checked({key: start.newer_settings[key]})

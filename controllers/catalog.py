@@ -1,6 +1,5 @@
 """From what a user calls a policy to its algorithm and its weights. Nothing here imports torch."""
 
-import re
 from contextlib import suppress
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
@@ -9,8 +8,11 @@ from typing import NamedTuple
 
 from vectwin.bridge.protocol import Role
 from vectwin.controllers.checkpoints import SHIPPED, Weights, read_weights
+from vectwin.twin.plugins.loading import CODE_NAME
 from vectwin.twin.runtime.errors import InputError, unknown
+from vectwin.twin.settings.open_keys import source_in, source_key
 from vectwin.twin.settings.parsing import Choices
+from vectwin.twin.settings.schema import NamedPolicy, Settings
 
 
 class OffloadVariant(NamedTuple):
@@ -65,11 +67,10 @@ LEARNING_DEFAULTS: dict[str, Choices] = {
     }
 }
 """Where a learner departs from the paper's settings."""
-BEST = "best.safetensors"
+BEST, POLICY_FILE = "best.safetensors", "policy.toml"
 """In a training's folder."""
 USER, REMOTE = "user", "remote"
 """The algorithm of a user's class, and that of whatever answers at a ZeroMQ address."""
-_CLASS = re.compile(r"(?:(?P<file>.+\.py)|(?P<module>\w+(?:\.\w+)*)):(?P<name>\w+)")
 
 
 class Policy(NamedTuple):
@@ -83,7 +84,7 @@ def is_address(policy: str) -> bool:
 
 def is_external(policy: str) -> bool:
     """Whether it is a user's class or an address, and none of ours."""
-    return is_address(policy) or bool(_CLASS.fullmatch(policy))
+    return is_address(policy) or bool(CODE_NAME.fullmatch(policy))
 
 
 def find_policy(role: Role, name: str, shipped_for: str = "") -> Policy:
@@ -105,6 +106,11 @@ def find_policy(role: Role, name: str, shipped_for: str = "") -> Policy:
             raise InputError(f"the checkpoint {path} does not exist")
         raise unknown(f"--{role} policy", name, HEURISTICS[role] + LEARNERS[role])
     weights = read_weights(path)
+    if weights.about.algorithm == USER:
+        raise InputError(
+            f"{path} holds the weights of the class {weights.about.layout}, and weights bring no "
+            f"code; run the {POLICY_FILE} beside them, or name both in a [policy.NAME] table"
+        )
     if weights.about.role != role or weights.about.algorithm not in LEARNERS[role]:
         raise InputError(f"{path} holds '{weights.about.algorithm}', which is no --{role} policy")
     return Policy(weights.about.algorithm, weights)
@@ -115,6 +121,52 @@ def checkpoint_file(role: Role, name: str) -> Path | None:
     if name.lower() in LEARNERS[role] or not find_policy(role, name).weights:
         return None
     return Path(name, BEST) if Path(name).is_dir() else Path(name)
+
+
+def is_user_class(policy: str) -> bool:
+    return is_external(policy) and not is_address(policy)
+
+
+def user_checkpoint(policy: NamedPolicy) -> Path | None:
+    """The file that a user's learner starts from."""
+    if not policy.checkpoint:
+        return None
+    path = Path(policy.checkpoint)
+    if not (path := path / BEST if path.is_dir() else path).is_file():
+        raise InputError(f"the checkpoint {path} does not exist")
+    return path
+
+
+def check_named_policies(settings: Settings) -> None:
+    """That each table can mean only one thing, and holds nothing that its source would ignore."""
+    ours = {name for role in LEARNERS for name in HEURISTICS[role] + LEARNERS[role]}
+    for name, policy in settings.policy.items():
+        if name in ours and policy.source.lower() != name:
+            raise InputError(f"[policy.{name}] has the name of a built-in policy; choose another")
+        if policy.source.lower() in settings.policy.keys() - ours:
+            raise InputError(f"policy.{name}.source cannot be another named policy")
+        if (policy.args or policy.checkpoint) and not is_user_class(policy.source):
+            raise InputError(
+                f"[policy.{name}]: args and checkpoint are for a source of the form file.py:Class; "
+                "our learners take the learner.* settings, and their checkpoint is itself a source"
+            )
+
+
+def weights_key(choices: Choices, role: Role) -> str:
+    """The setting that takes a checkpoint of the policy of `role`. A user's class must be named."""
+    key = source_key(choices, role)
+    is_users = is_user_class(source_in(choices, role))
+    return f"{key.removesuffix('.source')}.checkpoint" if is_users else key
+
+
+def with_weights(choices: Choices, role: Role, checkpoint: str) -> Choices:
+    """The choices under which the policy of `role` runs from `checkpoint`."""
+    named: Choices = {}
+    if is_user_class(source := choices[role]):
+        kind = source.rpartition(":")[2]
+        name = f"trained-{kind.lower()}"
+        named = {role: name, f"policy.{name}.source": source, f"policy.{name}.label": kind}
+    return named | {weights_key(choices | named, role): checkpoint}
 
 
 def hosted_policy(role: Role, name: str) -> Policy:
@@ -132,21 +184,21 @@ class UserPolicy(NamedTuple):
     installed: bool  # found on Python's path, and not by its file or in the working folder
 
 
-def user_policy(policy: str) -> UserPolicy | None:
-    """Where a `file.py:Class` or `module:Class` is, or None for other names. Imports nothing."""
-    if is_address(policy) or not (parts := _CLASS.fullmatch(policy)):
+def user_policy(policy: str, what: str = "policy") -> UserPolicy | None:
+    """Where a `file.py:name` or `module:name` is, or None for other names. Imports nothing."""
+    if is_address(policy) or not (parts := CODE_NAME.fullmatch(policy)):
         return None
     if parts["file"]:
         source = Path(parts["file"]).expanduser().absolute()
         if not source.is_file():
-            raise InputError(f"the policy file {parts['file']} does not exist")
+            raise InputError(f"the {what} file {parts['file']} does not exist")
         return UserPolicy(source, source.parent, source.stem, parts["name"], installed=False)
     module = parts["module"]
     for installed in (False, True):
         if found := _source_of(module, installed):
             root = found.parents[module.count(".") + (found.stem == "__init__")]
             return UserPolicy(found, root, module, parts["name"], installed)
-    raise InputError(f"the module of the policy {policy} is neither in this folder nor installed")
+    raise InputError(f"the module of the {what} {policy} is neither in this folder nor installed")
 
 
 def _source_of(module: str, installed: bool) -> Path | None:

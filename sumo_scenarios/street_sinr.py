@@ -9,7 +9,7 @@ from vectwin.sumo_scenarios.maps.reception import reception_on
 from vectwin.sumo_scenarios.maps.roads import Roads
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.twin.formats import NOBODY
-from vectwin.twin.radio.links import INTERFERENCE_M, assign_channels
+from vectwin.twin.radio.links import assign_channels, heard_within_m
 from vectwin.twin.runtime.arrays import Floats, Ints
 from vectwin.twin.settings.params import RadioParams
 
@@ -36,8 +36,8 @@ def uplink_signal(scenario: Scenario, points: Floats) -> Signal:
     sites, walls = scenario.sites, scenario.map.walls
     radio = RadioParams.of(scenario.settings, footprints=len(walls) > 0)
     listening = sites.copy()
-    listening["radius_m"] = np.maximum(sites["radius_m"], INTERFERENCE_M * radio.interference)
-    heard = reception_on(scenario.map, listening, points, scenario.settings)
+    listening["radius_m"] = heard_within_m(sites, radio.interference)
+    heard = reception_on(scenario.map, listening, points, scenario.settings, scenario.gain_map)
     site, point = heard["site"], heard["point"]
     received_w = radio.power_w * 10 ** (heard["gain_db"].astype(float) / 10)
 

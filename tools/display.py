@@ -108,6 +108,10 @@ def print_summary(summary: dict[str, Any], slot_s: float) -> None:
         "Traffic": _traffic_rows(summary),
         "Tasks": _task_rows(summary["tasks"]),
         "Jobs": _job_rows(summary["dispatch"]),
+        "Metrics": {
+            name: "n/a" if value is None else f"{value:.6g}"
+            for name, value in summary.get("metrics", {}).items()
+        },
         "Decisions": {"not carried out": ", ".join(missed)} if missed else {},
         "Run": {
             "speed": f"{simulated_s:g} s simulated in {wall_s:.2f} s",

@@ -41,7 +41,7 @@ def update_vehicles(
             _drop_links(vehicle)
         elif vehicle.tile == NOBODY or moved_m > 0 or switched:
             relink(vehicle, own, rsu_index, slot)
-            update_gains(vehicle, own, rsus, rsu_index.hits, radio, moved_m, tall_share, slot)
+            update_gains(vehicle, own, rsus, rsu_index, radio, moved_m, tall_share, slot)
             choose_best(vehicle, own, radio, table)
         if radio.fading_draws:
             fade(vehicle, own, radio, slot)

@@ -10,6 +10,7 @@ from vectwin.twin.formats import ARRIVAL, OBSERVATION, SITE, WHEREABOUTS
 from vectwin.twin.monitoring.imperfections import Sensors, lose_decisions
 from vectwin.twin.monitoring.observation import count_backlogs, describe
 from vectwin.twin.monitoring.records import note_slot, track
+from vectwin.twin.radio.gain_map import GainMap
 from vectwin.twin.radio.links import RsuIndex, assign_channels, build_rsu_index
 from vectwin.twin.radio.pathloss import RICIAN_K
 from vectwin.twin.radio.rates import efficiency_table
@@ -36,11 +37,14 @@ class Twin:
     Only its own methods change it. A caller must leave the slot's observation as it is.
     """
 
-    def __init__(self, settings: Settings, sites: Rows, walls: Floats) -> None:
+    def __init__(
+        self, settings: Settings, sites: Rows, walls: Floats, gain_map: GainMap | None = None
+    ) -> None:
         self._params = TaskParams.of(settings)
         self._radio = radio = RadioParams.of(settings, footprints=len(walls) > 0)
         self._table = efficiency_table(settings.radio, *RICIAN_K[radio.model])
-        rsu_index = build_rsu_index(sites, walls, radio)
+        mapped = gain_map.for_kernels(sites, settings.radio) if gain_map else None
+        rsu_index = build_rsu_index(sites, walls, radio, mapped)
         self._rsus: Rows = np.zeros(len(sites), RSU)
         self._rsus[list(SITE.names or ())] = sites
         self._rsus["channel"] = assign_channels(sites, settings.radio.reuse)

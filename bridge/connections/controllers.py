@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from vectwin.bridge.connections.aggregator import Aggregator
 from vectwin.bridge.connections.realtime import RealTimeConnection, WallClock
 from vectwin.bridge.connections.transport import Connection
 from vectwin.bridge.protocol import VERSION, Done, EndEpisode, Model, Ready, Start, Update
@@ -23,6 +24,7 @@ class Controllers:
         """The `clock` is that of their `RealTimeConnection`s, in a run that keeps real time."""
         self.clock = clock
         self.offloading, self.station, self._first = offloading, station, True
+        self.aggregator: Aggregator | None = None
 
     def in_real_time(self, slot_s: float, timeout_s: float) -> Controllers:
         clock = WallClock(slot_s)
@@ -36,6 +38,9 @@ class Controllers:
         self, scenario: Scenario, trainee: Connection | None = None, tables: bytes = b""
     ) -> None:
         """Let them get ready while the traffic warms up. `await_ready` takes their answers."""
+        learns = trainee is self.offloading or scenario.settings.learn
+        if self._first and learns and (plugin := scenario.plugin("aggregate")):
+            self.aggregator = Aggregator(plugin)
         start = Start(
             VERSION,
             map_digest=scenario.map.digest,
@@ -58,7 +63,8 @@ class Controllers:
         update = self.offloading.ask(EndEpisode(), Update)
         if not update.agents:
             return Exchange(update.updates, 0)
-        model = self.station.ask(update, Model)
+        aggregator = self.aggregator
+        model = aggregator.merge(update) if aggregator else self.station.ask(update, Model)
         self.offloading.ask(model, Done)
         return Exchange(
             update.updates, len(update.weights) + len(update.agents) * len(model.weights)

@@ -46,6 +46,7 @@ class CheckpointShares(Protocol):
 
 class HostGroup(Connection):
     name = "the offloading hosts"
+    _start: Start
 
     def __init__(
         self, connections: list[Connection], settings: Settings, shares: CheckpointShares
@@ -61,8 +62,9 @@ class HostGroup(Connection):
         match message:
             case Slot(slot, observation, outcomes):
                 self._slot = slot
-                self._hosts, observations = _by_host(observation, OBSERVATION, count)
-                ended = _by_host(outcomes, TASK, count)[1]
+                stride = self._start.hosts
+                self._hosts, observations = _by_host(observation, OBSERVATION, count, stride)
+                ended = _by_host(outcomes, TASK, count, stride)[1]
                 parts = [Slot(slot, *pair) for pair in zip(observations, ended, strict=True)]
             case Start():
                 self._start = message
@@ -127,7 +129,9 @@ class HostGroup(Connection):
         ]
 
     def _start_of(self, host: int) -> Start:
-        return replace(self._start, host=host, hosts=len(self._connections))
+        """The group may itself be one of several hosts, and then deals out its own RSUs."""
+        start, count = self._start, len(self._connections)
+        return replace(start, host=start.host + host * start.hosts, hosts=start.hosts * count)
 
     def _welcome_back(self) -> None:
         for host in [host for host in self._away if self._connections[host].answered_within(0)]:
@@ -138,9 +142,11 @@ class HostGroup(Connection):
             _log.warning("%s is back", connection.name)
 
 
-def _by_host(content: bytes, layout: np.dtype[np.void], count: int) -> tuple[Rows, list[bytes]]:
+def _by_host(
+    content: bytes, layout: np.dtype[np.void], count: int, stride: int
+) -> tuple[Rows, list[bytes]]:
     """Each row's host, and each host's rows."""
-    hosts = np.frombuffer(content, layout)["agent"] % count
+    hosts = np.frombuffer(content, layout)["agent"] // stride % count
     rows = np.frombuffer(content, f"V{layout.itemsize}")  # which numpy copies far quicker
     return hosts, [rows[hosts == host].tobytes() for host in range(count)]
 
@@ -152,5 +158,7 @@ def _joined(updates: list[Update]) -> Update:
         size = len(update.weights) // max(len(update.agents), 1)
         for i, (agent, samples) in enumerate(zip(update.agents, update.samples, strict=True)):
             shares.append((agent, samples, update.weights[i * size : (i + 1) * size]))
+    if len({len(weights) for *_, weights in shares}) > 1:
+        raise RunError("the agents' weights differ in length, so they cannot be averaged")
     agents, counts, weights = zip(*sorted(shares), strict=True) if shares else ((), (), ())
     return Update(list(agents), list(counts), b"".join(weights), sum(u.updates for u in updates))

@@ -28,6 +28,7 @@ def map_tables(scenario: Scenario) -> dict[str, pl.DataFrame]:
         scenario.sites.tobytes(),
         settings.radio,
         settings.vehicle,
+        scenario.gain_digest,
         PIECE_M,
     )
     covered = cached_array("coverage", (*inputs, LEAST_ODDS), lambda: _covered(scenario))
@@ -62,7 +63,8 @@ def _lines(kind: str, lines: Rows) -> pl.DataFrame:
 
 def _covered(scenario: Scenario) -> Rows:
     pieces = street_pieces(scenario.map.roads, PIECE_M)
-    heard = reception_on(scenario.map, scenario.sites, pieces.mean(axis=1), scenario.settings)
+    middles, gains = pieces.mean(axis=1), scenario.gain_map
+    heard = reception_on(scenario.map, scenario.sites, middles, scenario.settings, gains)
     heard = heard[heard["odds"] >= LEAST_ODDS]
     ends = pieces[heard["point"]].reshape(-1, 4).T
     return np.asarray(np.rec.fromarrays([heard["site"], *ends, heard["odds"]], dtype=_COVERED))

@@ -37,7 +37,7 @@ class Manifest(msgspec.Struct, frozen=True):
     status: Outcome
     map_digest: str
     map_attribution: str
-    weights: dict[str, str]  # a hash for each learner
+    weights: dict[str, str]  # a hash for each learner, each file of the user's code, and the gains
     versions: dict[str, str]
     map_name: str
 
@@ -115,17 +115,24 @@ def upgraded(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 def _with_moved_trainings(table: dict[str, Any], folder: Path) -> dict[str, Any]:
     """The settings of a sweep's run name the sweep's trainings, wherever the sweep now lies."""
-    found = {}
-    for role in table.keys() & {"offload", "dispatch"}:
-        named = Path(str(table[role]))
-        moved = folder.resolve().parent.parent / "trainings" / named.name
-        if (
-            named.parent.name == "trainings"
-            and folder.resolve().parent.name == "runs"
-            and moved.is_dir()
-        ):
-            found[role] = str(moved)
-    return table | found
+
+    def found(places: Any, *keys: str) -> Any:
+        for key in places.keys() & keys if isinstance(places, dict) else ():
+            named = Path(str(places[key]))
+            moved = folder.resolve().parent.parent / "trainings" / named.name
+            is_in_a_sweep = (named.parent.name, folder.resolve().parent.name) == (
+                "trainings",
+                "runs",
+            )
+            if is_in_a_sweep and moved.is_dir():
+                places = places | {key: str(moved)}
+        return places
+
+    if isinstance(policies := table.get("policy"), dict):
+        table = table | {
+            "policy": {n: found(p, "source", "checkpoint") for n, p in policies.items()}
+        }
+    return dict(found(table, "offload", "dispatch"))
 
 
 def write_parquet(frame: pl.DataFrame, path: Path) -> None:

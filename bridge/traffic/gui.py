@@ -48,7 +48,7 @@ def draw_rsus(api: Any, scenario: Scenario) -> None:
         api.poi.setParameter(f"vectwin.rsu.{number}", "name", scenario.names[number])
 
     points, _ = scenario.map.roads.sample(spacing_m=20.0)
-    heard = reception_on(scenario.map, scenario.sites, points, scenario.settings)
+    heard = reception_on(scenario.map, scenario.sites, points, scenario.settings, scenario.gain_map)
     heard = np.sort(heard[heard["rate_bps"] >= COVERED_BPS], order="gain_db")[::-1]
     for row in heard[np.unique(heard["point"], return_index=True)[1]]:
         dot = (points[row["point"]] + 5 * circle[::12]).tolist()

@@ -44,7 +44,9 @@ class Reroute(NamedTuple):
 class Rerouter:
     def __init__(self, traffic: SteerableTraffic, scenario: Scenario) -> None:
         self._traffic, self._roads = traffic, scenario.map.roads
-        self._streets = street_coverage(scenario.map, scenario.sites, scenario.settings)
+        self._streets = street_coverage(
+            scenario.map, scenario.sites, scenario.settings, scenario.gain_map
+        )
         self._budget = scenario.settings.jobs.detour_budget
         self._rest_slots = scenario.settings.slots_in(REST_S)
         self._allowances: dict[str, _Allowance] = {}

@@ -4,6 +4,7 @@ import numpy as np
 
 from vectwin.bridge.protocol import Model, Update
 from vectwin.twin.runtime.arrays import Floats
+from vectwin.twin.runtime.draws import Purpose, uniform
 
 
 def average(weights: Floats, samples: list[int]) -> Floats:
@@ -17,6 +18,11 @@ def federated_model(update: Update) -> Model:
     """The answer of any base station, whichever policy it dispatches by."""
     weights = np.frombuffer(update.weights, np.float32).reshape(len(update.samples), -1)
     return Model(average(weights, update.samples).tobytes())
+
+
+def takes_part(key: int, episode: int, participation: float) -> bool:
+    """Whether the agent with this key does, in the round after `episode`."""
+    return uniform(key, Purpose.TAKE_PART, episode, 0) < participation
 
 
 def blend(weights: Floats, model: Floats, local_keep: float) -> Floats:

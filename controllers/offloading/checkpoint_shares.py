@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from vectwin.controllers.catalog import USER
 from vectwin.controllers.checkpoints import Weights, from_bytes, without_copies
 
 _STATE = Path("the saved state")
@@ -16,6 +17,8 @@ class AgentShares:
 
     def split(self, content: bytes) -> list[bytes]:
         about, arrays = from_bytes(content, _STATE)
+        if about.algorithm == USER:  # whose arrays are named by agent, so each host finds its own
+            return [content] * self._hosts
         shares = (
             {name: array[host :: self._hosts].copy() for name, array in arrays.items()}
             for host in range(self._hosts)
@@ -26,6 +29,9 @@ class AgentShares:
         """An absent host's agents take another's networks, and none of its experience."""
         parts = {host: from_bytes(content, _STATE) for host, content in by_host.items()}
         stand_in, arrays = next(iter(parts.values())), {}
+        if stand_in.about.algorithm == USER:
+            arrays = {name: array for part in parts.values() for name, array in part.arrays.items()}
+            return Weights(stand_in.about, arrays).to_bytes()
         for name, sample in stand_in.arrays.items():
             arrays[name] = np.zeros((self._agents, *sample.shape[1:]), sample.dtype)
             for host in range(self._hosts):

@@ -5,7 +5,7 @@ import numpy as np
 from vectwin.bridge.protocol import Update
 from vectwin.controllers.catalog import OFFLOAD_VARIANTS
 from vectwin.controllers.checkpoints import FORMAT, About, Weights, without_copies
-from vectwin.controllers.offloading.aggregation import blend
+from vectwin.controllers.offloading.aggregation import blend, takes_part
 from vectwin.controllers.offloading.batched_mlp import BatchedMLP, TrainState
 from vectwin.controllers.offloading.devices import open_device
 from vectwin.controllers.offloading.features import FEATURES, LAYOUT, features_of
@@ -15,7 +15,7 @@ from vectwin.controllers.offloading.networks import HIDDEN, Head, choose, stored
 from vectwin.controllers.offloading.replay import Batch, Replay, gumbel_noise
 from vectwin.twin.formats import ACTIONS, TASK, Status
 from vectwin.twin.runtime.arrays import Floats, Ints, Rows
-from vectwin.twin.runtime.draws import Purpose, key_of, uniform
+from vectwin.twin.runtime.draws import key_of
 from vectwin.twin.runtime.jit import kernel
 from vectwin.twin.settings.params import TaskParams
 from vectwin.twin.settings.schema import Settings
@@ -106,8 +106,9 @@ class LearningAgents:
         return Update(agents, samples.tolist(), self._net.get()[taking].tobytes(), updates)
 
     def _drawn_to_take_part(self) -> Ints:
-        draws = [uniform(key, Purpose.TAKE_PART, self.episodes, 0) for key in self._keys]
-        return np.flatnonzero(np.array(draws) < self._participation)
+        return np.flatnonzero(
+            [takes_part(k, self.episodes, self._participation) for k in self._keys]
+        )
 
     def adopt(self, model: Floats) -> None:
         weights, taking = self._net.get(), self._taking_part

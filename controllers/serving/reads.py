@@ -2,7 +2,7 @@
 
 These are kept with a result, and tell whether the policy would give it again. Python's audit events
 show what is opened. They are the policy's if they come from the thread on which the watchdog calls
-it, or from one that this thread has started.
+it, or from one that this thread has started. A plug-in counts as a policy while it is being called.
 """
 
 import json
@@ -33,6 +33,7 @@ from vectwin.controllers.serving.digests import (
     text_digest,
 )
 from vectwin.controllers.serving.watchdog import THREAD_NAME
+from vectwin.twin.plugins.loading import activity
 from vectwin.twin.runtime.cache import LAYERS, cache_folder, package_folder
 from vectwin.twin.runtime.files import staged
 
@@ -270,7 +271,7 @@ def _heard(probe: Callable[..., Any]) -> Callable[..., Any]:
 
 def _is_in_a_policy() -> bool:
     thread = threading.current_thread()
-    return thread.name == THREAD_NAME or thread in _started_by_policies
+    return activity.in_plugin or thread.name == THREAD_NAME or thread in _started_by_policies
 
 
 def _absolute(given: Any) -> Path:
@@ -311,6 +312,17 @@ def recording(policies: tuple[str, ...], journal: Path) -> Iterator[Recording]:
         yield begun
     finally:
         _recordings.remove(begun)
+
+
+def leave_out(folder: Path) -> None:
+    """What is read in a run's own folder is no input of that run."""
+    for each in _recordings:
+        each._made.add(folder.absolute())
+
+
+def heard_so_far() -> Reads:
+    """By the outermost recording, which in a sweep's worker is that of `isolated`."""
+    return with_digests(_recordings[0].reads()) if _recordings else {}
 
 
 def journals() -> list[str]:

@@ -1,14 +1,9 @@
-"""A user's class as a controller. As a process, it takes POLICY ROOT ROLE JOURNAL... ADDRESS."""
+"""A user's class as a controller."""
 
-import faulthandler
 import inspect
-import signal
-import sys
 from collections.abc import Callable
-from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -19,12 +14,12 @@ from vectwin.bridge.wire_settings import from_wire
 from vectwin.controllers.catalog import user_policy
 from vectwin.controllers.interface import Bids, BreachError, Observation, Outcomes, Question
 from vectwin.controllers.offloading.aggregation import federated_model
-from vectwin.controllers.serving import reads
 from vectwin.controllers.serving.loader import import_module
-from vectwin.controllers.serving.server import serve
-from vectwin.controllers.serving.watchdog import HangError, PolicyThread, users_traceback
+from vectwin.controllers.serving.watchdog import HangError, PolicyThread
 from vectwin.twin.formats import BID, OBSERVATION, OFFER, TASK, WHEREABOUTS, Round
 from vectwin.twin.runtime.errors import InputError, RunError, unknown
+from vectwin.twin.runtime.tracebacks import users_traceback
+from vectwin.twin.settings.open_keys import fresh_arguments
 from vectwin.twin.settings.schema import Settings
 
 
@@ -40,8 +35,9 @@ def question_in(message: protocol.Slot | protocol.Dispatch) -> Observation | Bid
 class UserController:
     """For a `file.py:Class`, a `module:Class`, a class, or an object that is used as it is."""
 
-    def __init__(self, role: Role, policy: object) -> None:
-        self._role, self._given = role, policy
+    def __init__(self, role: Role, policy: object, arguments: dict[str, Any] | None = None) -> None:
+        self._role, self._given, self._arguments = role, policy, arguments or {}
+        self._label = policy if isinstance(policy, str) else name_of(policy)
         self._policy: Any = None
         self.limit_s = Settings().timeout_s
 
@@ -78,23 +74,37 @@ class UserController:
         raise RunError(f"unexpected {type(message).__name__} message")
 
     def _start(self, settings: Settings) -> None:
+        self._policy = self._made(self._loaded(settings))
+        self._hook("on_start", settings)
+
+    def _loaded(self, settings: Settings) -> Any:
+        """The class, or the object that was given."""
         self._when = "before slot 0"
         self._thread, policy = PolicyThread(), self._given
-        label = policy if isinstance(policy, str) else name_of(policy)
         if isinstance(policy, str):
             self.limit_s = max(settings.timeout_s, START_UP_S)  # it may import torch
             policy = self._load(policy)
         self.limit_s = settings.timeout_s
         if not callable(getattr(policy, "act", None)):
-            raise InputError(f"the policy {label} has no method act()")
-        if isinstance(policy, type):
-            try:
-                inspect.signature(policy).bind()
-            except TypeError as error:
-                raise InputError(f"the policy {label} must take no arguments: {error}") from None
-            policy = self._call("__init__()", policy)
-        self._policy = policy
-        self._hook("on_start", settings)
+            raise InputError(f"the policy {self._label} has no method act()")
+        return policy
+
+    def _made(self, policy: Any, **offered: object) -> Any:
+        """A class gets its arguments, and those of `offered` that it has a parameter for."""
+        if not isinstance(policy, type):
+            return policy
+        signature = inspect.signature(policy)
+        keywords = {name: value for name, value in offered.items() if name in signature.parameters}
+        keywords |= fresh_arguments(self._arguments)
+        try:
+            signature.bind(**keywords)
+        except TypeError as error:
+            given = f"the arguments {', '.join(self._arguments)}" if self._arguments else ""
+            raise InputError(
+                f"the policy {self._label} must take {given or 'no arguments'}: {error}; "
+                "its arguments are the args of [policy.NAME]"
+            ) from None
+        return self._call("__init__()", partial(policy, **keywords))
 
     def _load(self, policy: str) -> Any:
         found = user_policy(policy)
@@ -125,9 +135,9 @@ class UserController:
             raise RunError(f"{self._when}, act() returned {answered}{place}")
         return answered
 
-    def _hook(self, name: str, *arguments: object) -> None:
-        if hook := getattr(self._policy, name, None):
-            self._call(f"{name}()", partial(hook, *arguments))
+    def _hook(self, name: str, *arguments: object) -> Any:
+        hook = getattr(self._policy, name, None)
+        return self._call(f"{name}()", partial(hook, *arguments)) if hook else None
 
     def _call[Result](self, what: str, function: Callable[[], Result]) -> Result:
         try:
@@ -145,30 +155,3 @@ def name_of(policy: object) -> str:
     """Of a class or its object, as `module:Class`."""
     kind = policy if isinstance(policy, type) else type(policy)
     return f"{kind.__module__}:{kind.__name__}"
-
-
-class _InAProcess(UserController):
-    """Shows where it is if compiled code hangs without letting Python's other threads run."""
-
-    def _call[Result](self, what: str, function: Callable[[], Result]) -> Result:
-        signal.setitimer(signal.ITIMER_REAL, self.limit_s + 1)
-        try:
-            return super()._call(what, function)
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-
-    def answer(self, message: protocol.Message) -> protocol.Message:
-        answer = super().answer(message)
-        reads.send_reports()
-        return answer
-
-
-if __name__ == "__main__":
-    given, root, side, *journals, address = sys.argv[1:]
-    sys.path.append(root)
-    faulthandler.enable()
-    faulthandler.register(signal.SIGALRM)
-    with ExitStack() as stack:
-        for journal in journals:
-            stack.enter_context(reads.recording((given,), Path(journal)))
-        serve(_InAProcess(cast(Role, side), given), address)

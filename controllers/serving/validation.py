@@ -11,12 +11,13 @@ from vectwin.bridge.protocol import Controller, Dispatch, Message, Role, Slot, S
 from vectwin.bridge.wire_settings import from_wire, to_wire
 from vectwin.controllers.catalog import HEURISTICS, LEARNERS, REMOTE, find_policy, user_policy
 from vectwin.controllers.offloading.controller import OffloadingController
-from vectwin.controllers.serving.user_policy import UserController
+from vectwin.controllers.serving.user_learner import UserHost
 from vectwin.twin.formats import BID, NOBODY, OBSERVATION, OFFER, SITE, TASK, WHEREABOUTS
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.errors import InputError, RunError
 from vectwin.twin.settings.limits import check_learning
 from vectwin.twin.settings.parsing import as_choices, checked, resolve
+from vectwin.twin.settings.schema import NamedPolicy
 
 
 class ValidatingController:
@@ -60,9 +61,9 @@ class ValidatingController:
         return replace(start, **to_wire(settings))
 
 
-def validating_controller(role: Role, policy: str) -> ValidatingController:
-    if user_policy(policy):
-        return ValidatingController(UserController(role, policy), role, policy)
+def validating_controller(role: Role, named: NamedPolicy) -> ValidatingController:
+    if user_policy(policy := named.source):
+        return ValidatingController(UserHost.of(role, named), role, policy)
     if role == "dispatch":  # they need the tables that the bridge fits
         raise InputError("a host's --dispatch takes file.py:Class; ours run beside the bridge")
     if policy and find_policy(role, policy).algorithm == REMOTE:

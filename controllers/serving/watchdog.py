@@ -7,11 +7,11 @@ import traceback
 import weakref
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
-from types import FrameType
 from typing import Any
 
+from vectwin.twin.runtime.tracebacks import users_frames
+
 THREAD_NAME = "vectwin policy"
-_OURS = ("vectwin.", "importlib", "_frozen_importlib", "threading")
 
 
 class HangError(Exception):
@@ -45,7 +45,7 @@ class PolicyThread:
 
     def _abandon(self) -> str:
         number = self._thread.ident or 0
-        stack = _users_frames(list(traceback.walk_stack(sys._current_frames()[number]))[::-1])
+        stack = users_frames(list(traceback.walk_stack(sys._current_frames()[number]))[::-1])
         # Ends a loop that would otherwise spin on, and a sleep once that is over.
         ctypes.pythonapi.PyThreadState_SetAsyncExc(
             ctypes.c_ulong(number), ctypes.py_object(SystemExit)
@@ -61,16 +61,3 @@ def _work(calls: SimpleQueue[Callable[[], Any] | None], results: SimpleQueue[Any
         except BaseException as error:  # sys.exit() in a policy ends the policy, not us
             results.put((None, error))
         del function  # or its owner would never be collected
-
-
-def users_traceback(error: BaseException) -> str:
-    report = traceback.TracebackException.from_exception(error)
-    report.stack = _users_frames(list(traceback.walk_tb(error.__traceback__)))
-    return "".join(report.format()).rstrip()
-
-
-def _users_frames(frames: list[tuple[FrameType, int]]) -> traceback.StackSummary:
-    def module(frame: FrameType) -> str:
-        return str(getattr(frame.f_globals.get("__spec__"), "name", ""))
-
-    return traceback.StackSummary.extract(f for f in frames if not module(f[0]).startswith(_OURS))

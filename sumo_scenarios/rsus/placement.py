@@ -16,6 +16,7 @@ from vectwin.sumo_scenarios.maps.roads import Roads
 from vectwin.sumo_scenarios.maps.sizes import MAX_RSUS
 from vectwin.sumo_scenarios.rsus.traffic_density import traffic_points
 from vectwin.twin.formats import SITE
+from vectwin.twin.radio.gain_map import GainMap, Gains
 from vectwin.twin.radio.links import COVERED_BPS
 from vectwin.twin.runtime.arrays import Floats, Ints, Rows
 from vectwin.twin.runtime.cache import cached_array
@@ -73,10 +74,11 @@ def candidate_places(city: Map, radius_m: float, at_least: int = 0) -> Floats:
         lonely_m /= 2
 
 
-def covered_share(sites: Rows, city: Map, settings: Settings) -> float:
+def covered_share(sites: Rows, city: Map, settings: Settings, gains: Gains | None = None) -> float:
     """The share of vehicle time that `sites` can be expected to cover."""
     points, weights = traffic_points(city, settings)
-    return float(_coverages(_reaches(sites, points, city, settings), weights).max(initial=0))
+    reaches = _reaches(sites, points, city, settings, gains)
+    return float(_coverages(reaches, weights).max(initial=0))
 
 
 def planning_settings(city: Map, settings: Settings) -> Settings:
@@ -95,31 +97,50 @@ def planning_settings(city: Map, settings: Settings) -> Settings:
     )
 
 
-def plan_sites(city: Map, settings: Settings) -> Rows:
-    """`settings.rsus` sites, or as many as `settings.rsu.coverage` takes, the most useful first."""
+def plan_sites(city: Map, settings: Settings, gains: Gains | None = None) -> Rows:
+    """`settings.rsus` sites, or as many as `settings.rsu.coverage` takes, the most useful first.
+
+    `gains` are part of the run's radio, and so count only with `rsu.replan`.
+    """
     if not settings.rsu.coverage and not settings.rsus:
         return np.zeros(0, SITE)
     plan = _plan_by_coverage if settings.rsu.coverage else _plan_by_count
     planned, traffic = planning_settings(city, settings), traffic_points(city, settings)
+    if gains and settings.rsu.replan:  # not cached, as nothing tells when a function has changed
+        return plan(city, planned, gains, *traffic)
     radio = (planned.rsu, planned.radio, planned.vehicle.transmit_power_w)
     inputs = (city.digest, traffic, settings.rsus, radio)
-    sites = cached_array("sites", inputs, lambda: plan(city, planned, *traffic))
+    sites = cached_array("sites", inputs, lambda: plan(city, planned, None, *traffic))
     return sites_at(np.column_stack([sites["x"], sites["y"]]), settings.rsu)
 
 
-def _plan_by_count(city: Map, settings: Settings, points: Floats, weights: Floats) -> Rows:
-    rsu, count = settings.rsu, settings.rsus
-    candidates = sites_at(candidate_places(city, rsu.radius_m, count), rsu)
+def _candidates(city: Map, rsu: Rsu, gains: Gains | None, at_least: int = 0) -> Rows:
+    """A function can be asked about any place, but a gain map knows only its own sites."""
+    if not isinstance(gains, GainMap):
+        return sites_at(candidate_places(city, rsu.radius_m, at_least), rsu)
+    sites = sites_at(gains.sites[:, :2], rsu)
+    sites["height_m"] = gains.sites[:, 2]
+    return sites
+
+
+def _plan_by_count(
+    city: Map, settings: Settings, gains: Gains | None, points: Floats, weights: Floats
+) -> Rows:
+    count = settings.rsus
+    candidates = _candidates(city, settings.rsu, gains, count)
     if count > len(candidates):
-        raise InputError(f"map '{city.info.name}' has room for {len(candidates)} RSUs, not {count}")
-    order = _best_first(_reaches(candidates, points, city, settings), weights, by_rate=True)
+        room = settings.radio.gain_map or f"map '{city.info.name}'"
+        raise InputError(f"{room} has room for {len(candidates)} RSUs, not {count}")
+    order = _best_first(_reaches(candidates, points, city, settings, gains), weights, by_rate=True)
     return candidates[list(islice(order, count))]
 
 
-def _plan_by_coverage(city: Map, settings: Settings, points: Floats, weights: Floats) -> Rows:
+def _plan_by_coverage(
+    city: Map, settings: Settings, gains: Gains | None, points: Floats, weights: Floats
+) -> Rows:
     rsu = settings.rsu
-    candidates = sites_at(candidate_places(city, rsu.radius_m), rsu)
-    reaches = _reaches(candidates, points, city, settings)
+    candidates = _candidates(city, rsu, gains)
+    reaches = _reaches(candidates, points, city, settings, gains)
     order = list(islice(_best_first(reaches, weights, by_rate=False), MAX_RSUS))
     coverages = _coverages([reaches[site] for site in order], weights)
     for count, coverage in enumerate(coverages, 1):
@@ -132,8 +153,10 @@ def _plan_by_coverage(city: Map, settings: Settings, points: Floats, weights: Fl
     )
 
 
-def _reaches(sites: Rows, points: Floats, city: Map, settings: Settings) -> list[_Reach]:
-    heard = reception_on(city, sites, points, settings)
+def _reaches(
+    sites: Rows, points: Floats, city: Map, settings: Settings, gains: Gains | None
+) -> list[_Reach]:
+    heard = reception_on(city, sites, points, settings, gains)
     bounds = np.searchsorted(heard["site"], np.arange(len(sites) + 1))
     by_site = [heard[first:end] for first, end in pairwise(bounds)]
     # A trace of the gain keeps RSUs apart even when every point has enough.

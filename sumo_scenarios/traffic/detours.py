@@ -8,6 +8,7 @@ from vectwin.sumo_scenarios.maps.map import Map
 from vectwin.sumo_scenarios.maps.reception import reception_on
 from vectwin.sumo_scenarios.traffic.shortest_path import Search, back_to_source, explore
 from vectwin.twin.formats import AHEAD, NOBODY, WAYS
+from vectwin.twin.radio.gain_map import GainMap
 from vectwin.twin.radio.links import COVERED_BPS
 from vectwin.twin.runtime.arrays import Floats, Ints, Row, Rows
 from vectwin.twin.runtime.cache import cached_array
@@ -39,10 +40,12 @@ class Streets(NamedTuple):
     stretches: Rows
 
 
-def street_coverage(city: Map, sites: Rows, settings: Settings) -> Streets:
+def street_coverage(
+    city: Map, sites: Rows, settings: Settings, gains: GainMap | None = None
+) -> Streets:
     roads, radio = city.roads, (settings.radio, settings.vehicle.transmit_power_w)
-    inputs = (city.digest, sites, radio)
-    stretches = cached_array("stretches", inputs, lambda: _stretches(city, sites, settings))
+    inputs = (city.digest, sites, radio, gains and gains.digest)
+    stretches = cached_array("stretches", inputs, lambda: _stretches(city, sites, settings, gains))
     graph = roads.graph(u_turns=False)
     forward, backward = Search.of(graph), Search.of(graph.T.tocsr())
     return Streets(
@@ -58,11 +61,11 @@ def street_coverage(city: Map, sites: Rows, settings: Settings) -> Streets:
     )
 
 
-def _stretches(city: Map, sites: Rows, settings: Settings) -> Rows:
+def _stretches(city: Map, sites: Rows, settings: Settings, gains: GainMap | None) -> Rows:
     roads = city.roads
     points, edge_of = roads.sample(spacing_m=10.0)
     first_point = np.searchsorted(edge_of, np.arange(len(roads.ids) + 1))
-    heard = reception_on(city, sites, points, settings)
+    heard = reception_on(city, sites, points, settings, gains)
     heard = heard[heard["rate_bps"] >= COVERED_BPS]
     pair = edge_of[heard["point"]] * len(sites) + heard["site"]
     _, first, group, count = np.unique(

@@ -20,6 +20,8 @@ from vectwin.tools.runs import run, value_fitting
 from vectwin.tools.runs.applicability import CONDITIONS, CONDITIONS_OF, Use
 from vectwin.tools.runs.inert_settings import refuse_inert
 from vectwin.tools.training.offloading import OffloadTraining
+from vectwin.twin.plugins.loading import PARAMETERS
+from vectwin.twin.radio.gain_map import GainMap
 from vectwin.twin.runtime.errors import InputError, RunError
 from vectwin.twin.settings.parsing import FIELDS, checked, resolve
 
@@ -28,7 +30,18 @@ FOLDER = Path(SCRATCH.name)
 SITES, OTHER_SITES, NOBODY = FOLDER / "a.csv", FOLDER / "b.csv", f"ipc://{FOLDER}/nobody"
 SITES.write_text("x,y\n130,130\n400,260\n")
 OTHER_SITES.write_text("x,y\n260,130\n400,400\n")
-TRACE = FOLDER / "trace"
+TRACE, GAINS, PLUGINS = FOLDER / "trace", FOLDER / "gains.safetensors", FOLDER / "plugins.py"
+PLUGINS.write_text("""
+workload = lambda slot, vehicles, draws: {"row": [0], "size_bits": 1e6}
+pathloss = lambda site, points: -80 - 0.1 * points.distance_m
+reward = lambda ended: ended.delay_s
+aggregate = lambda weights, samples, agents, previous: weights[0]
+metrics = lambda result: {"tasks": len(result.tasks)}
+""")
+GainMap(
+    sites=[(130, 130, 5)], corners=[(0, 0)], gain_db=[[[-80]]], cell_m=1000, carrier_ghz=5.9,
+    includes_shadowing=False, includes_antenna_gain=False,
+).save(GAINS)  # fmt: skip
 
 SMALL = {
     "map": "grid:3x3", "vehicles": 20, "duration": 4, "offload": "greedy", "dispatch": "none",
@@ -51,7 +64,7 @@ def results(choices):
         summary = run.completed(run.run_scenario(scenario, folder))
     tables = [pl.read_parquet(folder / name).hash_rows().sum() for name in ("tracks", "rsus")]
     weights = [path.read_bytes() for path in folder.glob("*.safetensors")]
-    return summary["fingerprint"], summary["dispatch"], tables, weights
+    return summary["fingerprint"], summary["dispatch"], summary.get("metrics"), tables, weights
 
 
 def value_tables(scenario):
@@ -133,8 +146,10 @@ CASES = {
         "imperfect.decision_delay_s": 0.2, "imperfect.decision_loss": 0.5,
         "events.outages": {"rsu": 0, "start_s": 1}, "events.surges": {"factor": 2, "start_s": 1},
         "events.closures": {"x": 200, "y": 200, "radius_m": 150},
-        "record.track_every_s": 2,
+        "record.track_every_s": 2, "radio.gain_map": str(GAINS),
     }),
+    **cases({f"plugins.{kind}": f"{PLUGINS}:{kind}" for kind in PARAMETERS}, LEARNING),
+    **cases({"radio.gain_cell_m": 50}, {"plugins.pathloss": f"{PLUGINS}:pathloss"}),
     **cases({"rsus": 3}, PLANNED, sites),
     **cases({"rsu.coverage": 0.2}, {"rsu.sites": ""}, sites),
     **cases({"rsu.replan": True}, PLANNED | {"rsus": 4, "rsu.radius_m": 40}, sites),
@@ -215,6 +230,9 @@ INERT = [
         )
     ),
     ("federation.key", {}),
+    ("radio.gain_cell_m", {}),
+    ("plugins.aggregate", LEARNING | {"offload": "mad3qn"}),
+    ("events.surges", {"plugins.workload": f"{PLUGINS}:workload"}),
     ("learner.epsilon_decay", LEARNING),
     ("learner.local_keep", LEARNING | {"offload": "mad3qn"}),
     ("federation.participation", LEARNING | {"offload": "mad3qn"}),

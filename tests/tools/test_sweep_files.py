@@ -46,7 +46,7 @@ def keys(work):
         ("[grid]\noffload = ['tcp://127.0.0.1:1']", "one run at a time"),
         ("[grid]\nseed = '1..1000000000'", "at most 100,000"),
         ("[train.mine]\nepisodes = 5", "unknown algo 'mine'"),
-        ("[train.mine]\nalgo = 'ppo.py:Learn'", "unknown algo 'ppo.py:Learn'"),
+        ("[train.mine]\nalgo = 'ppo'", "unknown algo 'ppo'"),
         ("[train.ddpg]\nepisods = 5", "did you mean 'episodes'"),
         ("[train.ddpg]\nepisodes = 5", "no run uses"),
         (

@@ -10,10 +10,13 @@ from vectwin.controllers.interface import (
 )
 from vectwin.tools.api.checker import Trial, check
 from vectwin.tools.api.choices import make_settings
-from vectwin.tools.api.results import Result, load_run
+from vectwin.tools.api.features import Features
+from vectwin.tools.api.results import load_run
 from vectwin.tools.api.running import Simulation, run
 from vectwin.tools.report.intervals import mean_and_margin
+from vectwin.tools.runs.result import Result
 from vectwin.tools.sweep.store import load_sweep
+from vectwin.twin.radio.gain_map import GainMap
 from vectwin.twin.runtime.errors import InputError, RunError
 from vectwin.twin.settings.schema import Settings
 
@@ -21,6 +24,8 @@ __all__ = [
     "Bids",
     "BreachError",
     "DispatchPolicy",
+    "Features",
+    "GainMap",
     "InputError",
     "Observation",
     "OffloadPolicy",

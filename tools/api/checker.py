@@ -43,8 +43,9 @@ def check(policy: object, role: Role = "offload", base: Base = None) -> list[Tri
 def trials(policy: object, role: Role, base: Base) -> Iterator[Trial]:
     if role not in ROLES:
         raise unknown("role", role, ROLES)
-    chosen = RunRequest(base, {}, strict=False).chosen
-    common, fingerprints = _BRIEF | _AROUND[role] | chosen, []
+    plan = RunRequest(base, {}, strict=False)
+    chosen, functions = plan.chosen, {f"plugins.{kind}": it for kind, it in plan.functions.items()}
+    common, fingerprints = _BRIEF | _AROUND[role] | chosen | functions, []
     ordinary = RunRequest(common, {role: policy}, strict=False)
     config = Path(base) if isinstance(base, str | os.PathLike) else chosen
     refuse_inert(Use(ordinary.scenario.settings), chosen, config)

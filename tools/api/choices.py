@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from vectwin.tools.runs.inert_settings import refuse_inert
 from vectwin.tools.runs.inputs import changed_inputs
 from vectwin.tools.runs.run import ROLES, with_policies
 from vectwin.tools.runs.saved_settings import essential
+from vectwin.twin.plugins.loading import OBJECT, PARAMETERS, Kind
 from vectwin.twin.runtime.errors import InputError, unknown
 from vectwin.twin.settings.parsing import Choices, anchored, as_choices, checked
 from vectwin.twin.settings.presets import QUICKEST
@@ -33,6 +34,8 @@ type Base = Settings | Mapping[str, Any] | str | os.PathLike[str] | None
 def make_settings(base: Base = None, /, **choices: Any) -> Settings:
     """Every setting of the run that `choices` describe, such as `tasks={"rate_per_s": 5}`."""
     plan = RunRequest(base, choices, strict=False)  # a later call may add what reads them
+    if plan.functions:
+        raise InputError("settings name a plug-in as text; give a function to run()")
     if plan.objects:
         raise InputError("settings name a policy as text; give a class or an object to run()")
     return plan.scenario.settings
@@ -53,6 +56,7 @@ class RunRequest:
         if caller and caller not in ROLES:
             raise unknown("caller", str(caller), ROLES)
         self.objects: dict[Role, object] = {}
+        self.functions: dict[Kind, Callable[..., Any]] = {}
         under, over = self._base(base), self._checked(choices)
         if caller in over or caller in self.objects:
             raise InputError(f"leave {caller} out: it is the caller who decides that")
@@ -61,7 +65,8 @@ class RunRequest:
         stand_ins |= {caller: CALLER} if caller else {}
         named = {key: value for key, value in self.chosen.items() if key not in stand_ins}
         quickest = QUICKEST if stepped and not named.get("gui") else {}
-        self.scenario: Scenario = build_scenario({**quickest, **with_policies(named), **stand_ins})
+        choices = {**quickest, **with_policies(named), **stand_ins}
+        self.scenario: Scenario = build_scenario(choices, self.functions)
         if strict:
             config = Path(base) if isinstance(base, str | os.PathLike) else under
             refuse_inert(Use(self.scenario.settings), named, config)
@@ -89,6 +94,14 @@ class RunRequest:
                     self.objects[role] = values.pop(role)
                     if not hasattr(self.objects[role], "act"):
                         raise InputError(f"{role} must be a policy's name, or have a method act()")
+        if isinstance(values.get("plugins"), Mapping):
+            values |= {f"plugins.{kind}": it for kind, it in values.pop("plugins").items()}
+        for kind in PARAMETERS:
+            if (key := f"plugins.{kind}") in values:
+                self.functions.pop(kind, None)
+                if callable(function := values[key]):
+                    name = getattr(function, "__name__", type(function).__name__)
+                    self.functions[kind], values[key] = function, OBJECT + name
         return checked(msgspec.to_builtins(values, enc_hook=_plain))
 
 

@@ -14,7 +14,8 @@ from vectwin.controllers.interface import Outcomes
 from vectwin.controllers.offloading.aggregation import federated_model
 from vectwin.controllers.serving.user_policy import question_in
 from vectwin.tools.api.choices import Base, RunRequest
-from vectwin.tools.api.results import Result, new_result
+from vectwin.tools.api.results import new_result
+from vectwin.tools.runs.result import Result
 from vectwin.tools.runs.run import completed, open_run, run_scenario
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.errors import InputError

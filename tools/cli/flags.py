@@ -23,6 +23,9 @@ def _option(name: str, metavar: str, text: str) -> Any:
 Config = Annotated[
     Path | None, Argument(metavar="[CONFIG.toml]", help="Settings. Flags win.", show_default=False)
 ]
+PolicyConfig = Annotated[
+    Path | None, _option("--config", "FILE", "A config file whose named policies may be chosen.")
+]
 Map = Annotated[
     str | None, _option("--map", "MAP", "A bundled map (helsinki), a folder or a file to import.")
 ]
@@ -37,7 +40,8 @@ Offload = Annotated[
         "--offload",
         "POLICY",
         "local, full, random, greedy, priced, fl-mad3qn (default), mad3qn, madqn, fl-dqn, ddpg, "
-        "fl-mad3qn-plus, a checkpoint, file.py:Class, module:Class or a ZeroMQ address.",
+        "fl-mad3qn-plus, a checkpoint, file.py:Class, module:Class, a named policy "
+        "or a ZeroMQ address.",
     ),
 ]
 Dispatch = Annotated[
@@ -46,7 +50,7 @@ Dispatch = Annotated[
         "--dispatch",
         "POLICY",
         "none, distance, greedy, advantage, cover, random, marddpg (default), marddpg-paper, "
-        "a checkpoint, file.py:Class, module:Class or a ZeroMQ address.",
+        "a checkpoint, file.py:Class, module:Class, a named policy or a ZeroMQ address.",
     ),
 ]
 Sumo = Annotated[
@@ -73,3 +77,9 @@ def gather(config: Path | None, assignments: list[str] | None, **flags: Any) -> 
         given |= read_assignment(assignment)
     given |= checked({k: v for k, v in flags.items() if v is not None and v is not False})
     return overridden(read_config(config) if config else {}, given)
+
+
+def named_policies(config: Path | None) -> Choices:
+    """The [policy.NAME] tables of a config file, without its other settings."""
+    choices = read_config(config) if config else {}
+    return {key: value for key, value in choices.items() if key.startswith("policy.")}

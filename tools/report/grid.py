@@ -8,6 +8,7 @@ import polars as pl
 from vectwin.tools.report.drawing import labels, written
 from vectwin.tools.report.measures import in_words
 from vectwin.twin.runtime.errors import InputError, unknown
+from vectwin.twin.settings.open_keys import is_argument
 
 _POLICIES = ("offload", "dispatch")
 _TITLES = {
@@ -48,6 +49,8 @@ class Grid(NamedTuple):
 
 def axis_title(key: str) -> str:
     """Such as "RSU radius (m)" for rsu.radius_m."""
+    if is_argument(key):
+        return key.split(".", 3)[3]  # as the user's code calls it
     name = key.replace(".", "_")
     ending = next((ending for ending in _UNITS if name.endswith(f"_{ending}")), "")
     words = in_words(name.removesuffix(f"_{ending}")).replace("cpu", "CPU")

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+from vectwin.tools.metric_names import METRIC
+
 _DROPS, _PERCENTILES = "tasks.drops.", "tasks.delay_percentiles_s."
 COMPLETION, DROPPED = "tasks.completion_rate", "tasks.drop_rate"
 _ENDED, _COMPLETED = "tasks.ended", "tasks.completed"
@@ -73,6 +75,7 @@ _TOPICS = {
 }
 TITLES = {
     "tasks": "Tasks",
+    "metrics": "Your metrics",
     "delays": "Delay distribution",
     "drops": "Drop causes",
     "fairness": "Fairness among vehicles",
@@ -85,6 +88,7 @@ TITLES = {
 TEXTS = {
     "tasks": "Delay is over the tasks that completed, so a policy can lower it by dropping more. "
     "The rest are over all that ended. Cost is delay and energy, weighted by the battery (eq. 19).",
+    "metrics": "What the metrics plug-in returned.",
     "delays": "Percentiles are over the tasks that completed.",
     "drops": "Where tasks were when they were dropped, as shares of all that ended.",
     "fairness": "Each vehicle has its own completion rate. Jain's index of these is 1 if all are "
@@ -113,7 +117,8 @@ def measured(runs: pl.DataFrame, dispatched: bool) -> tuple[pl.DataFrame, dict[s
     """Flattened summaries made fit to average, and the measures that they have, by topic."""
     runs = runs.cast({pl.Null: pl.Float64})
     runs, drops = _with_drop_rates(runs) if _COMPLETED in runs.columns else (runs, ())
-    found = _TOPICS | {"drops": drops} | ({} if dispatched else {"dispatch": ()})
+    own = tuple(Measure(key, name[1]) for key in runs.columns if (name := METRIC.fullmatch(key)))
+    found = _TOPICS | {"drops": drops, "metrics": own} | ({} if dispatched else {"dispatch": ()})
     topics = {topic: [m for m in found[topic] if m.key in runs.columns] for topic in TITLES}
     every = [*delay_percentiles(runs.columns), *(m for topic in topics.values() for m in topic)]
     defined = {m.key: pl.when(pl.col(m.over) > 0).then(m.key) for m in every if m.over}

@@ -15,6 +15,7 @@ from vectwin.tools.report.measures import TEXTS, TITLES, measured
 from vectwin.tools.report.tables import interval_text
 from vectwin.tools.sweep.store import flattened, read_summary
 from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.open_keys import ROLE_KEYS
 from vectwin.twin.settings.parsing import read_toml
 from vectwin.twin.settings.schema import Settings
 
@@ -28,6 +29,9 @@ def report_run(page: Document, folder: Path) -> None:
     settings = dict(flattened(read_toml(config))) if config.exists() else {}
     settings = {key: _shortened(value) for key, value in settings.items()}
     page.facts |= {key: str(settings[key]) for key in _FACTS if key in settings}
+    for role in ROLE_KEYS:
+        if label := settings.get(f"policy.{page.facts.get(role, '').lower()}.label"):
+            page.facts[role] = str(label)
     if "slots" in summary:
         slot_s = settings.get("slot_s", Settings().slot_s)
         page.facts["simulated"] = f"{summary['slots'] * slot_s:,.1f} s"

@@ -22,9 +22,10 @@ from vectwin.tools.report.measures import (
 )
 from vectwin.tools.report.tables import interval_text
 from vectwin.tools.sweep import store
+from vectwin.twin.settings.open_keys import ROLE_KEYS
 from vectwin.twin.settings.parsing import read_toml
 
-COMPARED_TOPICS = ("tasks", "fairness", "dispatch", "paper-grid")
+COMPARED_TOPICS = ("tasks", "metrics", "fairness", "dispatch", "paper-grid")
 _LACKS_SEEDS = pl.col("n").is_between(1, pl.col("planned"), closed="left")
 _FACTS = ("map", "preset", "duration", "offload", "dispatch")
 
@@ -32,7 +33,7 @@ _FACTS = ("map", "preset", "duration", "offload", "dispatch")
 def report_sweep(
     page: Document, folder: Path, baseline: str | None, x: str | None, where: Sequence[str]
 ) -> None:
-    axes = store.read_plan(folder).axes
+    axes, labels = (plan := store.read_plan(folder)).axes, plan.labels
     listed = selected(store.load_sweep(folder), axes, where)
     listed = listed.with_columns(
         pl.col(name).cast(pl.List(pl.String)).list.join("; ")
@@ -41,7 +42,7 @@ def report_sweep(
     )
     # A value that the grid lists twice is the same run, and no second sample.
     listed = listed.unique(axes or None, keep="first", maintain_order=True)
-    listed, baseline = _without_local_paths(listed, axes, baseline)
+    listed, baseline = _as_shown(listed, axes, baseline, labels)
     runs = listed if "seed" in axes else listed.with_columns(seed=0)
     grid = lay_out(runs, axes, baseline, x)
 
@@ -53,6 +54,9 @@ def report_sweep(
         settings = read_toml(folder / store.RUNS / complete["run"][0] / "config.toml")
         held = [key for key in _FACTS if key in settings and key not in axes]
         page.facts |= {key: short_name(written(settings[key])) for key in held}
+        page.facts |= {
+            k: labels[settings[k]] for k in ROLE_KEYS if k in held and settings[k] in labels
+        }
         dispatchers = complete["dispatch"] if "dispatch" in axes else [settings.get("dispatch")]
         caveats.note_warnings(page, complete, axes)
         caveats.note_few_seeds(page, complete, grid.axes)
@@ -62,14 +66,15 @@ def report_sweep(
     page.table("runs", "The CSV file has each one's whole summary.", text, text.width, listed)
 
 
-def _without_local_paths(
-    runs: pl.DataFrame, axes: list[str], baseline: str | None
+def _as_shown(
+    runs: pl.DataFrame, axes: list[str], baseline: str | None, labels: dict[str, str]
 ) -> tuple[pl.DataFrame, str | None]:
-    """Also returns the `baseline` under its value's new name."""
+    """With policies' labels, and without local paths. Also the `baseline` under its new name."""
     for column in runs.select(pl.col(pl.String)):
         texts = column.drop_nulls().unique().to_list()
         if column.name in axes:
             names = short_names(texts)
+            names |= {t: labels[t] for t in texts if t in labels and column.name in ROLE_KEYS}
             for text, name in names.items():
                 if baseline in (text, f"{column.name}={text}"):
                     baseline = f"{column.name}={name}"

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from vectwin.bridge.protocol import Role
 from vectwin.controllers.catalog import OFFLOAD_VARIANTS, find_policy, is_address, is_external
 from vectwin.tools import paper_grid
-from vectwin.twin.settings.parsing import FIELDS
+from vectwin.twin.settings.open_keys import is_open, is_used, owner
+from vectwin.twin.settings.parsing import FIELDS, as_choices
 from vectwin.twin.settings.schema import Settings
 
 EXECUTION_KEYS = ("sumo", "in_process", "hosts", "timeout_s")
@@ -21,6 +22,10 @@ class Use(NamedTuple):
 
     settings: Settings
     trains: Role | None = None
+
+    @property
+    def offload(self) -> str:
+        return self.settings.source_of("offload")
 
     @property
     def learns(self) -> bool:
@@ -37,13 +42,13 @@ class Use(NamedTuple):
     @property
     def offloads_externally(self) -> bool:
         """A user's policy gets the settings, and is free to read those of our own policies."""
-        return is_external(self.settings.offload) or bool(self.settings.federation.addresses)
+        return is_external(self.offload) or bool(self.settings.federation.addresses)
 
     @property
     def federates(self) -> bool:
         if not self.learns:
             return False
-        name = self.settings.offload
+        name = self.offload
         algorithm = name if name in OFFLOAD_VARIANTS else find_policy("offload", name).algorithm
         return algorithm in OFFLOAD_VARIANTS and OFFLOAD_VARIANTS[algorithm].federated
 
@@ -79,6 +84,14 @@ CONDITIONS = (
         "radio.uplink_efficiency radio.max_sinr_db",
         "with radio.rate=attenuated",
         lambda use: use.settings.radio.rate == "attenuated",
+    ),
+    Condition(
+        "radio.gain_cell_m", "with plugins.pathloss", lambda use: use.settings.plugins.pathloss
+    ),
+    Condition(
+        "events.surges training.min_load training.max_load",
+        "without plugins.workload",
+        lambda use: not use.settings.plugins.workload,
     ),
     # Traffic
     Condition(
@@ -161,9 +174,15 @@ CONDITIONS = (
         shareable=True,
     ),
     Condition(
+        "plugins.aggregate",
+        "to a federated learner, with --learn or in 'vectwin train offload'",
+        lambda use: use.federates or (use.learns and use.offloads_externally),
+        shareable=True,
+    ),
+    Condition(
         "learner.price",
         "with --offload priced",
-        lambda use: use.settings.offload.lower() == "priced" or use.offloads_externally,
+        lambda use: use.offload.lower() == "priced" or use.offloads_externally,
         shareable=True,
     ),
     Condition(
@@ -177,12 +196,14 @@ CONDITIONS = (
         "with federation.addresses or a policy at an address",
         lambda use: (
             use.settings.federation.addresses
-            or any(map(is_address, (use.settings.offload, use.settings.dispatch)))
+            or any(map(is_address, (use.offload, use.settings.source_of("dispatch"))))
         ),
         shareable=True,
     ),
     # Commands
-    Condition("record.* learn", "to a run", lambda use: not use.trains, shareable=True),
+    Condition(
+        "record.* learn plugins.metrics", "to a run", lambda use: not use.trains, shareable=True
+    ),
     Condition(
         "training.lap_episodes training.more_maps",
         "in 'vectwin train'",
@@ -199,11 +220,22 @@ CONDITIONS = (
 CONDITIONS_OF = {key: [c for c in CONDITIONS if c.covers(key)] for key in FIELDS}
 
 
+def conditions_of(key: str) -> list[Condition]:
+    """Also of the keys that users choose, which apply where their policy or plug-in does."""
+    if not is_open(key):
+        return CONDITIONS_OF[key]
+    when = f"with {owner(key)}"
+    if key.startswith("policy."):
+        when = f"if offload or dispatch is '{key.split('.')[1]}'"
+    is_chosen = Condition(key, when, lambda use: is_used(key, as_choices(use.settings)), True)
+    return [is_chosen, *CONDITIONS_OF.get(owner(key), ())]
+
+
 def is_for_training(key: str, role: Role, learn: bool) -> bool:
     """Whether a training of `role` can read the setting, and a run of our policies cannot."""
-    settings = Settings(learn=learn)
+    settings, key = Settings(learn=learn), owner(key) if is_open(key) else key
     in_training, in_a_run = (
-        all(condition.holds(use) for condition in CONDITIONS_OF[key])
+        all(condition.holds(use) for condition in CONDITIONS_OF.get(key, ()))
         for use in (Use(settings, role), Use(settings))
     )
     return in_training and not in_a_run

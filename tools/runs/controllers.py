@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 
+import msgspec
 from msgspec.structs import replace
 
 from vectwin.bridge.children import Children
@@ -15,7 +16,7 @@ from vectwin.controllers.catalog import is_address, user_policy
 from vectwin.controllers.offloading.checkpoint_shares import AgentShares
 from vectwin.controllers.serving.reads import journals
 from vectwin.controllers.serving.server import make_controller
-from vectwin.controllers.serving.user_policy import UserController
+from vectwin.controllers.serving.user_learner import UserHost
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.schema import Settings
 
@@ -29,7 +30,7 @@ _PYTHON = (sys.executable, "-P", "-u", "-m")
 
 
 def user_connection(role: Role, policy: object, name: str) -> Connection:
-    return DirectConnection(f"the --{role} policy {name}", UserController(role, policy))
+    return DirectConnection(f"the --{role} policy {name}", UserHost(role, policy))
 
 
 @contextmanager
@@ -46,7 +47,7 @@ def open_controllers(
         def connect(role: Role, name: str, vital: bool = True, direct: bool = True) -> Connection:
             if role in given:
                 return given[role]
-            if is_address(policy := getattr(settings, role)):
+            if is_address(policy := settings.source_of(role)):
                 return remote(name, policy)
             placed = replace(settings, in_process=settings.in_process and direct)
             return stack.enter_context(closing(_local(role, name, placed, children, vital)))
@@ -54,7 +55,9 @@ def open_controllers(
         hosts = [remote("the offloading host", at) for at in settings.federation.addresses]
         if max(settings.hosts, len(hosts)) > max(settings.rsus, 1):
             raise InputError(f"there are more hosts than the {settings.rsus} RSUs")
-        if (hosts or settings.hosts > 1) and ("offload" in given or is_address(settings.offload)):
+        if (hosts or settings.hosts > 1) and (
+            "offload" in given or is_address(settings.source_of("offload"))
+        ):
             raise InputError(f"{settings.offload} is one controller, and takes no further hosts")
         if settings.hosts == 1:
             hosts = hosts or [connect("offload", "the offloading controller")]
@@ -74,18 +77,16 @@ def open_controllers(
 def _local(
     role: Role, name: str, settings: Settings, children: Children, vital: bool
 ) -> Connection:
-    policy = getattr(settings, role)
-    user_class = user_policy(policy)
+    policy = settings.policy_of(role)
+    if user_class := user_policy(policy.source):
+        name = f"the --{role} policy {getattr(settings, role)}"
     if settings.in_process:
-        return (
-            user_connection(role, policy, policy)
-            if user_class
-            else DirectConnection(name, make_controller(role))
+        return DirectConnection(
+            name, UserHost.of(role, policy) if user_class else make_controller(role)
         )
     command = [*_PYTHON, "vectwin.controllers.serving.server", role]
     if user_class:
-        name = f"the --{role} policy {policy}"
-        arguments = policy, str(user_class.root), role, *journals()
-        command = [*_PYTHON, "vectwin.controllers.serving.user_policy", *arguments]
+        arguments = str(user_class.root), role, msgspec.json.encode(policy).decode(), *journals()
+        command = [*_PYTHON, "vectwin.controllers.serving.user_process", *arguments]
         settings = replace(settings, timeout_s=settings.timeout_s + GRACE_S)
     return ZmqConnection.to_child(name, command, settings, children, vital)

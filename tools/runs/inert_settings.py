@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vectwin.bridge.recording.run_folder import read_settings
-from vectwin.tools.runs.applicability import CONDITIONS_OF, Use, replayed_run
+from vectwin.tools.runs.applicability import Use, conditions_of, replayed_run
 from vectwin.tools.runs.config_files import read_config, supplied_choices
 from vectwin.tools.runs.saved_settings import essential
 from vectwin.twin.runtime.errors import InputError
@@ -47,7 +47,9 @@ def refuse_inert(use: Use, chosen: Choices, config: Path | Choices | None = None
         (passed_over if from_config and is_excused else refused).append(inert)
     if refused:
         raise InputError("\n".join(dict.fromkeys(inert.reason for inert in refused)))
-    if keys := ", ".join(dict.fromkeys(inert.key for inert in passed_over)):
+    # Naming several policies, of which a flag picks one, is what a config file is for.
+    unused = (inert.key for inert in passed_over if not inert.key.startswith("policy."))
+    if keys := ", ".join(dict.fromkeys(unused)):
         _log.warning("warning: this %s does not use %s", "training" if use.trains else "run", keys)
 
 
@@ -81,9 +83,9 @@ def _inert(use: Use, chosen: Choices) -> Iterator[_Inert]:
     lap_slots = settings.training.lap_episodes * EPISODE_SLOTS
     slots, span = (lap_slots, "a lap") if use.trains == "offload" else (settings.slots, "the run")
     for key, value in chosen.items():
-        if value == FIELDS[key].default:
+        if key in FIELDS and value == FIELDS[key].default:
             continue
-        unmet = [condition for condition in CONDITIONS_OF[key] if not condition.holds(use)]
+        unmet = [condition for condition in conditions_of(key) if not condition.holds(use)]
         for number, (_, part) in enumerate(_parts(key, value)):
             if unmet:
                 first = min(unmet, key=lambda condition: condition.shareable)

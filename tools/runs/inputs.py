@@ -13,35 +13,63 @@ from vectwin.bridge.protocol import Role
 from vectwin.bridge.recording import run_folder
 from vectwin.controllers.catalog import (
     LEARNERS,
+    UserPolicy,
     checkpoint_file,
     find_policy,
+    is_user_class,
+    user_checkpoint,
     user_policy,
+    weights_key,
 )
 from vectwin.controllers.serving.digests import Reads, current_digest, name_for, path_in
 from vectwin.controllers.serving.reads import recording, with_digests
 from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.sumo_scenarios.maps.map import file_digest
+from vectwin.sumo_scenarios.rsus.gains import gain_settings
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.runtime.files import read_versioned, scratch
-from vectwin.twin.settings.parsing import as_choices
+from vectwin.twin.settings.open_keys import PLUGIN_KEYS, argument_files, source_in, source_key
+from vectwin.twin.settings.parsing import Choices, as_choices
 from vectwin.twin.settings.schema import Settings
 
 FORMAT, INPUTS = 1, "inputs.json"
+DATA_KEYS = ("rsu.sites", "radio.gain_map", "traffic.trace")
+_GAIN_MAP = "gain map"
 _REPLAYED = ("manifest.json", "config.toml", "slots/*", "tracks/*")
 
 
 class Inputs(msgspec.Struct, frozen=True, omit_defaults=True):
     format: int
     digests: dict[str, str]  # by the setting that names the files, wherever they lie
-    reads: Reads = {}  # of the user's policies
-    roots: dict[str, str] = {}  # the folder that each role's policy lay in
+    reads: Reads = {}  # of the user's policies and plug-ins
+    roots: dict[str, str] = {}  # the folder that each of those lay in
+
+
+def user_code(choices: Choices, roles: tuple[Role, ...] = tuple(LEARNERS)) -> dict[str, str]:
+    """The user's plug-ins and policies, by the setting that names each one's file or module."""
+    named = {key: choices.get(key, "") for key in PLUGIN_KEYS}
+    named |= {source_key(choices, role): source_in(choices, role) for role in roles}
+    return {key: name for key, name in named.items() if is_user_class(name)}
+
+
+def locate(key: str, name: str) -> UserPolicy:
+    """Of an item of `user_code`."""
+    found = user_policy(name, "plug-in" if key in PLUGIN_KEYS else "policy")
+    assert found
+    return found
 
 
 def input_digests(settings: Settings, roles: tuple[Role, ...] = tuple(LEARNERS)) -> dict[str, str]:
     """Of the settings that name files. Of the policies, only those of `roles` count."""
-    files: dict[str, list[Path]] = {r: _policy_files(r, getattr(settings, r)) for r in roles}
-    named = {"rsu.sites": settings.rsu.sites, "traffic.trace": settings.traffic.trace}
+    values = as_choices(settings)
+    files = {key: [locate(key, name).source] for key, name in user_code(values, roles).items()}
+    files |= {key: [path] for key, path in argument_files(values).items()}
+    for role in roles:
+        policy = settings.policy_of(role)
+        if path := user_checkpoint(policy) or checkpoint_file(role, policy.source):
+            files[weights_key(values, role)] = [path]
+    named = {key: values[key] for key in DATA_KEYS}
     files |= {key: files_at(Path(path)) for key, path in named.items() if path}
     contents = {key: list(map(file_digest, found)) for key, found in files.items() if found}
     if Path(settings.map).is_absolute():
@@ -54,14 +82,19 @@ type InputsWriter = Callable[[Path, dict[str, str]], None]
 
 
 @contextmanager
-def watched_inputs(policies: Mapping[Role, str], earlier: Reads) -> Iterator[InputsWriter]:
-    """Record what those of `policies` read that are the user's, from before they are loaded."""
-    found = {str(role): it for role, name in policies.items() if (it := user_policy(name))}
+def watched_inputs(
+    choices: Choices, roles: tuple[Role, ...], earlier: Reads
+) -> Iterator[InputsWriter]:
+    """Record what the user's code reads, from before it is loaded."""
+    code = user_code(choices, roles)
+    found = {key: locate(key, name) for key, name in code.items()}
     if not found:
         yield lambda folder, digests: _write(folder, Inputs(FORMAT, digests))
         return
-    roots = {role: str(policy.root) for role, policy in found.items()}
-    sources = {name_for("file", policy.source) for policy in found.values()}  # among the digests
+    roots = {key: str(policy.root) for key, policy in found.items()}
+    # These are among the digests, which hold wherever the files lie.
+    files = [*(policy.source for policy in found.values()), *argument_files(choices).values()]
+    sources = {name_for(kind, file) for kind in ("file", "presence") for file in files}
 
     def write(folder: Path, digests: dict[str, str]) -> None:
         # Where a module is found depends on the search path, which the policy may have changed.
@@ -72,7 +105,7 @@ def watched_inputs(policies: Mapping[Role, str], earlier: Reads) -> Iterator[Inp
         }
         _write(folder, Inputs(FORMAT, digests, with_digests(reads) | earlier, roots))
 
-    with scratch() as aside, recording(tuple(policies.values()), aside / "inputs") as heard:
+    with scratch() as aside, recording(tuple(code.values()), aside / "inputs") as heard:
         heard.journal.mkdir()
         yield write
 
@@ -87,13 +120,13 @@ def read_inputs(folder: Path) -> Inputs:
     return read_versioned(path, Inputs, FORMAT, "a run") if path.exists() else Inputs(FORMAT, {})
 
 
-def earlier_reads(folder: Path, policies: Mapping[Role, str]) -> Reads:
-    """What the policies read for the result in `folder`. It follows one that has been moved."""
+def earlier_reads(folder: Path, code: Mapping[str, str]) -> Reads:
+    """What the user's `code` read for the result in `folder`. It follows code that has moved."""
     stored = read_inputs(folder)
     moves = {
-        Path(stored.roots[role]): found.root
-        for role, name in policies.items()
-        if role in stored.roots and (found := user_policy(name))
+        Path(stored.roots[key]): locate(key, name).root
+        for key, name in code.items()
+        if key in stored.roots
     }
     return {_moved(name, moves): digest for name, digest in stored.reads.items() if moves}
 
@@ -119,13 +152,25 @@ def policy_hashes(settings: Settings, roles: tuple[Role, ...]) -> dict[str, str]
     """For a manifest: of each learner's weights and each user's file."""
     contents = {}
     for role in roles:
-        policy = getattr(settings, role)
-        algorithm, weights = find_policy(role, policy)
+        policy = settings.policy_of(role)
+        algorithm, weights = find_policy(role, policy.source)
         if weights:
             contents[algorithm] = weights.to_bytes()
-        elif found := user_policy(policy):
+        elif found := user_policy(policy.source):
             contents[f"{found.module}:{found.name}"] = found.source.read_bytes()
+            if checkpoint := user_checkpoint(policy):
+                contents[found.name] = checkpoint.read_bytes()
     return {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
+
+
+def plugin_hashes(scenario: Scenario) -> dict[str, str]:
+    """For a manifest: of each plug-in's file, each file that an argument names, and the gains."""
+    values = as_choices(scenario.settings)
+    files = {key: locate(key, name).source for key, name in user_code(values, roles=()).items()}
+    hashes = {
+        key: file_digest(file).hex() for key, file in (files | argument_files(values)).items()
+    }
+    return hashes | ({_GAIN_MAP: scenario.gain_digest} if scenario.gain_map else {})
 
 
 def changed_inputs(
@@ -145,11 +190,17 @@ def changed_inputs(
     changed = {key for key, digest in stored.items() if digests.get(key, digest) != digest}
     changed |= {"map"} if manifest.map_digest != scenario.map.digest else set()
     for role in roles:
-        if not set(policy_hashes(settings, (role,)).items()) <= manifest.weights.items():
+        is_told = not changed.isdisjoint((source_key(values, role), weights_key(values, role)))
+        if not (is_told or policy_hashes(settings, (role,)).items() <= manifest.weights.items()):
             changed.add(role)
-    kept = {key for key in values if values[key] == earlier[key]}
+    # A path-loss plug-in runs before anything is recorded, and its gains show what it has read.
+    is_other = manifest.weights.get(_GAIN_MAP, "") != scenario.gain_digest
+    if is_other and settings.plugins.pathloss and _radio(before) == _radio(settings):
+        changed.add("plugins.pathloss")
+    kept = {key for key in values if values[key] == earlier.get(key)}
     causes = [f"{key} ({values[key]})" for key in sorted(changed & kept)]
-    causes += changed_reads(earlier_reads(folder, {r: values[r] for r in roles if r in kept}))
+    code = {key: name for key, name in user_code(values, roles).items() if key in kept}
+    causes += changed_reads(earlier_reads(folder, code))
     warnings = [
         f"{cause} has changed since the run in {folder}, so the result may differ"
         for cause in causes
@@ -162,14 +213,12 @@ def changed_inputs(
     return warnings
 
 
+def _radio(settings: Settings) -> object:
+    return gain_settings(settings), settings.map, settings.rsus, settings.rsu
+
+
 def files_at(path: Path) -> list[Path]:
     """A file itself, or of a run's folder what a replay reads."""
     return (
         sorted(f for pattern in _REPLAYED for f in path.glob(pattern)) if path.is_dir() else [path]
     )
-
-
-def _policy_files(role: Role, name: str) -> list[Path]:
-    if found := user_policy(name):
-        return [found.source]
-    return [path] if (path := checkpoint_file(role, name)) else []

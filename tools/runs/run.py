@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import gettempdir
 from typing import Any
 
 from vectwin.bridge.children import Children
+from vectwin.bridge.connections.caller import CALLER
 from vectwin.bridge.connections.controllers import Controllers
 from vectwin.bridge.protocol import Actions, Checkpoint, Done, EndEpisode, Role, Save, Slot, Update
 from vectwin.bridge.recording import run_folder
@@ -14,18 +16,26 @@ from vectwin.bridge.recording.recorder import Recorder
 from vectwin.bridge.session import Output, Session, open_loop
 from vectwin.controllers.catalog import (
     LEARNING_DEFAULTS,
-    USER,
+    check_named_policies,
     find_policy,
-    is_external,
-    user_policy,
+    is_user_class,
 )
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.tools.runs.controllers import Given, open_controllers
-from vectwin.tools.runs.inputs import INPUTS, input_digests, policy_hashes, watched_inputs
+from vectwin.tools.runs.inputs import (
+    INPUTS,
+    input_digests,
+    locate,
+    plugin_hashes,
+    policy_hashes,
+    user_code,
+    watched_inputs,
+)
+from vectwin.tools.runs.user_metrics import user_metrics
 from vectwin.tools.runs.value_fitting import fit_value_tables
 from vectwin.twin.runtime.errors import InputError, RunError
-from vectwin.twin.runtime.files import staged
-from vectwin.twin.settings.parsing import Choices, resolve
+from vectwin.twin.runtime.files import scratch, staged
+from vectwin.twin.settings.parsing import Choices, as_choices, resolve
 from vectwin.twin.settings.schema import Settings
 
 ROLES: tuple[Role, ...] = ("offload", "dispatch")
@@ -34,10 +44,11 @@ ROLES: tuple[Role, ...] = ("offload", "dispatch")
 def with_policies(choices: Choices) -> Choices:
     """Check that the policies exist, and add the settings that a learner goes on learning with."""
     settings = resolve(choices)
-    for policy in (settings.offload, settings.dispatch):
-        user_policy(policy)
-    find_policy("dispatch", settings.dispatch)
-    algorithm = find_policy("offload", settings.offload).algorithm
+    check_named_policies(settings)
+    for key, name in user_code(choices).items():
+        locate(key, name)
+    find_policy("dispatch", settings.source_of("dispatch"))
+    algorithm = find_policy("offload", settings.source_of("offload")).algorithm
     if settings.learn and not settings.rsus:
         raise InputError("--learn needs RSUs")
     return LEARNING_DEFAULTS.get(algorithm, {}) | choices
@@ -68,37 +79,44 @@ def open_run(
 ) -> Session:
     """A run at its first counted slot."""
     settings, given = scenario.settings, given or {}
-    if settings.learn and find_policy("offload", settings.offload).algorithm == USER:
-        raise InputError("--learn is for our learners; a policy of your own has on_outcomes()")
+    if settings.learn and settings.offload == CALLER:
+        raise InputError("--learn is for learners; the caller who decides learns by itself")
     roles = tuple(role for role in ROLES if role not in given)
-    hashes = policy_hashes(settings, roles)
+    hashes = policy_hashes(settings, roles) | (plugin_hashes(scenario) if folder else {})
     inputs = input_digests(settings, roles) if folder else {}
-    policies = {role: getattr(settings, role) for role in roles if folder}
+    watched = as_choices(settings) if folder else {}
     with ExitStack() as resources:
-        write_inputs = resources.enter_context(watched_inputs(policies, {}))
+        write_inputs = resources.enter_context(watched_inputs(watched, roles, {}))
+        # A metrics plug-in gets the tables even of a run that does not keep them.
+        metrics, recorded = scenario.plugin("metrics"), folder if tables else None
+        if metrics and not recorded:
+            recorded = resources.enter_context(scratch(Path(gettempdir())))
+            run_folder.begin(recorded, scenario, hashes, tables=False)
         children = resources.enter_context(Children())
         controllers = resources.enter_context(open_controllers(settings, children, given))
         controllers.start(scenario, tables=fit_value_tables(scenario))
-        parts = Tables(folder) if folder and tables else None
+        parts = Tables(recorded) if recorded else None
         loop = resources.enter_context(open_loop(scenario, controllers, children, parts, recorder))
         if folder:
             write_inputs(folder, inputs)
         output = Output(folder, hashes, tables) if folder else None
 
-        def wrap_up(last: Slot) -> None:
+        def wrap_up(last: Slot, summary: dict[str, Any]) -> None:
             _wrap_up(settings, controllers, folder, last)
-            if folder and any(map(is_external, policies.values())):
+            if metrics and recorded and summary["status"] == "complete":
+                summary["metrics"] = user_metrics(metrics, recorded, summary)
+            if folder and user_code(watched, roles):
                 write_inputs(folder, inputs)  # now with all that they have read
 
         return Session(scenario, loop, controllers, children, output, wrap_up, resources)
 
 
 def _wrap_up(settings: Settings, controllers: Controllers, folder: Path | None, last: Slot) -> None:
-    """Tell a user's policies that the run is over, and keep what our learners have learnt."""
-    if find_policy("offload", settings.offload).algorithm == USER:
+    """Tell a user's policies that the run is over, and keep what the learners have learnt."""
+    if is_user_class(settings.source_of("offload")) and not settings.learn:
         controllers.offloading.ask(last, Actions)
         controllers.offloading.ask(EndEpisode(), Update)
-    if find_policy("dispatch", settings.dispatch).algorithm == USER:
+    if is_user_class(settings.source_of("dispatch")):
         controllers.station.ask(EndEpisode(), Done)
     if folder and settings.learn:
         with staged(folder / "learnt.safetensors") as file:

@@ -9,11 +9,12 @@ from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.tools.runs.inputs import input_digests
 from vectwin.tools.runs.run import completed, run_scenario
 from vectwin.twin.runtime.cache import cached_path
-from vectwin.twin.settings.presets import ALONE, UNDISTURBED
+from vectwin.twin.settings.presets import ALONE, STANDARD_TASKS, UNDISTURBED
 
 _TRAFFIC_ALONE = (
     ALONE
     | UNDISTURBED
+    | STANDARD_TASKS
     | {
         "rsus": 0,
         "offload": "local",
@@ -35,7 +36,8 @@ def record_trace(
 def cached_trace(scenario: Scenario) -> str:
     """The value of `traffic.trace` that replays the scenario's traffic exactly."""
     run = scenario.settings
-    replayed = input_digests(run, roles=()).get("traffic.trace")  # which its path does not pin down
+    # A trace's path does not pin down its contents.
+    replayed = run.traffic.trace and input_digests(run, roles=())["traffic.trace"]
     traffic = run.vehicles, run.traffic, replayed, run.seed
     inputs = scenario.map.digest, *traffic, run.duration, run.slot_s
     return str(cached_path("traces", inputs, "tools", partial(record_trace, scenario)))

@@ -7,7 +7,7 @@ from vectwin.bridge.session import open_loop
 from vectwin.controllers.catalog import is_external
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.twin.runtime.cache import cached_path
-from vectwin.twin.settings.presets import UNDISTURBED
+from vectwin.twin.settings.presets import STANDARD_TASKS, UNDISTURBED
 from vectwin.twin.settings.schema import Settings
 
 SEED = 1_000_200
@@ -16,9 +16,9 @@ STRIDES, STRIDE_S, ENOUGH_VEHICLE_S = 18, 100.0, 90_000.0
 
 
 def fit_value_tables(scenario: Scenario) -> bytes:
-    if scenario.settings.dispatch == "none" or is_external(scenario.settings.dispatch):
+    if scenario.settings.dispatch == "none" or is_external(scenario.settings.source_of("dispatch")):
         return b""
-    scenario = scenario.changed(UNDISTURBED | {
+    scenario = scenario.changed(UNDISTURBED | STANDARD_TASKS | {
         "seed": SEED,
         "slot_s": _slot_s(scenario.settings),
         "offload": "greedy",
@@ -30,7 +30,7 @@ def fit_value_tables(scenario: Scenario) -> bytes:
     })  # fmt: skip
     s = scenario.settings
     model = (s.vehicles, s.tasks, s.vehicle, s.radio, s.rsu, s.model, s.jobs, s.traffic, s.slot_s)
-    inputs = scenario.map.digest, scenario.sites, model
+    inputs = scenario.map.digest, scenario.sites, scenario.gain_digest, model
     path = cached_path("tables", inputs, "tools", lambda file: file.write_bytes(_fit(scenario)))
     return path.read_bytes()
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 from distributed import Future
 
-from vectwin.controllers.catalog import BEST
+from vectwin.controllers.catalog import BEST, weights_key
 from vectwin.tools.sweep import results, store
 from vectwin.tools.sweep.planning import Work, WorkItem
 from vectwin.tools.sweep.workers.bundles import Source, install_digest
@@ -17,7 +17,10 @@ from vectwin.tools.sweep.workers.messages import WorkReport, WorkRequest
 from vectwin.tools.sweep.workers.worker import Outcome
 from vectwin.twin.runtime.errors import InputError
 
-_SCENARIO = ("map", "preset", "rsus", "hosts", "rsu.", "radio.", "traffic.", "vehicle.transmit")
+_SCENARIO = (
+    *("map", "preset", "rsus", "hosts", "rsu.", "radio.", "traffic.", "vehicle.transmit"),
+    "plugins.pathloss",
+)
 """Settings that can be impossible together although each is possible."""
 
 
@@ -126,8 +129,10 @@ def execute(due: Due, cluster: Cluster, out: Path, tables: bool) -> Iterator[tup
             longest_s = max(run.values["duration"] for run in group)
             trace = {"traffic.trace": submit_trace(group, cluster, longest_s)} if group[1:] else {}
             for run in group:
-                trained: dict[str, Source] = {r: weights[t] for r, t in run.trainings.items()}
-                choices = run.choices | {role: str(s.root) for role, s in trained.items()}
+                trained = {
+                    weights_key(run.choices, r): weights[t] for r, t in run.trainings.items()
+                }
+                choices = run.choices | {key: str(s.root) for key, s in trained.items()}
                 request = request_for(run, "run", choices=choices, tables=tables)
                 yield run, cluster.submit(request, {**run.sources, **trained, **trace})
 

@@ -1,6 +1,7 @@
 """From a sweep's grid to its runs and trainings, each under a key for all that decides it."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -9,13 +10,14 @@ from typing import Any
 import msgspec
 
 from vectwin.bridge.protocol import Role
-from vectwin.controllers.catalog import LEARNERS, is_external
+from vectwin.controllers.catalog import LEARNERS, check_named_policies, is_external, weights_key
 from vectwin.sumo_scenarios.map_settings import map_defaults
 from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.sumo_scenarios.maps.map import Map
 from vectwin.tools import paper_grid
 from vectwin.tools.runs.applicability import EXECUTION_KEYS, Use, is_for_training
 from vectwin.tools.runs.inert_settings import refuse_inert_in_all
+from vectwin.tools.runs.inputs import DATA_KEYS, user_code
 from vectwin.tools.runs.run import with_policies
 from vectwin.tools.sweep.sources import find_source
 from vectwin.tools.sweep.spec import Spec, TrainingSpec, Value, label_of
@@ -23,11 +25,20 @@ from vectwin.tools.sweep.store import FORMAT, Entry, Label, Plan
 from vectwin.tools.sweep.workers.bundles import Source, install_digest
 from vectwin.tools.training.trainer import new_log
 from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.open_keys import (
+    PLUGIN_KEYS,
+    argument_files,
+    is_open,
+    owner,
+    source_in,
+    source_key,
+    without_unused,
+)
 from vectwin.twin.settings.parsing import Choices, as_choices, nested, resolve
 from vectwin.twin.settings.presets import QUICKEST
 from vectwin.twin.settings.schema import Settings
 
-_NOT_INHERITED = ("duration", "dispatch", "learn", "realtime")
+_NOT_INHERITED = ("duration", "dispatch", "learn", "realtime", "plugins.metrics")
 
 
 def _is_for_training(key: str, role: Role, choices: Choices) -> bool:
@@ -71,8 +82,27 @@ def plan_work(spec: Spec) -> Work:
         raise InputError(
             f"[grid] {axis} is read only in training, and no training takes its values"
         )
-    plan = Plan(FORMAT, planner.axes, list(entries.values()))
+    arguments = [key for key in spec.base if key.startswith("plugins.args.")]
+    for key in sorted({*filter(is_open, planner.axes), *arguments} - planner.read):
+        raise InputError(f"{key} would have no effect: no run uses {owner(key)}")
+    plan = Plan(FORMAT, planner.axes, list(entries.values()), _policy_labels(spec))
     return Work(plan, list(runs.values()), list(planner.trainings.values()))
+
+
+def _policy_labels(spec: Spec) -> dict[str, str]:
+    """They are in the plan and in no key, so that a new label repeats no run."""
+    labels = {
+        k.split(".")[1]: v.setting for k, v in spec.base.items() if _is_label(k) and v.setting
+    }
+    shown = {str(v.label) for grid in spec.grids for role in LEARNERS for v in grid.get(role, ())}
+    for label, count in Counter(labels.get(name, name) for name in shown).items():
+        if count > 1:
+            raise InputError(f"{count} policies would have the label '{label}' in a report")
+    return labels
+
+
+def _is_label(key: str) -> bool:
+    return key.startswith("policy.") and key == f"{owner(key)}.label"
 
 
 def _uses(spec: Spec, items: list[WorkItem]) -> Iterator[tuple[Use, Choices]]:
@@ -88,7 +118,7 @@ def _uses(spec: Spec, items: list[WorkItem]) -> Iterator[tuple[Use, Choices]]:
 def _label(run: WorkItem, axis: str) -> Label:
     """Of an axis that the run's own grid leaves out."""
     readers = (t for role, t in run.trainings.items() if _is_for_training(axis, role, run.choices))
-    return label_of(next(readers, run).values[axis])
+    return label_of(next(readers, run).values.get(axis, "default"))
 
 
 class _Planner:
@@ -98,6 +128,7 @@ class _Planner:
         self.used: set[str] = set()
         self.withheld: set[str] = set()  # the settings that no run reads
         self.trained_on: set[str] = set()
+        self.read: set[str] = set()  # by some run or training
         self._map, self._source = cache(open_map), cache(partial(find_source, spec))
 
     def run(self, point: dict[str, Value]) -> WorkItem:
@@ -106,8 +137,11 @@ class _Planner:
             if (name := choices.get(role, "")) in self._spec.trainings:
                 trainings[role] = self._training(role, name, point)
                 choices[role] = self._spec.trainings[name].algorithm
+                # Its weights fit only a policy that is made with the training's arguments.
+                trained, table = trainings[role].choices, f"policy.{choices[role]}."
+                choices |= {key: value for key, value in trained.items() if key.startswith(table)}
         # A user's policy is told every setting. Any other run is the same for all their values.
-        if not any(is_external(choices.get(role, "")) for role in LEARNERS):
+        if not any(is_external(source_in(choices, role)) for role in LEARNERS):
             roles = {spec.role for spec in self._spec.trainings.values()}
             withheld = {k for k in choices for role in roles if _is_for_training(k, role, choices)}
             choices = {key: value for key, value in choices.items() if key not in withheld}
@@ -130,7 +164,9 @@ class _Planner:
         self.used.add(name)
         run = {key: value.setting for key, value in point.items()}
         axes = [axis for axis in self.axes if axis in point and axis not in spec.choices]
-        each = list(dict.fromkeys(spec.each + [a for a in axes if _is_for_training(a, role, run)]))
+        table = f"policy.{spec.algorithm}."
+        read = [a for a in axes if _is_for_training(a, role, run) or a.startswith(table)]
+        each = list(dict.fromkeys(spec.each + read))
         self.trained_on.update(set(each) - spec.choices.keys())
         inherited = self._spec.base | {key: point[key] for key in each if key in point}
         choices = {k: v.setting for k, v in inherited.items() if k not in _NOT_INHERITED}
@@ -148,27 +184,41 @@ class _Planner:
         return self.trainings.setdefault(training.key, training)
 
     def _item(self, choices: Choices, title: str, more: dict[Any, Any]) -> WorkItem:
+        on_grid = choices.get("map") == paper_grid.NAME
+        if on_grid and "dispatch" in choices:  # which takes only our own policies
+            choices = choices | {"dispatch": source_in(choices, "dispatch")}
+        choices = without_unused(choices)
+        self.read |= choices.keys()
         try:
-            on_grid = choices.get("map") == paper_grid.NAME
             defaults = {} if on_grid else map_defaults(self._city(choices), choices)
-            values = as_choices(resolve(choices, defaults))
+            check_named_policies(settings := resolve(choices, defaults))
+            values = as_choices(settings)
             if on_grid:
                 paper_grid.check(values["dispatch"], values["vehicles"])
             if values["gui"] or values["federation.addresses"]:
                 raise InputError("a sweep runs without gui and without federation.addresses")
-            named = [(k, values[k]) for k in ("map", *LEARNERS, "rsu.sites", "traffic.trace")]
-            named += [(f"map {n}", m) for n, m in enumerate(values["training.more_maps"])]
-            peers = tuple(values[role] for role in LEARNERS if is_external(values[role]))
-            sources = {k: found for k, name in named if (found := self._source(k, name, peers))}
+            sources = self._sources(values)
         except InputError as error:
             raise InputError(f"{title}: {error}" if title else str(error)) from None
         deciding = {k: v for k, v in values.items() if k not in EXECUTION_KEYS or k in self.axes}
+        deciding = {key: value for key, value in deciding.items() if not _is_label(key)}
         deciding |= {key: source.digest for key, source in sources.items()}
         # A training on the paper's grid takes turns over three fleets unless one is chosen.
         chosen = on_grid and "vehicles" in choices
         return WorkItem(
             _key([install_digest(), deciding, more, chosen]), choices, values, sources, title
         )
+
+    def _sources(self, values: Choices) -> dict[str, Source]:
+        peers = tuple(user_code(values).items())
+        named = {k: (k, values[k]) for k in ("map", *DATA_KEYS, *PLUGIN_KEYS)}
+        named |= {f"map {n}": ("map", m) for n, m in enumerate(values["training.more_maps"])}
+        named |= {key: (key, str(path)) for key, path in argument_files(values).items()}
+        for role in LEARNERS:
+            named[source_key(values, role)] = role, source_in(values, role)
+            if (key := weights_key(values, role)) in values.keys() - named.keys():
+                named[key] = "checkpoint", values[key]
+        return {key: found for key, it in named.items() if (found := self._source(*it, peers))}
 
     def _city(self, choices: Choices) -> Map:
         name = choices.get("map", "helsinki")

@@ -11,28 +11,39 @@ from vectwin.controllers.catalog import (
     UserPolicy,
     checkpoint_file,
     is_address,
-    user_policy,
+    is_user_class,
+    user_checkpoint,
 )
 from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.sumo_scenarios.maps.map import INFO
-from vectwin.tools.runs.inputs import files_at
+from vectwin.tools.runs.inputs import files_at, locate
 from vectwin.tools.sweep.spec import Spec
 from vectwin.tools.sweep.workers.bundles import Source
 from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.open_keys import PLUGIN_KEYS
+from vectwin.twin.settings.schema import NamedPolicy
+
+type Peers = tuple[tuple[str, str], ...]
+"""The items of a run's `user_code`."""
 
 
-def find_source(spec: Spec, key: str, value: str, peers: tuple[str, ...]) -> Source | None:
-    """Further maps have the keys "map 0" and on. `peers` are the run's policies of the user's."""
+def find_source(spec: Spec, key: str, value: str, peers: Peers) -> Source | None:
+    """`key` is a setting, a role for a policy's source, or "checkpoint" for a user's learner."""
+    if is_user_class(value) and key in (*LEARNERS, *PLUGIN_KEYS):
+        return _user_code(spec, locate(key, value), peers)
     for role in LEARNERS:
         if key == role:
             if is_address(value):
                 raise InputError(
                     f"a controller at {value} serves one run at a time, and so no sweep"
                 )
-            path = checkpoint_file(role, value)
-            return Source.at(path) if path else _user_class(spec, value, peers)
+            return Source.at(path) if (path := checkpoint_file(role, value)) else None
+    if key == "checkpoint" and (path := user_checkpoint(NamedPolicy("", checkpoint=value))):
+        return Source.at(path)
+    if value and key in PLUGIN_KEYS:
+        raise InputError(f"{key} must be file.py:name or module:name, not '{value}'")
     path = Path(value)
-    if key.startswith("map"):
+    if key == "map":
         if not path.is_absolute():
             return None
         city = open_map(value)
@@ -44,13 +55,11 @@ def find_source(spec: Spec, key: str, value: str, peers: tuple[str, ...]) -> Sou
     return Source.at(path) if value else None
 
 
-def _user_class(spec: Spec, name: str, peers: tuple[str, ...]) -> Source | None:
+def _user_code(spec: Spec, policy: UserPolicy, peers: Peers) -> Source:
     """Its source and the sweep's `files`, laid out as they are here. Those far away only count."""
-    if not (policy := user_policy(name)):
-        return None
     home = spec.folder if policy.installed else policy.root
-    # A run's two policies share one working folder, so each comes with the other's files.
-    files = [file for peer in filter(None, map(user_policy, peers)) for file in _source_files(peer)]
+    # A run's policies and plug-ins share one working folder, so each comes with the others' files.
+    files = [file for peer in peers for file in _source_files(locate(*peer))]
     near = spec.folder if home.is_relative_to(spec.folder) else home
     sent = [f for f in files if f.is_relative_to(home) and not policy.installed]
     sent += [f for f in spec.files if f.is_relative_to(near)]

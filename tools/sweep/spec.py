@@ -11,9 +11,10 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 
 from vectwin.bridge.protocol import Role
-from vectwin.controllers.catalog import LEARNERS
+from vectwin.controllers.catalog import LEARNERS, is_user_class
 from vectwin.tools.sweep.store import Label, flattened
 from vectwin.twin.runtime.errors import InputError, unknown
+from vectwin.twin.settings.open_keys import is_open, spelt_open
 from vectwin.twin.settings.parsing import FIELDS, Choices, anchored, checked, read_toml, written
 
 MAX_RUNS = 100_000
@@ -29,7 +30,7 @@ class TrainingSpec(NamedTuple):
     """A `[train.NAME]` table."""
 
     role: Role
-    algorithm: str
+    algorithm: str  # one of our learners, or a named policy
     episodes: int | None
     each: list[str]  # the axes whose every value gets a training of its own
     choices: Choices
@@ -57,6 +58,7 @@ class _File(msgspec.Struct):
     base: dict[str, Any] = {}
     grid: dict[str, Any] | Annotated[list[dict[str, Any]], msgspec.Meta(min_length=1)] = {}
     train: dict[str, dict[str, Any]] = {}
+    policy: dict[str, Any] = {}
     tables: bool = False
     files: list[str] = []
 
@@ -85,17 +87,19 @@ def _spec(table: dict[str, Any], folder: Path) -> Spec:
             raise InputError(f"{key} is a setting, so it belongs under [base] or [grid]")
         raise unknown("key", key, _File.__struct_fields__)
     file = msgspec.convert(table, _File)
+    chosen = checked({"policy": file.policy}) | checked(file.base)
     trainings = {
-        name.lower(): _training_spec(name, given, folder) for name, given in file.train.items()
+        name.lower(): _training_spec(name, given, chosen, folder)
+        for name, given in file.train.items()
     }
 
     def value(key: str, given: Any) -> Value:
         setting = checked({key: given})[key]
-        if key in LEARNERS and setting.lower() in trainings:
+        if key in LEARNERS and (setting.lower() in trainings or _source(setting) in chosen):
             return Value(setting.lower(), setting.lower())
         return Value(_anchored({key: setting}, folder)[key], label_of(setting))
 
-    base = {key: value(key, given) for key, given in checked(file.base).items()}
+    base = {key: value(key, given) for key, given in chosen.items()}
     lists = [dict(_lists(g)) for g in (file.grid if isinstance(file.grid, list) else [file.grid])]
     if (runs := sum(math.prod(map(len, grid.values())) for grid in lists)) > MAX_RUNS:
         raise InputError(f"the grid has {runs:,} runs, and a sweep at most {MAX_RUNS:,}")
@@ -125,23 +129,33 @@ def _lists(grid: dict[str, Any]) -> Iterator[tuple[str, list[Any] | range]]:
         yield _setting(key), values
 
 
-def _training_spec(name: str, table: dict[str, Any], folder: Path) -> TrainingSpec:
+def _source(policy: str) -> str:
+    return f"policy.{policy.lower()}.source"
+
+
+def _training_spec(name: str, table: dict[str, Any], base: Choices, folder: Path) -> TrainingSpec:
+    """A user's class becomes the policy NAME in `base`, as only a named one takes a checkpoint."""
     table = {"algo": name} | _lowered(table)
     given = {key: table.pop(key) for key in _Training.__struct_fields__ if key in table}
     try:
         training = msgspec.convert(given, _Training)
         for key in table:
-            if not any(key in (known, known.partition(".")[0]) for known in FIELDS):
+            if not (is_open(key) or any(key in (k, k.partition(".")[0]) for k in FIELDS)):
                 _setting(key, *_Training.__struct_fields__)
         algorithm = training.algo.lower()
+        if is_user_class(training.algo):
+            if base.setdefault(_source(name), training.algo) != training.algo:
+                raise InputError(f"[policy.{name}] has another source; leave algo out")
+            algorithm = name.lower()
+        source = base.get(_source(algorithm), algorithm)
         for role, learners in LEARNERS.items():
-            if algorithm in learners:
+            if source.lower() in learners or is_user_class(source):
                 each, choices = (
                     list(map(_setting, training.each)),
                     _anchored(checked(table), folder),
                 )
                 return TrainingSpec(role, algorithm, training.episodes, each, choices)
-        raise unknown("algo", training.algo, sum(LEARNERS.values(), ()))
+        raise unknown("algo", source, sum(LEARNERS.values(), ()))
     except (InputError, msgspec.ValidationError) as error:
         raise InputError(f"[train.{name}]: {error}") from None
 
@@ -155,6 +169,8 @@ def _anchored(choices: Choices, folder: Path) -> Choices:
 
 
 def _setting(given: str, *others: str) -> str:
+    if is_open(given):
+        return spelt_open(given)
     if (key := given.strip().lower().replace("-", "_")) not in FIELDS:
         raise unknown("setting", given, [*others, *FIELDS])
     return key

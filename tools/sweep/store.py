@@ -23,10 +23,11 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     trainings: list[Key] = []  # whose weights it runs
 
 
-class Plan(msgspec.Struct, frozen=True):
+class Plan(msgspec.Struct, frozen=True, omit_defaults=True):
     format: int
     axes: list[str]
     runs: list[Entry]
+    labels: dict[str, str] = {}  # of the named policies that have one
 
 
 def is_sweep(folder: Path) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from vectwin.tools.local_paths import short_name
 from vectwin.tools.training.trainer import Log, Point
 from vectwin.twin.runtime.files import staged
 
@@ -19,7 +20,10 @@ def draw_curve(log: Log, score_name: str, path: Path) -> None:
     )
     exploring = np.array([p.training for p in log.curve], float)
     axes.plot(episodes, exploring, "--", c="#e69f00", label="while training")
-    axes.set(xlabel="episodes", ylabel=score_name, title=log.choices[log.role], xlim=(0, None))
+    policy = log.choices[log.role]
+    label = log.choices.get(f"policy.{policy.lower()}.label") or short_name(policy)
+    axes.set(xlabel="episodes", ylabel=score_name, xlim=(0, None))
+    axes.set_title(label, parse_math=False)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
     with staged(path) as unfinished:

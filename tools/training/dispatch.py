@@ -19,6 +19,7 @@ from vectwin.tools.runs.run import completed, run_scenario
 from vectwin.tools.runs.value_fitting import fit_value_tables
 from vectwin.tools.training.job import HELD_OUT_SEEDS, CityTraining, Iteration, TrainingJob
 from vectwin.twin.paper_grid.world import STEPS
+from vectwin.twin.settings.open_keys import source_in
 from vectwin.twin.settings.parsing import Choices, resolve
 from vectwin.twin.settings.presets import QUICKEST
 
@@ -67,7 +68,7 @@ class GridTraining(TrainingJob):
     def __init__(self, choices: Choices, resources: ExitStack) -> None:
         from vectwin.controllers.dispatch.repositioning import RepositionerTraining  # loads torch
 
-        run = self.settings = resolve(choices)
+        run = self.settings = resolve(choices | {"dispatch": source_in(choices, "dispatch")})
         self._fleets = (run.vehicles,) if "vehicles" in choices else FLEETS
         check(run.dispatch, max(self._fleets))
         self._repositioner = RepositionerTraining(

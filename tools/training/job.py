@@ -9,11 +9,12 @@ from typing import ClassVar, NamedTuple
 
 from vectwin.bridge.children import Children
 from vectwin.bridge.protocol import Checkpoint, Done, Role, Save
+from vectwin.controllers.catalog import with_weights
 from vectwin.sumo_scenarios.scenario import Scenario, build_scenario
 from vectwin.tools.runs.controllers import open_controllers
 from vectwin.twin.runtime.draws import key_of
 from vectwin.twin.runtime.errors import InputError
-from vectwin.twin.settings.parsing import Choices
+from vectwin.twin.settings.parsing import Choices, as_choices
 from vectwin.twin.settings.presets import ALONE
 from vectwin.twin.settings.schema import Settings
 
@@ -79,7 +80,8 @@ class CityTraining(TrainingJob):
         controllers.await_ready()
 
     def evaluate(self, checkpoint: Path) -> float:
-        tested = ALONE | {self.role: str(checkpoint.absolute())}
+        values = as_choices(self.settings)
+        tested = ALONE | with_weights(values, self.role, str(checkpoint.absolute()))
         return fmean(self.score(scenario.changed(tested)) for scenario in self.scenarios)
 
     @abstractmethod

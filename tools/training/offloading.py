@@ -3,12 +3,16 @@
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from pathlib import Path
 from statistics import fmean
 from typing import ClassVar
 
 import numpy as np
 
 from vectwin.bridge import session
+from vectwin.bridge.connections.aggregator import PREFIX
+from vectwin.controllers.catalog import is_user_class
+from vectwin.controllers.checkpoints import Weights, from_bytes
 from vectwin.sumo_scenarios.scenario import Scenario, build_scenario
 from vectwin.tools.runs.run import completed, run_scenario
 from vectwin.tools.runs.traces import cached_trace
@@ -21,6 +25,7 @@ from vectwin.twin.world import Twin
 
 TRAFFIC_SEEDS = range(1_000_100, 1_000_108)
 EVALUATION_S = 60.0
+_STATE = Path("the saved state")
 
 
 class OffloadTraining(CityTraining):
@@ -32,10 +37,11 @@ class OffloadTraining(CityTraining):
     defaults: ClassVar[Choices] = {"sumo": "libsumo", "dispatch": "none"}
 
     def __init__(self, choices: Choices, resources: ExitStack) -> None:
-        check_learning(resolve(choices))
+        check_learning(settings := resolve(choices))
         if choices.keys().isdisjoint(("in_process", "hosts")):
             # This process and one more: on two cores a third would wait its turn in every slot.
-            hosts = 2 if len(build_scenario(choices).sites) > 1 else 1
+            is_ours = not is_user_class(settings.source_of("offload"))  # which may be one agent
+            hosts = 2 if is_ours and len(build_scenario(choices).sites) > 1 else 1
             choices = choices | {"in_process": True, "hosts": hosts}
         super().__init__(choices, resources)
         self._can_replay = not self.settings.traffic.trace and not self.settings.alters_traffic
@@ -69,6 +75,21 @@ class OffloadTraining(CityTraining):
                 reward, loop.twin.slot, time.perf_counter() - started, updates, sent_bytes
             )
 
+    def save(self, resumable: bool) -> bytes:
+        content = super().save(resumable)
+        if not (resumable and (aggregator := self.controllers.aggregator)):
+            return content
+        about, arrays = from_bytes(content, _STATE)
+        return Weights(about, arrays | aggregator.save()).to_bytes()
+
+    def restore(self, state: bytes) -> None:
+        if aggregator := self.controllers.aggregator:
+            about, arrays = from_bytes(state, _STATE)
+            aggregator.restore(arrays)
+            agents = {name: array for name, array in arrays.items() if not name.startswith(PREFIX)}
+            state = Weights(about, agents).to_bytes()
+        super().restore(state)
+
     def score(self, scenario: Scenario) -> float:
         plan, rewards = self.settings.training, []
         # One seed at each quarter point of the range of loads.
@@ -92,6 +113,8 @@ class OffloadTraining(CityTraining):
 
 
 def _task_rate(scenario: Scenario, load: float) -> float:
+    if scenario.settings.plugins.workload:  # which alone decides the load
+        return scenario.settings.tasks.rate_per_s
     most = 1 / scenario.settings.slot_s if scenario.settings.model.whole_slots else np.inf
     return min(load * scenario.settings.tasks.rate_per_s, most)
 

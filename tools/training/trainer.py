@@ -8,11 +8,20 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import tomli_w
 from msgspec.structs import replace
 
 from vectwin.bridge.protocol import Role
 from vectwin.bridge.recording.run_folder import read_settings, write_json, write_settings
-from vectwin.controllers.catalog import BEST, LEARNERS, LEARNING_DEFAULTS
+from vectwin.controllers.catalog import (
+    BEST,
+    LEARNERS,
+    LEARNING_DEFAULTS,
+    POLICY_FILE,
+    check_named_policies,
+    is_user_class,
+    with_weights,
+)
 from vectwin.controllers.checkpoints import from_bytes, read_weights
 from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.tools import paper_grid
@@ -23,6 +32,7 @@ from vectwin.tools.runs.inputs import (
     earlier_reads,
     input_digests,
     read_inputs,
+    user_code,
     watched_inputs,
 )
 from vectwin.tools.training.dispatch import DispatchTraining, GridTraining
@@ -30,7 +40,8 @@ from vectwin.tools.training.job import TrainingJob
 from vectwin.tools.training.offloading import OffloadTraining
 from vectwin.twin.runtime.errors import InputError, unknown
 from vectwin.twin.runtime.files import read_versioned, staged
-from vectwin.twin.settings.parsing import Choices, as_choices, checked
+from vectwin.twin.settings.open_keys import source_in, source_key
+from vectwin.twin.settings.parsing import Choices, as_choices, checked, nested, resolve
 from vectwin.twin.settings.schema import Settings
 
 FORMAT = 1
@@ -69,10 +80,16 @@ def job_for(role: Role, choices: Choices) -> type[TrainingJob]:
 def new_log(role: Role, choices: Choices, episodes: int | None, command: str) -> Log:
     job = job_for(role, choices)
     choices = job.defaults | choices
-    given = choices.get(role, LEARNERS[role][0])
-    algorithm = choices[role] = given.lower()
-    if algorithm not in LEARNERS[role]:
-        raise unknown("--algo", given, LEARNERS[role])
+    choices.setdefault(role, LEARNERS[role][0])
+    algorithm = source_in(choices, role)
+    if is_user_class(algorithm) and role != "offload":
+        raise InputError("a dispatcher of your own is trained in an environment, not by --algo")
+    if not is_user_class(algorithm):
+        if algorithm.endswith(".py"):
+            raise InputError(f"--algo {algorithm} lacks its class; write {algorithm}:Class")
+        if algorithm.lower() not in LEARNERS[role]:
+            raise unknown("--algo", algorithm, LEARNERS[role])
+        algorithm = choices[source_key(choices, role)] = algorithm.lower()
     if role == "offload" and choices["dispatch"] != "none":
         raise InputError("offloading is trained under random leases, with dispatch = 'none'")
     choices = LEARNING_DEFAULTS.get(algorithm, {}) | choices
@@ -93,7 +110,7 @@ def resumed_log(folder: Path, role: Role, choices: Choices, episodes: int | None
     # Files may move, since `train` checks their contents.
     free = {*_PLACES, *read_inputs(folder).digests}
     for key, value in choices.items():
-        if key not in free and value not in (before.get(key), resolved[key]):
+        if key not in free and value not in (before.get(key), resolved.get(key)):
             raise InputError(f"--resume keeps the training's settings, and {key} differs")
     before |= {key: value for key, value in choices.items() if key in free}
     curve = finished_laps(folder)
@@ -119,11 +136,13 @@ def train(
     `check` may refuse the resolved settings, before anything is written.
     """
     with ExitStack() as resources:
-        policies = {role: log.choices.get(role, "") for role in LEARNERS}
-        earlier = earlier_reads(folder, policies) if log.curve else {}
+        check_named_policies(resolve(log.choices))
+        earlier = earlier_reads(folder, user_code(log.choices)) if log.curve else {}
         for cause in changed_reads(earlier):
             raise _changed(cause)
-        write_inputs = resources.enter_context(watched_inputs(policies, earlier))
+        write_inputs = resources.enter_context(
+            watched_inputs(log.choices, tuple(LEARNERS), earlier)
+        )
         job = job_for(log.role, log.choices)(log.choices, resources)
         settings, curve = job.settings, log.curve
         check(settings)
@@ -140,6 +159,7 @@ def train(
         write_settings(folder, settings)
         write_inputs(folder, inputs)
         write_json(folder / LOG, log)
+        runnable = write_policy_file(folder, settings, log.role)
         while (done := curve[-1].episodes if curve else 0) < log.episodes:
             episodes = range(done, min(done + settings.training.lap_episodes, log.episodes))
             lap = job.lap(episodes, len(curve), tick)
@@ -162,7 +182,20 @@ def train(
         "bytes_per_round": sum(point.federated_bytes for point in curve) // curve[-1].episodes,
         "best": {"episodes": best.episodes, "held_out": best_score},
         "checkpoint": str(folder / BEST),
-    }
+    } | ({"config": str(runnable)} if runnable else {})
+
+
+def write_policy_file(folder: Path, settings: Settings, role: Role) -> Path | None:
+    """A config that joins a user's class with its best weights, which themselves load no code."""
+    if not is_user_class(settings.source_of(role)):
+        return None
+    values = as_choices(settings)
+    values |= with_weights(values, role, BEST)
+    table = f"policy.{values[role].lower()}."
+    chosen = {key: value for key, value in values.items() if key == role or key.startswith(table)}
+    with staged(folder / POLICY_FILE) as unfinished:
+        unfinished.write_text(tomli_w.dumps(nested(chosen)), encoding="utf-8")
+    return folder / POLICY_FILE
 
 
 def _inputs_of(settings: Settings) -> dict[str, str]:

@@ -6,6 +6,7 @@ from statistics import NormalDist
 import numpy as np
 from scipy.spatial import cKDTree
 
+from vectwin.twin.radio.gain_map import Gains, added_gain_db, prefer_mapped
 from vectwin.twin.radio.line_of_sight import cast_rays, ray_towards
 from vectwin.twin.radio.links import COVERED_BPS, COVERED_SENDERS, median_gain, rate_bps, wall_depth
 from vectwin.twin.radio.pathloss import CAR_HEIGHT_M, RICIAN_K, SHADOW_SIGMA_DB, los_probability
@@ -29,7 +30,9 @@ _BLOCKAGES = np.array([NormalDist().inv_cdf(share) for share in (0.1, 0.3, 0.5, 
 """Equally likely values of the normal draw behind the loss of a vehicle in the way."""
 
 
-def reception(sites: Rows, points: Floats, walls: Floats, settings: Settings) -> Rows:
+def reception(
+    sites: Rows, points: Floats, walls: Floats, settings: Settings, gains: Gains | None = None
+) -> Rows:
     """A RECEPTION row for each of `points` [P, 2] in the range of each SITE, ordered by site."""
     radio = RadioParams.of(settings, footprints=len(walls) > 0)
     table = efficiency_table(settings.radio, *RICIAN_K[radio.model])
@@ -38,7 +41,12 @@ def reception(sites: Rows, points: Floats, walls: Floats, settings: Settings) ->
         x, y, radius_m = site["x"], site["y"], site["radius_m"]
         near = np.array(tree.query_ball_point((x, y), radius_m, return_sorted=True), np.int32)
         hits = cast_rays(x, y, walls, radius_m, wall_depth(radio))
-        rows += _receive(number, site, near, points, hits, radio, table).tobytes()
+        mapped_db, states = np.full(len(near), np.nan), np.zeros(len(near), np.uint8)
+        if gains:
+            mapped_db[:], states[:] = gains.at(site, points[near])
+            mapped_db += added_gain_db(gains, settings.radio)
+        mapped = mapped_db, states, bool(gains and gains.includes_shadowing)
+        rows += _receive(number, site, near, points, hits, mapped, radio, table).tobytes()
     return np.frombuffer(rows, RECEPTION)
 
 
@@ -49,12 +57,14 @@ def _receive(
     near: Ints,
     points: Floats,
     hits: Floats,
+    mapped: tuple[Floats, Ints, bool],
     radio: RadioParams,
     table: Floats,
 ) -> Rows:
     rows, needed_db = np.zeros(len(near), RECEPTION), _needed_gains_db(radio, table)
     for i, point in enumerate(near):
-        row = rows[i]
+        row, mapped_db, mapped_state = rows[i], mapped[0][i], int(mapped[1][i])
+        shadowing = radio.shadowing and (math.isnan(mapped_db) or not mapped[2])
         row.site, row.point = number, point
         dx, dy = points[point, 0] - site.x, points[point, 1] - site.y
         ground_m, ray = math.hypot(dx, dy), hits[ray_towards(dx, dy)]
@@ -63,10 +73,11 @@ def _receive(
             state, gain_db = median_gain(
                 radio, ray, ground_m, site.height_m, CAR_HEIGHT_M, los_draw, CAR_HEIGHT_M, 0.0
             )
+            state, gain_db = prefer_mapped(state, gain_db, mapped_db, mapped_state)
             gain = 10 ** (gain_db / 10)
             row.gain_db += share * gain_db
             row.rate_bps += share * rate_bps(radio, table, state, gain, COVERED_SENDERS, 0.0)
-            sigma_db = SHADOW_SIGMA_DB[radio.model, state] if radio.shadowing else 1e-9
+            sigma_db = SHADOW_SIGMA_DB[radio.model, state] if shadowing else 1e-9
             for blockage in _BLOCKAGES:
                 _, gain_db = median_gain(
                     radio,
@@ -78,6 +89,7 @@ def _receive(
                     CAR_HEIGHT_M,
                     blockage,
                 )
+                _, gain_db = prefer_mapped(state, gain_db, mapped_db, mapped_state)
                 enough = math.erfc((needed_db[state] - gain_db) / sigma_db / math.sqrt(2)) / 2
                 row.odds = min(row.odds + share * enough / len(_BLOCKAGES), 1.0)
         row.efficiency = (

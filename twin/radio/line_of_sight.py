@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from vectwin.twin.runtime.arrays import Floats
+from vectwin.twin.runtime.arrays import Floats, Ints
 from vectwin.twin.runtime.jit import kernel, lean_kernel
 
 RAYS = 4096
@@ -68,6 +68,17 @@ def cast_rays(x: float, y: float, walls: Floats, reach_m: float, depth: int) -> 
                 if distance_m < hits[ray, place]:
                     distance_m, hits[ray, place] = hits[ray, place], distance_m
     return hits[:, skipped:].copy()
+
+
+@kernel
+def walls_between(hits: Floats, dx: Floats, dy: Floats) -> Ints:
+    """How many of an RSU's `hits` lie before each point, which is `dx` and `dy` from it."""
+    counts = np.zeros(len(dx), np.int64)
+    for i in range(len(dx)):
+        ground_m = math.hypot(dx[i], dy[i])
+        for hit_m in hits[ray_towards(dx[i], dy[i])]:
+            counts[i] += hit_m < ground_m
+    return counts
 
 
 @lean_kernel

@@ -7,6 +7,7 @@ import numpy as np
 
 from vectwin.twin.formats import NOBODY
 from vectwin.twin.radio import pathloss
+from vectwin.twin.radio.gain_map import UNMAPPED, mapped_value, prefer_mapped
 from vectwin.twin.radio.line_of_sight import RAYS, cast_rays, ray_towards, through_walls_db
 from vectwin.twin.radio.rates import efficiency, fading_gain
 from vectwin.twin.runtime.arrays import Floats, Ints, Row, Rows
@@ -29,6 +30,10 @@ class RsuIndex(NamedTuple):
     south: float
     columns: int
     rows: int
+    # From `GainMap.for_kernels`.
+    windows: Rows
+    mapped_db: Floats
+    mapped_state: Ints
 
 
 def wall_depth(radio: RadioParams) -> int:
@@ -36,8 +41,15 @@ def wall_depth(radio: RadioParams) -> int:
     return 16 if radio.model == pathloss.WALLS else 1
 
 
-def build_rsu_index(sites: Rows, walls: Floats, radio: RadioParams) -> RsuIndex:
-    reach_m = np.maximum(sites["radius_m"], INTERFERENCE_M * radio.interference)
+def heard_within_m(sites: Rows, interference: bool) -> Floats:
+    """How far from each SITE a sender matters to it."""
+    return np.asarray(np.maximum(sites["radius_m"], INTERFERENCE_M * interference))
+
+
+def build_rsu_index(
+    sites: Rows, walls: Floats, radio: RadioParams, mapped: tuple[Rows, Floats, Ints] | None
+) -> RsuIndex:
+    reach_m = heard_within_m(sites, radio.interference)
     hits = np.empty((len(sites), RAYS, wall_depth(radio)), np.float32)
     x, y = (sites["x"], sites["y"]) if len(sites) else (np.zeros(1), np.zeros(1))
     margin_m = reach_m.max(initial=0)
@@ -53,7 +65,7 @@ def build_rsu_index(sites: Rows, walls: Floats, radio: RadioParams) -> RsuIndex:
     near = np.full((len(lists), max(map(len, lists))), NOBODY, np.int32)
     for number, rsus in enumerate(lists):
         near[number, : len(rsus)] = rsus
-    return RsuIndex(hits, near, west, south, len(tile_x), len(tile_y))
+    return RsuIndex(hits, near, west, south, len(tile_x), len(tile_y), *(mapped or UNMAPPED))
 
 
 def assign_channels(sites: Rows, reuse: int) -> Ints:
@@ -153,7 +165,7 @@ def update_gains(
     vehicle: Row,
     links: Rows,
     rsus: Rows,
-    hits: Floats,
+    rsu_index: RsuIndex,
     radio: RadioParams,
     moved_m: float,
     tall_share: float,
@@ -171,7 +183,7 @@ def update_gains(
         rsu = rsus[link.rsu]
         dx, dy = vehicle.x - rsu.x, vehicle.y - rsu.y
         ground_m = math.sqrt(dx**2 + dy**2)
-        ray = hits[link.rsu, ray_towards(dx, dy)]
+        ray = rsu_index.hits[link.rsu, ray_towards(dx, dy)]
         is_tall = link.blocker_draw < tall_share
         blocker_m = pathloss.TALL_HEIGHT_M if is_tall else pathloss.CAR_HEIGHT_M
         link.state, gain_db = median_gain(
@@ -184,11 +196,20 @@ def update_gains(
             blocker_m,
             link.blockage,
         )
+        shadowed = False
+        if len(rsu_index.windows):
+            window = rsu_index.windows[link.rsu]
+            mapped_db, state = mapped_value(
+                window, rsu_index.mapped_db, rsu_index.mapped_state, vehicle.x, vehicle.y
+            )
+            link.state, gain_db = prefer_mapped(int(link.state), gain_db, mapped_db, state)
+            shadowed = window.shadowed and not math.isnan(mapped_db)
         if radio.shadowing:
             r, renewal = clear if link.state == pathloss.LOS else other
             fresh = coarse_normal(vehicle.key, Purpose.SHADOWING, slot, link.rsu)
             link.shadow = r * link.shadow + renewal * fresh
-            gain_db += pathloss.SHADOW_SIGMA_DB[radio.model, link.state] * link.shadow
+            if not shadowed:
+                gain_db += pathloss.SHADOW_SIGMA_DB[radio.model, link.state] * link.shadow
         link.in_range = ground_m <= rsu.radius_m and not rsu.down
         heard = link.in_range or ground_m <= INTERFERENCE_M
         link.gain = link.mean_gain = math.exp(gain_db * math.log(10) / 10) if heard else 0.0

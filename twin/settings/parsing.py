@@ -19,14 +19,30 @@ import tomli_w
 
 from vectwin.twin.runtime.errors import InputError, unknown
 from vectwin.twin.settings.limits import MAX_CONFIG_BYTES, MAX_EVENTS, MAX_KEY_PARTS, check_size
+from vectwin.twin.settings.open_keys import (
+    OPEN_TABLES,
+    PLUGIN_KEYS,
+    ROLE_KEYS,
+    check_named,
+    is_argument,
+    is_open,
+    is_policy_path,
+    open_choices,
+    open_value,
+    source_key,
+    spelt_open,
+)
 from vectwin.twin.settings.presets import MAST_HEIGHT_M, PRESETS, RADIO_PROFILES
 from vectwin.twin.settings.schema import Closure, Event, Outage, Section, Settings, Surge
 
 type Choices = dict[str, Any]
 
-PATH_KEYS = ("map", "offload", "dispatch", "rsu.sites", "traffic.trace", "federation.key")
-"""Settings that may name a file."""
-_MARKERS = {"map": "map.json", "offload": "best.safetensors", "dispatch": "best.safetensors"}
+PATH_KEYS = (
+    *("map", "offload", "dispatch", "rsu.sites", "radio.gain_map", "traffic.trace"),
+    *("federation.key", *PLUGIN_KEYS),
+)
+"""Settings that may name a file, as may a named policy's source and checkpoint."""
+_MARKERS = {"map": "map.json"} | dict.fromkeys((*ROLE_KEYS, "source"), "best.safetensors")
 _SIZE_STEPS = 90  # as in the default range of task sizes
 # tomllib takes quadratic time and memory over the parts of one dotted key.
 _PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
@@ -37,11 +53,15 @@ def _fields(section: type[Section], prefix: str) -> Iterator[tuple[str, msgspec.
     for field in msgspec.structs.fields(section):
         if isinstance(field.default, Section):
             yield from _fields(type(field.default), f"{prefix}{field.name}.")
-        else:
+        elif prefix + field.name not in OPEN_TABLES:
             yield prefix + field.name, field
 
 
 FIELDS = dict(_fields(Settings, ""))
+
+
+def is_path_key(key: str) -> bool:
+    return key in PATH_KEYS or is_policy_path(key)
 
 
 def meaning(key: str) -> str:
@@ -74,10 +94,15 @@ def checked(chosen: Mapping[str, Any]) -> Choices:
     """Nested or dotted keys as `Choices`, each a known setting with a value in its range."""
     choices: Choices = {}
     for written, value in _flattened(chosen, ""):
-        if (key := _spelt(written)) not in FIELDS:
+        if is_open(written):
+            key = spelt_open(written)
+        elif (key := _spelt(written)) not in FIELDS:
             raise _unknown_setting(written)
         if key in choices:
             raise InputError(f"{key} is set twice")
+        if is_open(key):
+            choices[key] = open_value(key, value)
+            continue
         if isinstance(value, str) and key not in PATH_KEYS:
             value = value.strip().lower()
         choices[key] = _converted(key, value, FIELDS[key].type)
@@ -148,11 +173,14 @@ def read_assignment(text: str) -> Choices:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not equals:
         raise InputError(f"--set takes KEY=VALUE, not '{text}'")
+    if is_argument(key) and not value.startswith(("[", "{", '"')):
+        with suppress(ValueError, InputError):  # what is no number and no boolean is text
+            return checked({key: tomllib.loads(f"value = {value}")["value"]})
     if value.startswith(("[", "{", '"')):
         try:
             return checked({key: tomllib.loads(f"value = {value}")["value"]})
         except ValueError, RecursionError:
-            if _spelt(key) not in PATH_KEYS:
+            if not is_path_key(_spelt(key)):
                 raise InputError(
                     f"--set {key}: {reprlib.repr(value)} is not a list such as [1, 2] "
                     'or a table such as {start_s = 60, edges = ["a"]}'
@@ -192,16 +220,24 @@ def checked_in(path: Path, table: Mapping[str, Any]) -> Choices:
 def anchored(choices: Choices, folder: Path) -> Choices:
     """Make absolute those of `choices` that are paths from `folder`, and not just names."""
     paths = {}
-    for key in PATH_KEYS:
-        if value := choices.get(key):
+    for key, value in choices.items():
+        if is_argument(key) and isinstance(value, str) and set(value) & set("./"):
+            with suppress(OSError, RuntimeError, ValueError):
+                if (path := (folder / Path(value).expanduser()).resolve()).is_file():
+                    paths[key] = str(path)
+        elif is_path_key(key) and value and not _names_a_table(key, choices):
             file, colon, policy = value.partition(".py:")
             # A bare word is a name, unless it is a folder of the right kind.
-            marker = "" if set(value) & set("./") else _MARKERS.get(key, "")
+            marker = "" if set(value) & set("./") else _MARKERS.get(key.split(".")[-1], "")
             with suppress(OSError, RuntimeError, ValueError):  # it cannot be a path
                 path = (folder / Path(file + colon[:-1]).expanduser()).resolve()
                 if (path / marker).exists():
                     paths[key] = f"{path}:{policy}" if colon else str(path)
     return choices | paths
+
+
+def _names_a_table(key: str, choices: Choices) -> bool:
+    return key in ROLE_KEYS and source_key(choices, key) != key
 
 
 def resolve(choices: Choices, map_defaults: Choices | None = None) -> Settings:
@@ -215,6 +251,7 @@ def resolve(choices: Choices, map_defaults: Choices | None = None) -> Settings:
         merged["tasks.min_mbit"], merged["tasks.max_mbit"], merged["tasks.step_mbit"]
     )
     _check_together(merged)
+    check_named(merged)
     settings = msgspec.convert(nested(merged), Settings)
     _check_slots(settings)
     check_size(settings)
@@ -225,8 +262,11 @@ def nested(choices: Choices) -> dict[str, Any]:
     """With a dictionary for each table, in place of the dotted keys."""
     tables: dict[str, Any] = {}
     for key, value in choices.items():
-        section, _, name = key.rpartition(".")
-        (tables.setdefault(section, {}) if section else tables)[name] = value
+        *sections, name = key.split(".")
+        table = tables
+        for section in sections:
+            table = table.setdefault(section, {})
+        table[name] = value
     return tables
 
 
@@ -289,7 +329,7 @@ def _check_slots(settings: Settings) -> None:
 
 
 def as_choices(settings: Settings) -> Choices:
-    return {key: attrgetter(key)(settings) for key in FIELDS}
+    return {key: attrgetter(key)(settings) for key in FIELDS} | open_choices(settings)
 
 
 def to_toml(settings: Settings) -> str:

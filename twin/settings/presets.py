@@ -10,8 +10,16 @@ UNDISTURBED: dict[str, Any] = {
     **{f"events.{name}": () for name in Events.__struct_fields__},
 }
 """For the runs that only prepare another, such as the one that value tables are fitted to."""
-ALONE: dict[str, Any] = {"in_process": True, "learn": False, "hosts": 1, "federation.addresses": ()}
+ALONE: dict[str, Any] = {
+    "in_process": True,
+    "learn": False,
+    "hosts": 1,
+    "federation.addresses": (),
+    "plugins.metrics": "",
+}
 """For the runs that a training makes on the side, without its hosts."""
+STANDARD_TASKS: dict[str, Any] = {"plugins.workload": "", "plugins.reward": ""}
+"""For the runs whose results are cached by their settings, which tell nothing of a user's code."""
 QUICKEST: dict[str, Any] = {"sumo": "libsumo", "in_process": True}
 
 

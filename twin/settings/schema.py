@@ -1,6 +1,6 @@
 """Every setting, with its default, range and meaning."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -88,6 +88,12 @@ class Radio(Section, frozen=True):
         0.4
     )
     max_sinr_db: Annotated[float, _in(0, 100, "SINR at which the rate stops rising, in dB")] = 22.0
+    gain_map: Annotated[str, _is("file of measured or ray-traced gains, in place of the model")] = (
+        ""
+    )
+    gain_cell_m: Annotated[
+        float, _in(0.5, 100, "side of the cells that a path-loss plug-in fills, in m")
+    ] = 5.0
 
 
 class Simplifications(Section, frozen=True):
@@ -233,6 +239,26 @@ class Training(Section, frozen=True):
     leased_episodes: Annotated[float, _in(0, 1, "share of episodes with random leases")] = 0.3
 
 
+class Plugins(Section, frozen=True):
+    """Users' functions, each as file.py:name or module:name."""
+
+    workload: Annotated[str, _is("function that gives each slot's new tasks")] = ""
+    pathloss: Annotated[str, _is("function that gives the gains from a site to points")] = ""
+    reward: Annotated[str, _is("function that gives the reward of each task that ends")] = ""
+    aggregate: Annotated[str, _is("function that merges the agents' weights in a round")] = ""
+    metrics: Annotated[str, _is("function of a run's result that gives further figures")] = ""
+    args: dict[str, dict[str, Any]] = {}  # keyword arguments, by kind
+
+
+class NamedPolicy(Struct, frozen=True, omit_defaults=True):
+    """A [policy.NAME] table."""
+
+    source: str  # anything that --offload or --dispatch takes
+    label: str = ""
+    checkpoint: str = ""  # that a user's learner starts from
+    args: dict[str, Any] = {}  # of a user's class
+
+
 class Settings(Section, frozen=True):
     """All that decides a run. Most keys outside the tables are flags of `vectwin run`."""
 
@@ -268,6 +294,19 @@ class Settings(Section, frozen=True):
     learner: Learner = Learner()
     federation: Federation = Federation()
     training: Training = Training()
+    plugins: Plugins = Plugins()
+    policy: dict[str, NamedPolicy] = {}
+
+    def policy_of(self, role: str) -> NamedPolicy:
+        """The table that `offload` or `dispatch` names, or else one with that value as source."""
+        chosen: str = getattr(self, role)
+        return self.policy.get(chosen.lower()) or NamedPolicy(chosen)
+
+    def source_of(self, role: str) -> str:
+        return self.policy_of(role).source
+
+    def label_of(self, role: str) -> str:
+        return self.policy_of(role).label or str(getattr(self, role))
 
     def slots_in(self, seconds: float) -> int:
         """The nearest whole number of them."""

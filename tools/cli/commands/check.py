@@ -6,6 +6,7 @@ import typer
 
 from vectwin.tools.cli import flags
 from vectwin.twin.runtime.errors import InputError, RunError
+from vectwin.twin.settings.open_keys import without_unused
 
 
 def check(
@@ -14,6 +15,7 @@ def check(
     ] = None,
     offload: flags.Offload = None,
     dispatch: flags.Dispatch = None,
+    config: flags.PolicyConfig = None,
     map: flags.Map = None,
     assignments: flags.Set = None,
     as_json: flags.Json = False,
@@ -21,7 +23,10 @@ def check(
     """Try an offloading or a dispatch policy against the contract."""
     if sum(name is not None for name in (policy, offload, dispatch)) != 1:
         raise InputError("name one policy: POLICY, --offload POLICY or --dispatch POLICY")
-    base = flags.gather(None, assignments, map=map)
+    base = flags.named_policies(config) | flags.gather(None, assignments, map=map)
+    base = without_unused(
+        base | {"dispatch" if dispatch else "offload": policy or offload or dispatch}
+    )
     from vectwin.tools import display
     from vectwin.tools.api.checker import trials
 

@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
+from vectwin.tools.cli import flags
 from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.settings.parsing import resolve
 
 
 def host(
@@ -22,10 +24,12 @@ def host(
     dispatch: Annotated[
         str, typer.Option(metavar="CLASS", help="Be the base station, with file.py:Class.")
     ] = "",
+    config: flags.PolicyConfig = None,
     key: Annotated[str, typer.Option(metavar="FILE", help="Needed off loopback.")] = "",
 ) -> None:
     """Serve a controller to runs and trainings elsewhere, one after another, until stopped."""
     from vectwin.bridge.connections.sockets import WRONG_KEY, Watch, open_socket
+    from vectwin.controllers.catalog import check_named_policies
     from vectwin.controllers.serving.server import answer_all
     from vectwin.controllers.serving.validation import validating_controller
     from vectwin.tools.display import log
@@ -33,7 +37,10 @@ def host(
     if offload and dispatch:
         raise InputError("a host has one role: give --offload or --dispatch, and start another")
     policy, watch = offload or dispatch, Watch()
-    controller = validating_controller("dispatch" if dispatch else "offload", policy)
+    settings = resolve(flags.named_policies(config) | {"offload": policy})
+    check_named_policies(settings)
+    named = settings.policy_of("offload")
+    controller = validating_controller("dispatch" if dispatch else "offload", named)
     socket = open_socket(address, key, listen=True, watch=watch)
 
     def report_refusals() -> None:

@@ -73,7 +73,7 @@ def show(
             unfinished.write_bytes(to_geojson(scenario))
 
     sites = _site_rows(scenario)
-    covered = covered_share(scenario.sites, scenario.map, scenario.settings)
+    covered = covered_share(scenario.sites, scenario.map, scenario.settings, scenario.gain_map)
     if as_json:
         files = {"picture": str(out), "geojson": str(geojson) if geojson else None}
         display.print_json(

@@ -63,7 +63,8 @@ def run(
         if as_json:
             display.print_json(summary | {"out": str(folder)})
         elif summary["slots"]:
-            display.out.print(f"{title}: {settings.offload} and {settings.dispatch}\n")
+            policies = f"{settings.label_of('offload')} and {settings.label_of('dispatch')}"
+            display.out.print(f"{title}: {policies}\n")
             display.print_summary(summary, settings.slot_s)
             display.out.print(f"\nResults are in {folder}")
             display.out.print(f"Watch it with: vectwin view {shlex.quote(str(folder))}")

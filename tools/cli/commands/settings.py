@@ -13,7 +13,9 @@ Give any of these in a config file, as `--set KEY=VALUE`, as an axis of a [sweep
 [Python](python.md). A map can change a default, then a preset, then you. [Limits](limits.md) has
 the bounds on their combinations. A setting that [has no effect](runs.md#unused-settings) is
 refused. On `paper-grid`, only `vehicles`, `seed`, `dispatch`, `jobs.matcher` and
-`training.lap_episodes` apply. This page is the output of `vectwin settings --markdown`."""
+`training.lap_episodes` apply. The keys of [named policies](policies.md#arguments-and-labels) and of
+[plug-ins' arguments](plugins.md#arguments) are yours to choose.
+This page is the output of `vectwin settings --markdown`."""
 
 
 def settings(

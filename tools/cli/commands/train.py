@@ -20,7 +20,11 @@ def train(
     role: Annotated[Literal["offload", "dispatch"], Argument(help="What to train.")],
     config: flags.Config = None,
     algo: Annotated[
-        str | None, Option(metavar="NAME", help="The learner (fl-mad3qn, or marddpg).")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The learner (fl-mad3qn, or marddpg). For offload, also file.py:Class.",
+        ),
     ] = None,
     episodes: Annotated[
         int | None, Option(metavar="N", min=1, help="Episodes in all (1000, or 150).")
@@ -107,10 +111,11 @@ def train(
         display.print_json(result)
         return
     runner = paper_grid.NAME if log.choices.get("map") == paper_grid.NAME else "run"
+    chosen = f"--{role} {shlex.quote(result['checkpoint'])}"
     display.out.print(
         f"{result['slots']:,} slots in {result['loop_wall_s']:.0f} s. The best weights are those "
         f"of episode {result['best']['episodes']}; run them with\n"
-        f"  vectwin {runner} --{role} {shlex.quote(result['checkpoint'])}"
+        f"  vectwin {runner} {shlex.quote(result['config']) if 'config' in result else chosen}"
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from vectwin.tools.metric_names import METRIC
 from vectwin.tools.report import drawing
 from vectwin.tools.report.document import Document
 from vectwin.tools.report.drawing import MAX_SERIES, add_legend, labels, written
@@ -41,7 +42,9 @@ class SweepFigures:
 
     def measures(self, table: pl.DataFrame, measures: list[Measure], paired: bool) -> None:
         for measure in measures:
-            if measure.key in (_DRAWN_WITH_DIFFERENCES if paired else _DRAWN):
+            if measure.key in (_DRAWN_WITH_DIFFERENCES if paired else _DRAWN) or METRIC.match(
+                measure.key
+            ):
                 scaled = pl.col("mean", "margin") * measure.scale
                 self._measure(
                     table.filter(metric=measure.key).with_columns(scaled), measure, paired

@@ -15,7 +15,7 @@ class WorkRequest(msgspec.Struct, frozen=True):
     product: str  # the digest of its installation
     patience_s: float  # for a run that has stopped making progress
     tables: bool = False
-    role: Role = "offload"
+    role: Role | None = None  # that is trained
     episodes: int | None = None
     inputs: dict[str, str] = {}  # where the worker has put the files of each setting
     out: str = ""  # and the folder that it wants the results in

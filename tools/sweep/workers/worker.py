@@ -85,7 +85,8 @@ class _Runner:
         results = Source.at(out).pack() if report.state == "done" and out.exists() else None
         shutil.rmtree(out, ignore_errors=True)
         policies = [key for key, bundle in bundles.items() if is_external(Path(bundle.entry).name)]
-        written = {n: c for key in policies for n, c in self._take_written(bundles[key]).items()}
+        copies = {bundles[key].digest: bundles[key] for key in policies}.values()
+        written = {n: c for bundle in copies for n, c in self._take_written(bundle).items()}
         while len(self._inputs) > KEPT_INPUTS:
             self._discard(next(iter(self._inputs)))
         if results:

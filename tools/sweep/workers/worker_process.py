@@ -6,7 +6,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from statistics import fmean
 
@@ -19,17 +19,21 @@ from msgspec.structs import replace
 from vectwin.bridge.children import Children
 from vectwin.bridge.recording import run_folder
 from vectwin.bridge.session import open_traffic
-from vectwin.controllers.catalog import LEARNERS, is_external
-from vectwin.controllers.serving.reads import isolated
+from vectwin.controllers.catalog import is_user_class
+from vectwin.controllers.serving.digests import Reads
+from vectwin.controllers.serving.reads import heard_so_far, isolated
 from vectwin.sumo_scenarios.scenario import Scenario, build_scenario
 from vectwin.tools import paper_grid
 from vectwin.tools.runs.controllers import open_controllers
+from vectwin.tools.runs.inputs import INPUTS, changed_reads, user_code
 from vectwin.tools.runs.run import run_scenario, with_policies
 from vectwin.tools.runs.traces import record_trace
 from vectwin.tools.sweep.store import SUMMARY
 from vectwin.tools.sweep.workers.bundles import install_digest
 from vectwin.tools.sweep.workers.messages import WorkReport, WorkRequest
 from vectwin.tools.training import trainer
+from vectwin.tools.training.curves import draw_curve
+from vectwin.twin.plugins.loading import PARAMETERS
 from vectwin.twin.runtime.cache import cache_folder
 from vectwin.twin.runtime.errors import InputError, RunError
 from vectwin.twin.settings.parsing import PATH_KEYS, Choices, as_choices, checked, resolve
@@ -39,7 +43,16 @@ GRID_WORLDS = 100
 TICK_S = 0.2
 _FILE_SETTINGS = (*PATH_KEYS, "training.more_maps")
 
+_LAP = "lap.json"
+
 Tick = Callable[..., None]
+
+
+class _Lap(msgspec.Struct, frozen=True):
+    """What the user's code had read when a training's last lap ended."""
+
+    episodes: int
+    reads: Reads
 
 
 def _choices(request: WorkRequest) -> Choices:
@@ -47,16 +60,13 @@ def _choices(request: WorkRequest) -> Choices:
     choices, inputs = checked(request.choices), dict(request.inputs)
     if more := choices.get("training.more_maps"):
         choices["training.more_maps"] = tuple(inputs.pop(f"map {n}", m) for n, m in enumerate(more))
-    for role in LEARNERS:
-        root, policy = os.path.split(inputs.get(role, ""))
-        if is_external(policy):  # it finds its module and its data from the working folder
-            os.chdir(root)
-            inputs[role] = inputs[role] if ".py:" in policy else policy
+    # Code finds its data from the working folder. A module is itself found there, and so is last.
+    code = {key: name for key, name in user_code(choices).items() if key in inputs}
+    for key in sorted(code, key=lambda key: ".py:" not in code[key]):
+        root, entry = os.path.split(inputs[key])
+        os.chdir(root)
+        inputs[key] = inputs[key] if ".py:" in entry else entry
     return choices | inputs
-
-
-def _user_policies(request: WorkRequest) -> tuple[str, ...]:
-    return tuple(filter(is_external, (request.choices.get(role, "") for role in LEARNERS)))
 
 
 def _scenario(request: WorkRequest) -> Scenario:
@@ -68,8 +78,13 @@ def check(request: WorkRequest, out: Path, tick: Tick) -> None:
     if request.choices.get("map") == paper_grid.NAME:
         return
     scenario = _scenario(request)
+    for kind in PARAMETERS:
+        scenario.plugin(kind)
     with Children() as children, open_controllers(scenario.settings, children) as controllers:
-        controllers.start(scenario)
+        is_trained = request.role == "offload" and is_user_class(
+            scenario.settings.source_of("offload")
+        )
+        controllers.start(scenario, controllers.offloading if is_trained else None)
         with closing(open_traffic(scenario, children)):
             controllers.await_ready()
 
@@ -85,7 +100,7 @@ def run(request: WorkRequest, out: Path, tick: Tick) -> None:
     scenario = _scenario(request)
     run_scenario(scenario, out, tick, tables=request.tables)
     theirs = {key: request.choices.get(key, "") for key in request.inputs}
-    run_folder.write_settings(out, scenario.changed(theirs).settings)
+    run_folder.write_settings(out, resolve(as_choices(scenario.settings) | theirs))
     if request.tables and theirs.get("traffic.trace") == "":  # a replay sees no trips end
         trips = pl.read_parquet(Path(request.inputs["traffic.trace"], "trips"))
         trips = trips.filter(pl.col("arrived_s") <= scenario.settings.duration)
@@ -103,25 +118,55 @@ def _play_grid(request: WorkRequest, out: Path) -> None:
     run_folder.write_json(out / SUMMARY, {"status": "complete", "grid": means})
 
 
-def train(request: WorkRequest, out: Path, tick: Tick) -> None:
+def train(request: WorkRequest, out: Path, tick: Tick) -> Reads:
     """In the worker's cache, where a training that was cut short goes on from its last lap."""
+    assert request.role
     folder = cache_folder("trainings") / request.key
     log = trainer.new_log(request.role, _choices(request), request.episodes, "vectwin sweep")
     with FileLock(folder.with_suffix(".lock")):
         folder.mkdir(exist_ok=True)
-        if not _user_policies(request):  # or what they read for the earlier laps is unknown
-            log.curve.extend(trainer.finished_laps(folder))
-        result = trainer.train(log, folder, tick, tick)
-        shutil.copytree(folder, out, ignore=shutil.ignore_patterns(trainer.STATE, ".partial-*"))
+        earlier = _resume(log, folder)
+
+        def note_reads(point: trainer.Point) -> None:
+            if user_code(log.choices):
+                lap = _Lap(point.episodes, earlier | heard_so_far())
+                run_folder.write_json(folder / _LAP, lap)
+            tick()
+
+        result = trainer.train(log, folder, tick, note_reads)
+        unwanted = shutil.ignore_patterns(trainer.STATE, _LAP, ".partial-*")
+        shutil.copytree(folder, out, ignore=unwanted)
         shutil.rmtree(folder)
-    theirs = {k: v for k, v in checked(request.choices).items() if k in _FILE_SETTINGS}
-    run_folder.write_settings(out, resolve(as_choices(run_folder.read_settings(out)) | theirs))
-    run_folder.write_json(out / trainer.LOG, replace(log, choices=log.choices | theirs))
-    del result["checkpoint"]
+    chosen = checked(request.choices)
+    theirs = {k: v for k, v in chosen.items() if k in request.inputs or k in _FILE_SETTINGS}
+    settings = resolve(as_choices(run_folder.read_settings(out)) | theirs)
+    run_folder.write_settings(out, settings)
+    trainer.write_policy_file(out, settings, log.role)
+    run_folder.write_json(out / trainer.LOG, log := replace(log, choices=log.choices | theirs))
+    draw_curve(log, trainer.job_for(log.role, log.choices).score_name, out / "curve.png")
+    result = {key: value for key, value in result.items() if key not in ("checkpoint", "config")}
     run_folder.write_json(out / SUMMARY, {"status": "complete"} | result)
+    return earlier
+
+
+def _resume(log: trainer.Log, folder: Path) -> Reads:
+    """Take up the laps in `folder`, unless the user's code then read what has changed since.
+
+    Returns what it read. The rest of the inputs are covered by the key, which names the folder.
+    """
+    laps, lap = trainer.finished_laps(folder), _Lap(0, {})
+    if user_code(log.choices):
+        with suppress(FileNotFoundError, msgspec.DecodeError):
+            lap = msgspec.json.decode((folder / _LAP).read_bytes(), type=_Lap)
+        if not laps or lap.episodes != laps[-1].episodes or changed_reads(lap.reads):
+            return {}
+        (folder / INPUTS).unlink(missing_ok=True)  # which names an earlier worker's copies
+    log.curve.extend(laps)
+    return lap.reads
 
 
 def _carry_out(request: WorkRequest, tick: Tick) -> WorkReport:
+    handlers: dict[str, Callable[[WorkRequest, Path, Tick], Reads | None]]
     handlers = {"check": check, "trace": trace, "run": run, "train": train}
     try:
         if request.product != install_digest():
@@ -129,9 +174,9 @@ def _carry_out(request: WorkRequest, tick: Tick) -> WorkReport:
                 "a worker has other versions of vectwin or its libraries; install the same"
             )
         os.chdir(Path(request.out).parent)  # where no file can be found that the key lacks
-        policies, out = _user_policies(request), Path(request.out)
-        with isolated(policies, out.with_name("reads")) as reads:
-            handlers[request.kind](request, out, tick)
+        code, out = tuple(user_code(request.choices).values()), Path(request.out)
+        with isolated(code, out.with_name("reads")) as reads:
+            reads |= handlers[request.kind](request, out, tick) or {}
     except InputError as error:
         return WorkReport("refused", str(error))
     except (RunError, OSError) as error:
