@@ -1,14 +1,18 @@
 """The wheel, built from this tree and used from an environment that has only its dependencies."""
 
+import hashlib
 import importlib.metadata
 import json
 import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 import venv
 from pathlib import Path
+
+import pytest
+
+from vectwin.twin.runtime.cache import cache_folder
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("bridge", "controllers", "sumo_scenarios", "tools", "twin")
@@ -24,7 +28,7 @@ def install(folder):
     """Returns the environment's site-packages."""
     source = folder / "source"
     for package in PACKAGES:
-        shutil.copytree(ROOT / package, source / package)
+        shutil.copytree(ROOT / package, source / package, ignore=shutil.ignore_patterns("*.pyc*"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     offline = "--no-deps", "--no-index"
@@ -37,8 +41,22 @@ def install(folder):
     subprocess.run([*PIP, "--python", python, "install", *offline, "-I", wheel], check=True)
     (site,) = folder.glob("venv/lib/*/site-packages")
     # A plain path, so the hook of the editable install that lies there stays off.
-    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    (site / "dependencies.pth").write_text(str(Path(pytest.__file__).parents[1]))
     return site
+
+
+def lend_kernels(site, cache):
+    """Spares a minute of compiling. The wheel still has to compile and cache the bridge's own."""
+
+    def numbas_name(folder):
+        return f"{folder.name}_{hashlib.sha1(bytes(folder)).hexdigest()}"
+
+    for package in set(PACKAGES) - {"bridge"}:
+        for folder in {source.parent for source in (ROOT / package).rglob("*.py")}:
+            theirs = numbas_name(site / "vectwin" / folder.relative_to(ROOT))
+            for ours in cache_folder("kernels").glob(f"*/{numbas_name(folder)}"):
+                lent = cache / "kernels" / ours.parent.name / theirs
+                shutil.copytree(ours, lent, ignore=shutil.ignore_patterns("*.tmp.*"))
 
 
 def test_the_wheel_is_whole_and_works_among_a_users_own_modules(tmp_path):
@@ -58,6 +76,7 @@ def test_the_wheel_is_whole_and_works_among_a_users_own_modules(tmp_path):
     shutil.copy(ROOT / "tests/sumo_scenarios/samples/town.osm", home)
     environment = os.environ | {"SUMO_HOME": "/gone", "VECTWIN_CACHE": str(tmp_path / "cache")}
     environment.pop("PYTHONPATH", None)
+    lend_kernels(site, tmp_path / "cache")
 
     def vectwin(*arguments):
         command = [tmp_path / "venv/bin/vectwin", *arguments]

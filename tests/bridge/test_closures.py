@@ -84,6 +84,7 @@ def test_a_scenarios_own_vehicles_go_round(tmp_path):
     assert summary["teleports"] == 0
 
 
+@pytest.mark.usefixtures("short_survey")
 def test_every_disturbance_gives_one_result_on_every_source_and_transport(helsinki):
     imperfect = {"observation_age_s": 0.3, "observation_noise": 0.3}
     imperfect |= {"decision_delay_s": 0.1, "decision_loss": 0.1}

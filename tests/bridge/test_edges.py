@@ -9,7 +9,6 @@ import pytest
 from vectwin.bridge.recording.run_folder import claim
 from vectwin.bridge.traffic import sumo
 from vectwin.sumo_scenarios.scenario import build_scenario
-from vectwin.tools.runs import value_fitting
 from vectwin.tools.runs.run import run_scenario
 from vectwin.twin.settings.parsing import checked
 
@@ -24,10 +23,8 @@ def leaves(value):
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
+def run(tmp_path, short_survey):
     """With the default policies, which have the most to divide by, after a short survey."""
-    monkeypatch.setattr(value_fitting, "STRIDES", 1)
-    monkeypatch.setattr("vectwin.twin.runtime.cache.code_cache", lambda *_: tmp_path)
 
     def summary_of(choices):
         summary = run_scenario(

@@ -8,6 +8,7 @@ from vectwin.tools.runs.run import run_scenario
 from vectwin.twin.runtime.errors import InputError
 
 
+@pytest.mark.usefixtures("short_survey")
 @pytest.mark.parametrize("step_s", [0.1, 1.0])
 def test_one_seed_gives_one_fingerprint_on_every_source_and_transport(helsinki, step_s):
     learners = {"offload": "fl-mad3qn", "dispatch": "marddpg", "traffic.step_s": step_s}
@@ -60,10 +61,11 @@ def test_rival_policies_meet_the_same_traffic_and_tasks(helsinki, tmp_path):
 
 def test_a_trace_replays_to_the_live_result(helsinki, tmp_path, monkeypatch):
     monkeypatch.setattr("vectwin.sumo_scenarios.traffic.demand.TOUR_S", 1.0)
-    monkeypatch.setattr("vectwin.bridge.recording.parquet.PART_S", 0.0)
+    monkeypatch.setattr("vectwin.bridge.recording.parquet.PART_BYTES", 100_000)
     scenario = helsinki.changed({"duration": 90.0})
     recording = scenario.changed({"offload": "local", "record.track_every_s": 0.1})
     run_scenario(recording, claim(tmp_path, ""))
+    assert len(list(tmp_path.glob("tracks/*"))) > 20
     live, replayed = (
         run_scenario(scenario),
         run_scenario(scenario.changed({"traffic.trace": str(tmp_path)})),

@@ -63,12 +63,12 @@ def test_the_policies_rank_as_expected_and_stay_under_the_bound():
     assert np.mean([s.overall_profit for s in loser]) == pytest.approx(advantage.mean(), rel=0.01)
 
 
-def test_training_on_the_grid_and_playing_the_result(command):
+def test_training_on_the_grid_and_playing_the_result(call):
     train = ("train", "dispatch", "--map", "paper-grid", "--algo", "marddpg-paper", "--vehicles", 5)
-    trained = json.loads(command(*train, "--episodes", 32, "--out", "t", "--json").stdout)
+    trained = json.loads(call(*train, "--episodes", 32, "--out", "t", "--json").stdout)
     assert (trained["slots"], trained["updates"]) == (32 * STEPS, 12)
-    done = command("paper-grid", "--dispatch", "./t", "--vehicles", 5, "--seeds", 3, "--json")
+    done = call("paper-grid", "--dispatch", "./t", "--vehicles", 5, "--seeds", 3, "--json")
     assert min(json.loads(done.stdout)[0]["overall_profit"]) > 0
-    refused = command("run", "--dispatch", "./t", "--in-process", "--sumo", "libsumo")
+    refused = call("run", "--dispatch", "./t", "--in-process", "--sumo", "libsumo")
     assert refused.returncode == 2
     assert "do not fit" in refused.stderr

@@ -45,8 +45,8 @@ def children():
     return set(psutil.Process().children())
 
 
-def test_the_api_and_the_command_agree(command, tmp_path, full):
-    command("run", *FLAGS, "--offload", "full", "--out", "a")
+def test_the_api_and_the_command_agree(call, tmp_path, full):
+    call("run", *FLAGS, "--offload", "full", "--out", "a")
     stored = api.load_run(tmp_path / "a")
     assert stored.tasks.equals(full.tasks)
     assert len(full.tasks) == full.summary["tasks"]["generated"] > 0

@@ -30,8 +30,8 @@ STORED_TRAINING = Path(__file__).parents[1] / "controllers/stored/training-1-off
         ("train offload --in-process --duration 10", "outside 'vectwin train offload'"),
     ],
 )
-def test_a_command_refuses_with_the_reason_and_leaves_nothing(command, tmp_path, arguments, reason):
-    done = command(*arguments.split(), "--out", "out")
+def test_a_command_refuses_with_the_reason_and_leaves_nothing(call, tmp_path, arguments, reason):
+    done = call(*arguments.split(), "--out", "out")
 
     assert done.returncode == 2
     assert reason in done.stderr
@@ -70,10 +70,10 @@ def test_a_saved_run_is_repeated_under_any_flags(tmp_path):
         api.run(saved, traffic={"trace": first.folder}, vehicles=7)
 
 
-def test_the_first_releases_training_serves_as_the_config_of_a_run(command, tmp_path):
+def test_the_first_releases_training_serves_as_the_config_of_a_run(call, tmp_path):
     config = shutil.copytree(STORED_TRAINING, tmp_path / "training") / "config.toml"
     config.write_text(config.read_text().replace("start_hour = 7.0", "start_hour = 9.0"))
-    done = command("run", config, "--duration", 1, "--hosts", 1, "--json")
+    done = call("run", config, "--duration", 1, "--hosts", 1, "--json")
 
     assert json.loads(done.stdout)["status"] == "complete"
     assert "does not use traffic.start_hour" in done.stderr

@@ -13,7 +13,7 @@ from vectwin.twin.settings.parsing import as_choices, checked, to_toml
 from vectwin.twin.settings.schema import Settings
 
 
-def test_the_default_run_and_its_records(command, tmp_path):
+def test_the_default_run_and_its_records(command, call, tmp_path):
     for shadow in ("tools.py", "zmq.py"):
         (tmp_path / shadow).write_text("raise SystemExit('the user\\'s own module was imported')")
     done = command("run", "--json", "--out", "a", env=os.environ | {"SUMO_HOME": "/stale"})
@@ -36,9 +36,9 @@ def test_the_default_run_and_its_records(command, tmp_path):
     assert len(pl.read_parquet(tmp_path / "a/rsus")) == 3000 * 8
     assert pl.read_parquet(tmp_path / "a/tracks")["slot"].n_unique() == 300
 
-    again = command("run", "a/config.toml", "--sumo", "libsumo", "--out", "b")
+    again = call("run", "a/config.toml", "--sumo", "libsumo", "--out", "b")
     assert summary["fingerprint"] in again.stdout
-    assert command("run", "--out", "a").returncode == 2
+    assert call("run", "--out", "a").returncode == 2
     assert json.loads((tmp_path / "a/summary.json").read_text())["tasks"] == tasks
 
 
@@ -58,17 +58,18 @@ def test_the_default_run_and_its_records(command, tmp_path):
         (["missing.toml"], "missing.toml"),
     ],
 )
-def test_bad_input_is_named_and_leaves_nothing_behind(command, tmp_path, arguments, named):
-    done = command("run", *arguments, "--out", "out", "--json")
+def test_bad_input_is_named_and_leaves_nothing_behind(call, tmp_path, arguments, named):
+    done = call("run", *arguments, "--out", "out", "--json")
     assert (done.returncode, done.stdout) == (2, "")
     assert named in done.stderr
     assert len(done.stderr.splitlines()) <= 4
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.usefixtures("short_survey")
 @pytest.mark.parametrize("empty", ["vehicles", "rsus"])
-def test_an_empty_world_has_a_summary_without_invented_rates(command, empty):
-    done = command("run", f"--{empty}", 0, "--duration", 25, "--in-process", "--json")
+def test_an_empty_world_has_a_summary_without_invented_rates(call, empty):
+    done = call("run", f"--{empty}", 0, "--duration", 25, "--in-process", "--json")
     summary = json.loads(done.stdout)
     assert summary["status"] == "complete"
     assert (summary["tasks"]["completion_rate"] is None) == (empty == "vehicles")
@@ -107,11 +108,11 @@ def test_the_presets_make_the_choice_matter(helsinki):
     assert 0.55 < completion("greedy", 5.0) < 0.8
 
 
-def test_flags_win_over_a_runs_own_config(command, tmp_path):
+def test_flags_win_over_a_runs_own_config(call, tmp_path):
     quick = 'duration = 1\noffload = "local"\ndispatch = "none"\nout = "a"\njson = true\n'
-    (tmp_path / "run.toml").write_text(quick + "[tasks]\nreward = 9\n")
-    assert json.loads(command("run", "run.toml").stdout)["slots"] == 10
-    assert command("run", "a/config.toml", "--preset", "paper", "--out", "b").returncode == 0
+    (tmp_path / "run.toml").write_text(quick + "in_process = true\n[tasks]\nreward = 9\n")
+    assert json.loads(call("run", "run.toml").stdout)["slots"] == 10
+    assert call("run", "a/config.toml", "--preset", "paper", "--out", "b").returncode == 0
     resolved = tomllib.loads((tmp_path / "b/config.toml").read_text())
     assert (resolved["tasks"]["cycles_per_bit"], resolved["tasks"]["reward"]) == (1000, 9)
     assert resolved["rsu"]["height_m"] == 25

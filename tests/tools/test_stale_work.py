@@ -148,7 +148,7 @@ def test_a_training_whose_weights_were_overwritten_counts_no_more(tmp_path):
     assert results.find_valid(folder, str, "best") is None
 
 
-def test_a_rerun_tells_which_inputs_have_changed_and_runs(tmp_path, command):
+def test_a_rerun_tells_which_inputs_have_changed_and_runs(tmp_path, call):
     write(tmp_path, {"sites.csv": "x,y\n50,50\n"})
     shutil.copy(SHIPPED / "fl-dqn.safetensors", tmp_path / "w.safetensors")
     files = {"offload": tmp_path / "w.safetensors", "rsu.sites": tmp_path / "sites.csv"}
@@ -159,7 +159,7 @@ def test_a_rerun_tells_which_inputs_have_changed_and_runs(tmp_path, command):
         api.run(tmp_path / "a/config.toml", offload="greedy")
     assert [str(w.message).split()[0] for w in told if "changed" in str(w.message)] == ["rsu.sites"]
     shutil.copy(SHIPPED / "fl-mad3qn.safetensors", tmp_path / "w.safetensors")
-    done = command("run", "a/config.toml")
+    done = call("run", "a/config.toml")
     assert done.returncode == 0
     assert f"offload ({files['offload']}) has changed" in " ".join(done.stderr.split())
 

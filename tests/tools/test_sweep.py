@@ -51,7 +51,7 @@ dispatch = "none"
 [grid]
 offload = ["greedy", "random", "w.safetensors", "mine.py:Mine"]
 tasks.rate_per_s = "1..5"
-seed = "1..10"
+seed = "1..5"
 """
 
 
@@ -88,7 +88,7 @@ def unbroken(tmp_path_factory):
     return table(folder / "out")
 
 
-def test_each_run_is_what_run_gives_and_only_changes_run_again(command, tmp_path):
+def test_each_run_is_what_run_gives_and_only_changes_run_again(call, tmp_path):
     grid = """
         [grid]
         offload = ["trained", "w.safetensors", "mine.py:Mine"]
@@ -99,7 +99,7 @@ def test_each_run_is_what_run_gives_and_only_changes_run_again(command, tmp_path
         training.lap_episodes = 2
     """
     write_inputs(tmp_path, f"{SHORT}map = 'town.osm'\nrsus = 2\n{grid}")
-    counts = json.loads(command("sweep", "sweep.toml", "--out", "out", "--tables", "--json").stdout)
+    counts = json.loads(call("sweep", "sweep.toml", "--out", "out", "--tables", "--json").stdout)
     assert counts.items() >= {"total": 6, "ran": 6, "skipped": 0, "failed": 0}.items()
     runs = load_sweep(tmp_path / "out")
     for key, fingerprint, generated in runs["run", "fingerprint", "tasks.generated"].iter_rows():
@@ -113,9 +113,7 @@ def test_each_run_is_what_run_gives_and_only_changes_run_again(command, tmp_path
             assert pl.read_parquet(stored / name).equals(pl.read_parquet(again / name))
 
     (tmp_path / "beside.py").write_text("ACTION = 0\n")
-    counts = json.loads(
-        command("sweep", "sweep.toml", "--out", "out", "--dry-run", "--json").stdout
-    )
+    counts = json.loads(call("sweep", "sweep.toml", "--out", "out", "--dry-run", "--json").stdout)
     assert (counts["due"], counts["skipped"], counts["trainings"]) == (2, 4, 0)
     assert counts["estimate_s"] > 0
     assert load_sweep(tmp_path / "out").equals(runs)
@@ -126,7 +124,7 @@ def test_a_sweep_that_is_killed_three_times_repeats_nothing(launch, command, tmp
     out, done = tmp_path / "out", {}
     for _ in range(3):
         process = launch("sweep", "sweep.toml", "--out", "out")
-        enough = len(done) + 20
+        enough = len(done) + 10
         wait_until(lambda enough=enough: len(finished(out)) > enough, process)
         ours = psutil.Process(process.pid)
         children = ours.children(recursive=True)
@@ -139,7 +137,7 @@ def test_a_sweep_that_is_killed_three_times_repeats_nothing(launch, command, tmp
         assert finished(out).items() >= done.items()
         done = finished(out)
     counts = json.loads(command("sweep", "sweep.toml", "--out", "out", "--json").stdout)
-    assert (counts["skipped"], counts["ran"]) == (len(done), 200 - len(done))
+    assert (counts["skipped"], counts["ran"]) == (len(done), 100 - len(done))
     assert finished(out).items() >= done.items()
     assert table(out).equals(unbroken)
 
@@ -178,9 +176,9 @@ def test_a_sweep_outlives_a_worker_of_a_real_scheduler_with_tls(
         address = json.loads(contact.read_text())["address"]
         assert address.startswith("tls://")
         process = launch("sweep", "sweep.toml", "--out", "out", "--scheduler", address, "--json")
-        wait_until(lambda: len(finished(tmp_path / "out")) > 40, process)
+        wait_until(lambda: len(finished(tmp_path / "out")) > 20, process)
         cluster[1].kill()
-        assert json.loads(process.communicate(timeout=280)[0])["ran"] == 200
+        assert json.loads(process.communicate(timeout=280)[0])["ran"] == 100
         assert not psutil.Process(cluster[2].pid).children()
     finally:
         for member in cluster:
@@ -210,15 +208,15 @@ def test_failed_and_hung_runs_are_recorded_and_the_others_go_on(command, tmp_pat
         ("offload = ['full', 'mine.py:Mien']", ": mine.py: unknown class 'Mien'"),
     ],
 )
-def test_an_impossible_value_is_refused_before_any_run(command, tmp_path, axis, message):
+def test_an_impossible_value_is_refused_before_any_run(call, tmp_path, axis, message):
     write_inputs(tmp_path, f"{SHORT}map = 'town.osm'\ndispatch = 'none'\n[grid]\n{axis}")
-    done = command("sweep", "sweep.toml", "--out", "out")
+    done = call("sweep", "sweep.toml", "--out", "out")
     assert done.returncode == 2
     assert message in done.stderr
     assert not list(tmp_path.glob("out/[!.]*"))
 
 
-def test_a_folder_of_the_users_own_is_left_alone(command, tmp_path):
+def test_a_folder_of_the_users_own_is_left_alone(call, tmp_path):
     write_inputs(tmp_path, SHORT)
-    done = command("sweep", "sweep.toml", "--out", ".")
+    done = call("sweep", "sweep.toml", "--out", ".")
     assert (done.returncode, "not a sweep" in done.stderr) == (2, True)

@@ -17,9 +17,9 @@ def assert_same_weights(first, second):
         np.testing.assert_array_equal(array, theirs.arrays[name])
 
 
-def test_a_killed_training_resumes_to_the_same_weights(launch, command, tmp_path):
+def test_a_killed_training_resumes_to_the_same_weights(launch, call, tmp_path):
     train = ("train", "offload", "--episodes", 8, *SHORT)
-    done = command(*train, "--out", "whole", "--json", "--tensorboard")
+    done = call(*train, "--out", "whole", "--json", "--tensorboard")
     result = json.loads(done.stdout)
     assert (result["slots"], result["updates"]) == (800, 8 * 800)
     assert (
@@ -36,10 +36,10 @@ def test_a_killed_training_resumes_to_the_same_weights(launch, command, tmp_path
     process.kill()
     process.wait()
     assert read_weights(tmp_path / "broken/state.safetensors").about.episodes < 8
-    assert command(*train, "--out", "broken").returncode == 2
-    assert "seed differs" in command(*train, "--out", "broken", "--resume", "--seed", 5).stderr
+    assert call(*train, "--out", "broken").returncode == 2
+    assert "seed differs" in call(*train, "--out", "broken", "--resume", "--seed", 5).stderr
     assert (
-        command(
+        call(
             "train", "offload", "--out", "broken", "--resume", "--seed", 1, "--hosts", 3
         ).returncode
         == 0
@@ -50,9 +50,9 @@ def test_a_killed_training_resumes_to_the_same_weights(launch, command, tmp_path
         )
 
 
-def test_live_training_over_two_maps(command, tmp_path):
+def test_live_training_over_two_maps(call, tmp_path):
     maps = ("--map", "helsinki", "--map", "grid:4x4", "--live", "--in-process")
-    done = command(
+    done = call(
         "train", "offload", "--algo", "mad3qn", "--episodes", 4, *maps, *SHORT, "--out", "t"
     )
     assert done.returncode == 0, done.stderr
@@ -60,15 +60,16 @@ def test_live_training_over_two_maps(command, tmp_path):
     assert len(np.unique(networks, axis=0)) == 8
 
 
-def test_dispatch_training_resumes_and_its_weights_run(command, tmp_path):
+@pytest.mark.usefixtures("short_survey")
+def test_dispatch_training_resumes_and_its_weights_run(call, tmp_path):
     train = ("train", "dispatch", "--duration", 45, "--offload", "greedy", "--vehicles", 20)
     train += ("--set", "training.lap_episodes=2", "--set", "jobs.interval_s=10")
-    whole = json.loads(command(*train, "--episodes", 4, "--out", "whole", "--json").stdout)
+    whole = json.loads(call(*train, "--episodes", 4, "--out", "whole", "--json").stdout)
     assert whole["updates"] == 4 * 24
-    command(*train, "--episodes", 2, "--out", "halves")
-    command(*train, "--episodes", 4, "--out", "halves", "--resume")
+    call(*train, "--episodes", 2, "--out", "halves")
+    call(*train, "--episodes", 4, "--out", "halves", "--resume")
     assert_same_weights(*(tmp_path / run / "state.safetensors" for run in ("whole", "halves")))
-    done = command("run", "--dispatch", "./whole", "--offload", "local", "--duration", 30, "--json")
+    done = call("run", "--dispatch", "./whole", "--offload", "local", "--duration", 30, "--json")
     assert json.loads(done.stdout)["dispatch"]["matched"] > 0
 
 
@@ -82,22 +83,22 @@ def test_dispatch_training_resumes_and_its_weights_run(command, tmp_path):
         (["--hosts", 9], "more hosts than the 8 RSUs"),
     ],
 )
-def test_bad_input_is_named(command, arguments, named):
-    done = command("train", "offload", *arguments)
+def test_bad_input_is_named(call, arguments, named):
+    done = call("train", "offload", *arguments)
     assert done.returncode == 2
     assert named in done.stderr
 
 
-def test_a_lone_rsu_trains_among_closed_roads(command, tmp_path):
+def test_a_lone_rsu_trains_among_closed_roads(call, tmp_path):
     (tmp_path / "sites.csv").write_text("x,y\n300,300\n")
     scene = ("--map", "grid:4x4", "--set", "rsu.sites=sites.csv")
     closure = "events.closures={x = 150, y = 150, radius_m = 30}"
-    done = command("train", "offload", "--episodes", 2, *SHORT, *scene, "--set", closure, "--json")
+    done = call("train", "offload", "--episodes", 2, *SHORT, *scene, "--set", closure, "--json")
     assert json.loads(done.stdout)["updates"] == 200, done.stderr
 
 
-def test_bench_times_the_command_beside_its_yardstick(command):
-    (result,) = json.loads(command("bench", "libsumo-50", "--pairs", 1, "--json").stdout)
+def test_bench_times_the_command_beside_its_yardstick(call):
+    (result,) = json.loads(call("bench", "libsumo-50", "--pairs", 1, "--json").stdout)
     assert result["ratio"] == pytest.approx(result["ours"] / result["baseline"])
     ours, theirs = result["mean_speeds_mps"]
     assert ours == pytest.approx(theirs, rel=0.3)

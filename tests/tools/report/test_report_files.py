@@ -127,12 +127,12 @@ class TestReportingAgain:
         assert sorted(path.name for path in tmp_path.iterdir()) == ["index.html", "sweep"]
 
 
-def test_the_command(command, make_sweep, tmp_path):
+def test_the_command(call, make_sweep, tmp_path):
     folder = make_sweep({"seed": [1]}, lambda *_: None)
 
-    done = command("report", folder, "--out", "paper", "--json")
+    done = call("report", folder, "--out", "paper", "--json")
 
     assert (tmp_path / json.loads(done.stdout)["page"]).is_file()
     assert "warning: Not every run is complete: 1 missing" in done.stderr
-    refused = command("report", "paper")
+    refused = call("report", "paper")
     assert (refused.returncode, "is no run or sweep" in refused.stderr) == (2, True)
