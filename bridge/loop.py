@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 
+from vectwin.bridge.actions import checked_actions
 from vectwin.bridge.connections.controllers import Controllers
 from vectwin.bridge.dispatch_round import OpenRound
 from vectwin.bridge.protocol import Actions, Slot
@@ -12,11 +13,12 @@ from vectwin.bridge.recording.recorder import Recorder
 from vectwin.bridge.traffic.rerouting import Rerouter
 from vectwin.bridge.traffic.source import TrafficSource, frames, through_tunnels
 from vectwin.sumo_scenarios.scenario import Scenario
+from vectwin.sumo_scenarios.traffic.parked import parked_vehicles
 from vectwin.twin.formats import outcome_bytes
-from vectwin.twin.monitoring.observation import first_masked
+from vectwin.twin.monitoring.observation import first_masked, first_masked_option
 from vectwin.twin.plugins.reward import give_rewards
 from vectwin.twin.plugins.workload import Workload
-from vectwin.twin.runtime.arrays import Ints, Rows
+from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.errors import RunError
 from vectwin.twin.world import Twin
 
@@ -30,7 +32,7 @@ class Loop:
         recorder: Recorder,
     ) -> None:
         """Warms the traffic up, and waits for the controllers that `Controllers.start` began."""
-        self.twin = Twin(scenario.settings, scenario.sites, scenario.map.walls, scenario.gain_map)
+        self.twin = open_twin(scenario)
         self._reward = scenario.plugin("reward")
         self._frames, started = frames(traffic, scenario.settings.slot_s), time.perf_counter()
         if tunnels := scenario.map.tunnels:
@@ -48,7 +50,12 @@ class Loop:
             _rehearse(scenario, traffic, self._frame)
             if self._workload:
                 self._workload.rehearse(self._frame)
-        self._wants_outcomes = controllers.await_ready().wants_outcomes
+        ready = controllers.await_ready()
+        self._wants_outcomes = ready.wants_outcomes
+        if ready.wants_options:
+            self.twin.lists_options, self.twin.lists_subtasks = True, ready.wants_subtasks
+            if self._frame is not None:
+                _rehearse_options(scenario, self._frame)
         self._outcomes = b""
         self._clock = controllers.clock
         if self._clock:
@@ -71,8 +78,8 @@ class Loop:
             self._clock.await_slot()
         twin, slot = self.twin, self.twin.slot
         arrivals = self._workload.arrivals(slot, self._frame) if self._workload else None
-        self._observation = twin.observe(self._frame, arrivals)
-        self._offloading.send(Slot(slot, self._observation.tobytes(), self._outcomes))
+        twin.observe(self._frame, arrivals)
+        self._offloading.send(Slot.of(slot, twin.requests, self._outcomes))
         self._round = self._open_round() if slot and slot % self._epoch_slots == 0 else None
 
         self._frame = next(self._frames, None)  # while the controllers think
@@ -82,10 +89,11 @@ class Loop:
         """Carry out their answers. Returns the TASK_RECORD of each task that ended."""
         slot = self.twin.slot
         try:
-            actions = self._actions(self._observation)
+            answer, name = self._offloading.receive(Actions), self._offloading.name
+            decisions = checked_actions(answer, slot, self.twin.requests, self._settings, name)
         except RunError as error:
             raise _placed(error, self._settings.offload, slot) from error.__cause__
-        ended = self.twin.advance(actions)
+        ended = self.twin.advance(*decisions)
         if self._reward:
             give_rewards(self._reward, ended, slot)
         self._outcomes = outcome_bytes(ended) if self._wants_outcomes else b""
@@ -112,18 +120,15 @@ class Loop:
             return None
         return OpenRound(twin, offers, self._rerouter, self._station)
 
-    def _actions(self, observation: Rows) -> Ints:
-        answer = self._offloading.receive(Actions)
-        actions = np.frombuffer(answer.actions, np.uint8)
-        if answer.slot != self.twin.slot:
-            fault = f"answered for slot {answer.slot}"
-        elif len(actions) != len(observation):
-            fault = f"gave {len(actions)} actions for {len(observation)} tasks"
-        elif (row := first_masked(observation, actions)) < len(actions):
-            fault = f"chose the masked action {actions[row]} for task {observation[row]['task']}"
-        else:
-            return actions
-        raise RunError(f"{self._offloading.name} {fault}")
+
+def open_twin(scenario: Scenario) -> Twin:
+    """The base station stands in the middle of the map."""
+    settings, city = scenario.settings, scenario.map
+    west, south, east, north = city.info.bounds_m
+    parked, station = parked_vehicles(city, settings), ((west + east) / 2, (south + north) / 2)
+    return Twin(
+        settings, scenario.sites, city.walls, scenario.gain_map, parked=parked, station=station
+    )
 
 
 def _placed(error: RunError, policy: str, slot: int) -> RunError:
@@ -145,3 +150,10 @@ def _rehearse(scenario: Scenario, traffic: TrafficSource, frame: Rows) -> None:
     twin.tasks_in_flight()
     twin.open_round()
     twin.bids()
+
+
+def _rehearse_options(scenario: Scenario, frame: Rows) -> None:
+    twin = Twin(scenario.settings, scenario.sites[:0], scenario.map.walls[:0])
+    twin.lists_options = True
+    twin.observe(frame)
+    first_masked_option(twin.requests.options, np.frombuffer(b"", np.uint8))

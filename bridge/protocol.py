@@ -8,6 +8,9 @@ from contextlib import suppress
 from typing import Any, Literal, Protocol
 
 import msgspec
+import numpy as np
+
+from vectwin.twin.formats import DETAIL, OBSERVATION, OPTION, Requests
 
 VERSION = 1
 MAX_BYTES = 256 * 2**20
@@ -39,6 +42,8 @@ class Start(Message, frozen=True):
 class Ready(Message, frozen=True):
     version: int
     wants_outcomes: bool = False
+    wants_options: bool = False
+    wants_subtasks: bool = False  # with the options
 
 
 class Slot(Message, frozen=True):
@@ -47,11 +52,26 @@ class Slot(Message, frozen=True):
     slot: int
     observation: bytes  # OBSERVATION
     outcomes: bytes  # each TASK that ended in the last slot, if wanted
+    details: bytes = b""  # a DETAIL for each observed row, if options are wanted
+    options: bytes = b""  # OPTION [row, option], likewise
+
+    @classmethod
+    def of(cls, slot: int, requests: Requests, outcomes: bytes) -> Slot:
+        rows, details, options = requests
+        return cls(slot, rows.tobytes(), outcomes, details.tobytes(), options.tobytes())
+
+    def requests(self) -> Requests:
+        rows = np.frombuffer(self.observation, OBSERVATION)
+        if not self.options:
+            return Requests(rows)
+        options = np.frombuffer(self.options, OPTION).reshape(len(rows), -1)
+        return Requests(rows, np.frombuffer(self.details, DETAIL), options)
 
 
 class Actions(Message, frozen=True):
     slot: int
     actions: bytes  # one byte for each observed task
+    allocations: bytes = b""  # an ALLOCATION for each, or none
 
 
 class Dispatch(Message, frozen=True):

@@ -1,13 +1,29 @@
 """What a user's policy sees and must answer. docs/policies.md explains each field."""
 
-from typing import Protocol
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from vectwin.bridge.protocol import Actions, Orders
 from vectwin.twin.columns import Columns
-from vectwin.twin.formats import NOBODY, ORDER, WAYS, Round, Status
+from vectwin.twin.formats import (
+    ACTIONS,
+    ALLOCATION,
+    DETAIL,
+    NOBODY,
+    ORDER,
+    WAYS,
+    Requests,
+    Round,
+    Status,
+)
 from vectwin.twin.runtime.arrays import Bools, Floats, Ints, Rows
+from vectwin.twin.settings.params import TaskParams
+from vectwin.twin.settings.schema import Settings
+from vectwin.twin.workload.allocations import allocation_fault, usual_allocations
 
 DISPATCH_ACTIONS = 1 + 2 * WAYS
 """0 leaves a vehicle alone, k leases along way k, and WAYS + k takes way k without a lease."""
@@ -27,9 +43,14 @@ class Question(Columns):
         self.allowed, mask.flags.writeable = mask, False
         """The mask that answers are held to, whatever a policy does to its own."""
 
-    def answer(self, actions: ArrayLike) -> bytes:
+    def answer(self, actions: Any) -> Actions | Orders:
         """The actions as the protocol has them. Raises a `BreachError` unless all are allowed."""
-        chosen = whole_numbers(actions, len(self), self.noun, self.allowed.shape[1])
+        raise NotImplementedError
+
+    def _numbers(self, actions: ArrayLike) -> Ints:
+        return whole_numbers(actions, len(self), self.noun, self.allowed.shape[1])
+
+    def _check(self, chosen: Ints) -> None:
         allowed = self.allowed[np.arange(len(chosen)), chosen]
         if not allowed.all():
             row = allowed.argmin()
@@ -37,14 +58,50 @@ class Question(Columns):
                 f"the masked action {chosen[row]} for row {row}, "
                 f"whose mask allows {np.flatnonzero(self.allowed[row]).tolist()}"
             )
-        return self._encoded(chosen)
 
-    def _encoded(self, actions: Ints) -> bytes:
-        return actions.tobytes()
+
+@dataclass(frozen=True)
+class Decision:
+    """A column of `observation.options` for each task. The rest are arrays, or single numbers."""
+
+    option: ArrayLike
+    _: KW_ONLY
+    fraction: ArrayLike | None = None
+    """Of a divisible task that goes there, while the rest runs in its vehicle. By default all."""
+    cpu_weight: ArrayLike | None = None
+    """An RSU's queues share its CPU in proportion to their tasks' weights. By default 1."""
+    power_w: ArrayLike | None = None
+    """With which the vehicle sends. By default, and at most, `vehicle.transmit_power_w`."""
+
+
+class Options(Columns):
+    """[task, option] every place that each task could go. Option 0 is its own vehicle."""
+
+    mask: Bools
+    place: Ints
+    route: Ints
+    rsu: Ints
+    lender: Ints
+    send_wait_s: Floats
+    rate_bps: Floats
+    sinr_db: Floats
+    backhaul_bps: Floats
+    latency_s: Floats
+    return_bps: Floats
+    return_power_w: Floats
+    contact_s: Floats
+    cpu_hz: Floats
+    cpu_power_w: Floats
+    cpu_wait_s: Floats
+    own_cycles: Floats
+    queues: Floats
+    tasks: Floats
+    backlog_cycles: Floats
+    leased_share: Floats
 
 
 class Observation(Question):
-    """A slot's new tasks that have an RSU in range. Action 0 is local, and k is candidate k."""
+    """A slot's new tasks that have a choice. Action 0 is local, and k is candidate k."""
 
     noun = "task"
     # [task]
@@ -58,6 +115,15 @@ class Observation(Question):
     local_hz: Floats
     local_wait_s: Floats
     uplink_wait_s: Floats
+    deadline_s: Floats
+    result_bits: Floats
+    offset_s: Floats
+    x: Floats
+    y: Floats
+    subtask: Ints
+    task_class: Ints
+    priority: Ints
+    divisible: Bools
     # [task, candidate]
     rsu: Ints
     rate_bps: Floats
@@ -74,8 +140,72 @@ class Observation(Question):
     # [task, candidate, age]
     history: Floats
 
-    def __init__(self, rows: Rows, slot: int) -> None:
-        super().__init__(rows, slot, rows["mask"] != 0)
+    def __init__(self, requests: Requests, slot: int, settings: Settings) -> None:
+        super().__init__(requests.rows, slot, requests.rows["mask"] != 0)
+        self._given, self._settings = requests, settings
+        if len(requests.options):
+            self.allowed = requests.options["mask"]
+
+    @cached_property
+    def requests(self) -> Requests:
+        """With details and options, even from a bridge that has sent none."""
+        if len(self._given.options):
+            return self._given
+        from vectwin.twin.monitoring.requests import plain_requests  # numba is slow to load
+
+        return Requests(self.rows, *plain_requests(self.rows, TaskParams.of(self._settings)))
+
+    @cached_property
+    def options(self) -> Options:
+        return Options(self.requests.options)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in (DETAIL.names or ()):
+            return super().__getattr__(name)
+        column = self.__dict__[name] = self.requests.details[name].copy()
+        return column
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *(DETAIL.names or ())]
+
+    def estimate(self, fraction: ArrayLike = 1.0) -> tuple[Floats, Floats]:
+        """The delay in s and the energy in J [task, option] that `greedy` expects; inf if masked.
+
+        They are for this `fraction` of each task, if rates and queues stay as they are.
+        """
+        from vectwin.controllers.offloading.estimates import estimate_all
+
+        shares = np.broadcast_to(np.asarray(fraction, float), len(self)).copy()
+        return estimate_all(*self.requests, shares, TaskParams.of(self._settings))
+
+    def answer(self, actions: Decision | ArrayLike) -> Actions:
+        if not isinstance(actions, Decision):
+            chosen = self._numbers(actions)
+            if self.allowed.shape[1] > ACTIONS:
+                # A policy that knows only RSUs takes it for granted that one is in range.
+                chosen = chosen * ((self.rows["agent"] != NOBODY) | (chosen >= ACTIONS))
+            self._check(chosen)
+            return Actions(self.slot, chosen.tobytes())
+        self._check(chosen := self._numbers(actions.option))
+        return Actions(self.slot, chosen.tobytes(), self._allocations(actions))
+
+    def _allocations(self, decision: Decision) -> bytes:
+        given = {name: getattr(decision, name) for name in ALLOCATION.names or ()}
+        if all(value is None for value in given.values()):
+            return b""
+        allocations = usual_allocations(len(self), self._settings)
+        for name, value in given.items():
+            try:
+                if value is not None:
+                    allocations[name] = np.broadcast_to(np.asarray(value, float), len(self))
+            except TypeError, ValueError:
+                raise BreachError(
+                    f"the {name} {value!r:.80}, "
+                    f"not one number, nor one for each of {len(self)} tasks"
+                ) from None
+        if fault := allocation_fault(allocations, self._given, self._settings):
+            raise BreachError(fault)
+        return allocations.tobytes()
 
 
 class Outcomes(Columns):
@@ -130,6 +260,10 @@ class Bids(Question):
         chosen[leases[earlier >= np.append(self._slices, 0)[lessors]]] = 0
         return chosen
 
+    def answer(self, actions: ArrayLike) -> Orders:
+        self._check(chosen := self._numbers(actions))
+        return Orders(self.slot, self._encoded(chosen))
+
     def _encoded(self, actions: Ints) -> bytes:
         if len(surplus := np.flatnonzero(self.within_offers(actions) != actions)):
             rsu = self.rows["rsu"][surplus[0], actions[surplus[0]] - 1]
@@ -141,7 +275,7 @@ class Bids(Question):
 
 
 class OffloadPolicy(Protocol):
-    def act(self, observation: Observation, /) -> ArrayLike: ...
+    def act(self, observation: Observation, /) -> Decision | ArrayLike: ...
 
 
 class DispatchPolicy(Protocol):

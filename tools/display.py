@@ -89,6 +89,25 @@ def _task_rows(tasks: dict[str, Any]) -> dict[str, str]:
     }
 
 
+def _class_rows(classes: dict[str, Any]) -> dict[str, str]:
+    """None for a lone class, whose figures are those of all tasks."""
+    rows = {}
+    for name, tasks in classes.items() if len(classes) > 1 else ():
+        rows[name] = f"{tasks['generated']:,} tasks"
+        if tasks["completion_rate"] is not None:
+            rows[name] += f", {tasks['completion_rate']:.1%} completed"
+        if tasks["mean_delay_s"] is not None:
+            rows[name] += f", mean delay {tasks['mean_delay_s']:.3f} s"
+    return rows
+
+
+def _place_rows(places: dict[str, int]) -> dict[str, str]:
+    if not (places["cloud"] or places["vehicle"]):
+        return {}
+    words = {"local": "local", "rsu": "in RSUs", "cloud": "in the cloud", "vehicle": "in lenders"}
+    return {"places": ", ".join(f"{places[place]:,} {words[place]}" for place in words)}
+
+
 def _job_rows(jobs: dict[str, Any]) -> dict[str, str]:
     if not jobs["jobs"]:
         return {"generated": "none"}
@@ -106,7 +125,8 @@ def print_summary(summary: dict[str, Any], slot_s: float) -> None:
     simulated_s, wall_s = summary["slots"] * slot_s, summary["loop_wall_s"]
     sections = {
         "Traffic": _traffic_rows(summary),
-        "Tasks": _task_rows(summary["tasks"]),
+        "Tasks": _task_rows(summary["tasks"]) | _place_rows(summary["places"]),
+        "Classes": _class_rows(summary["classes"]),
         "Jobs": _job_rows(summary["dispatch"]),
         "Metrics": {
             name: "n/a" if value is None else f"{value:.6g}"

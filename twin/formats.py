@@ -7,7 +7,7 @@ A vehicle keeps one *seat*, its row in the vehicle arrays, for as long as it is 
 """
 
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,6 +46,8 @@ ARRIVAL = np.dtype([
     ("size_bits", "<f8"),
     ("cycles", "<f8"),
     ("deadline_s", "<f8"),  # from its arrival
+    ("result_bits", "<f8"),
+    ("task_class", "u1"),  # its place in `Settings.task_classes`
 ])  # fmt: skip
 """A new task. Those of a slot are ordered by seat, and then by time."""
 
@@ -55,7 +57,7 @@ class Status(IntEnum):
 
     LOCAL = 0
     UPLINK = 1
-    AT_RSU = 2
+    AT_RSU = 2  # or at another remote place, or on its way back
     COMPLETED = 3
     DROPPED_LOCAL_QUEUE = 4
     DROPPED_UPLINK = 5
@@ -63,6 +65,53 @@ class Status(IntEnum):
     DROPPED_COVERAGE = 7
     DROPPED_VEHICLE_LEFT = 8
     DROPPED_RSU_DOWN = 9
+    DROPPED_DOWNLINK = 10
+    DROPPED_BACKHAUL = 11
+    DROPPED_CLOUD = 12
+    DROPPED_MACRO_CELL = 13
+    DROPPED_SIDELINK = 14
+    DROPPED_LINK_BROKEN = 15
+    DROPPED_LENDER_QUEUE = 16
+    DROPPED_LENDER_LEFT = 17
+
+
+class Place(IntEnum):
+    """Where a task is computed."""
+
+    LOCAL = 0
+    RSU = 1
+    CLOUD = 2
+    VEHICLE = 3  # another one, which lends its CPU
+
+
+class Route(IntEnum):
+    """How a task's data reaches its place."""
+
+    NONE = 0
+    UPLINK = 1  # straight to an RSU in range
+    BACKHAUL = 2  # through an RSU in range, and on by wire
+    MACRO = 3
+    SIDELINK = 4
+
+
+class Work(IntEnum):
+    """What one step of a task does."""
+
+    COMPUTE = 0
+    UPLINK = 1
+    DOWNLINK = 2
+    MACRO_UP = 3
+    MACRO_DOWN = 4
+    SIDELINK = 5
+    WIRE = 6
+    SIGNAL = 7  # moves no data, and only passes on that a subtask is done
+
+
+class Progress(IntEnum):
+    OPEN = 0
+    DONE = 1
+    DROPPED = 2
+    CANCELLED = 3  # as another step of its task was dropped
 
 
 TASK = np.dtype([
@@ -87,13 +136,54 @@ TASK = np.dtype([
 ])  # fmt: skip
 """What a controller is told of a task when it ends."""
 
-TASK_RECORD = np.dtype([*TASK.descr, ("arrival_s", "<f8")])
-"""What is recorded of a task. Its time of arrival counts from the end of the warm-up."""
+TIMED_TASK = np.dtype([*TASK.descr, ("arrival_s", "<f8")])
+"""What a run's fingerprint is taken of. A time of arrival counts from the end of the warm-up."""
+
+TASK_RECORD = np.dtype([
+    *TIMED_TASK.descr,
+    ("task_class", "u1"),
+    ("place", "u1"),  # of its largest part that left the vehicle, as are `action` and `rsu`
+    ("lender", "<i4"),  # the vehicle that computed that part, or NOBODY; see `parked_number`
+    ("deadline_s", "<f8"),
+    ("result_bits", "<f4"),
+    ("fraction", "<f4"),  # of its cycles that left the vehicle
+    ("cpu_weight", "<f4"),
+    ("power_w", "<f4"),  # with which the vehicle was to send it
+])  # fmt: skip
+"""What is recorded of a task."""
+
+STEP_RECORD = np.dtype([
+    ("task", "<i8"),
+    ("slot", "<i8"),  # of the task's arrival
+    ("subtask", "<i2"),  # that it computes, or whose data it carries
+    ("work", "u1"),
+    ("progress", "u1"),
+    ("place", "u1"),  # where that subtask is computed
+    ("rsu", "<i4"),  # that computes, receives or sends, or NOBODY
+    ("lender", "<i4"),  # likewise
+    ("amount", "<f4"),  # cycles or bits
+    # From the task's arrival.
+    ("ready_s", "<f4"),
+    ("start_s", "<f4"),  # equal to `end_s` if it was never served
+    ("end_s", "<f4"),
+    ("energy_j", "<f4"),
+])  # fmt: skip
+"""One computation or transfer of a task that has ended."""
+
+
+def parked_number(index: Any) -> Any:
+    """The number of the parked vehicle with this index, or the other way round: -2, -3, ..."""
+    return -2 - index
+
+
+def leading(records: Rows, layout: np.dtype[np.void]) -> bytes:
+    """The row of `layout` that each of the `records` begins with."""
+    return records.view(np.uint8).reshape(-1, records.itemsize)[:, : layout.itemsize].tobytes()
 
 
 def outcome_bytes(records: Rows) -> bytes:
-    """The TASK that each TASK_RECORD begins with."""
-    return records.view(np.uint8).reshape(-1, TASK_RECORD.itemsize)[:, : TASK.itemsize].tobytes()
+    """The TASK of each TASK_RECORD."""
+    return leading(records, TASK)
 
 
 OBSERVATION = np.dtype([
@@ -123,6 +213,58 @@ OBSERVATION = np.dtype([
     ("mask", "u1", ACTIONS),  # 1 for each action that may be taken
 ])  # fmt: skip
 """One new task and the RSUs in its range, strongest first. docs/protocol.md has each field."""
+
+DETAIL = np.dtype([
+    ("deadline_s", "<f8"),
+    ("result_bits", "<f4"),
+    ("offset_s", "<f4"),  # of its arrival, from the start of the slot
+    ("x", "<f4"),
+    ("y", "<f4"),
+    ("subtask", "<i2"),  # its place in the class's graph, or NOBODY for a whole task
+    ("task_class", "u1"),
+    ("priority", "u1"),
+    ("divisible", "?"),
+])  # fmt: skip
+"""What an OBSERVATION row does not say of its task."""
+NO_DETAILS = np.frombuffer(b"", DETAIL)  # read-only, as are those that come over the wire
+
+OPTION = np.dtype([
+    ("mask", "?"),  # whether it may be chosen
+    ("place", "u1"),
+    ("route", "u1"),
+    ("rsu", "<i4"),  # that computes, or that relays to the cloud, or NOBODY
+    ("lender", "<i4"),  # or NOBODY
+    # The way there and back.
+    ("send_wait_s", "<f4"),
+    ("rate_bps", "<f4"),
+    ("sinr_db", "<f4"),
+    ("backhaul_bps", "<f4"),
+    ("latency_s", "<f4"),
+    ("return_bps", "<f4"),
+    ("return_power_w", "<f4"),
+    ("contact_s", "<f4"),
+    # The CPU.
+    ("cpu_hz", "<f4"),
+    ("cpu_power_w", "<f4"),
+    ("cpu_wait_s", "<f4"),
+    ("own_cycles", "<f4"),
+    ("queues", "<f4"),
+    ("tasks", "<f4"),
+    ("backlog_cycles", "<f4"),
+    ("leased_share", "<f4"),
+])  # fmt: skip
+"""One place that a task could go. docs/protocol.md has each field."""
+
+ALLOCATION = np.dtype([("fraction", "<f8"), ("cpu_weight", "<f8"), ("power_w", "<f8")])
+"""What a policy may decide beside a task's place."""
+
+
+class Requests(NamedTuple):
+    """What a slot asks a policy to place. The last two are empty unless it wants options."""
+
+    rows: Rows  # OBSERVATION
+    details: Rows = NO_DETAILS  # by row
+    options: Rows = np.zeros((0, ACTIONS), OPTION)  # [row, option]
 
 
 class JobStatus(IntEnum):

@@ -27,7 +27,7 @@ def update_vehicles(
     switched: bool,
 ) -> None:
     """Move the vehicles and their links to `frame`. `switched`: an RSU has gone down or up."""
-    tall_share = _tall_share(frame)
+    tall_share = share_of_tall(frame)
     for seat in range(len(frame)):
         seen, vehicle, own = frame[seat], vehicles[seat], links[seat]
         joined = seen.key != vehicle.key
@@ -35,7 +35,10 @@ def update_vehicles(
             _take_seat(seen, vehicle, params)
         if not seen.key:
             continue
-        moved_m = 0.0 if joined else math.hypot(seen.x - vehicle.x, seen.y - vehicle.y)
+        east_m, north_m = (0.0, 0.0) if joined else (seen.x - vehicle.x, seen.y - vehicle.y)
+        moved_m = math.hypot(east_m, north_m)
+        vehicle.east_mps, vehicle.north_mps = east_m / params.slot_s, north_m / params.slot_s
+        vehicle.odometer_m, vehicle.underground = vehicle.odometer_m + moved_m, seen.underground
         vehicle.x, vehicle.y, vehicle.speed_mps = seen.x, seen.y, seen.speed_mps
         if seen.underground:
             _drop_links(vehicle)
@@ -48,7 +51,7 @@ def update_vehicles(
 
 
 @inlined
-def _tall_share(frame: Rows) -> float:
+def share_of_tall(frame: Rows) -> float:
     """Of the vehicles on the road. It is the same on SUMO and in a trace of it."""
     tall = count = 0
     for seen in frame:
@@ -63,9 +66,19 @@ def _take_seat(seen: Row, vehicle: Row, params: TaskParams) -> None:
     vehicle.key, vehicle.vehicle, vehicle.height_m = key, seen.vehicle, seen.height_m
     vehicle.cpu_hz = between(params.min_cpu_hz, params.max_cpu_hz, key, Purpose.CPU, 0, 0)
     vehicle.battery = BATTERY_LEVELS[int(3 * uniform(key, Purpose.BATTERY, 0, 0))]
-    vehicle.local_wait_s = vehicle.uplink_wait_s = vehicle.job_bits = 0.0
-    vehicle.cell = NOBODY
+    vehicle.local_wait_s = vehicle.uplink_wait_s = vehicle.job_bits = vehicle.odometer_m = 0.0
+    vehicle.lent_wait_s = vehicle.sidelink_bits = vehicle.macro_bits = 0.0
+    vehicle.cell, vehicle.rivals = NOBODY, 0
     _drop_links(vehicle)
+
+
+@lean_kernel
+def park(samples: Rows, parked: Rows, params: TaskParams) -> None:
+    """Make VEHICLE rows of the `parked` vehicles' VEHICLE_SAMPLE rows. They have no RSU links."""
+    for index in range(len(parked)):
+        sample, car = samples[index], parked[index]
+        _take_seat(sample, car, params)
+        car.x, car.y, car.speedup = sample.x, sample.y, 1.0
 
 
 @inlined

@@ -6,10 +6,22 @@ import numpy as np
 
 from vectwin.twin.disturbances import Disturbances
 from vectwin.twin.engine.event_loop import run_slot
-from vectwin.twin.formats import ARRIVAL, OBSERVATION, SITE, WHEREABOUTS
+from vectwin.twin.formats import (
+    ACTIONS,
+    ALLOCATION,
+    ARRIVAL,
+    OBSERVATION,
+    SITE,
+    STEP_RECORD,
+    VEHICLE_SAMPLE,
+    WHEREABOUTS,
+    Requests,
+)
 from vectwin.twin.monitoring.imperfections import Sensors, lose_decisions
 from vectwin.twin.monitoring.observation import count_backlogs, describe
+from vectwin.twin.monitoring.options import Scene, list_options
 from vectwin.twin.monitoring.records import note_slot, track
+from vectwin.twin.monitoring.requests import count_what_is_ahead, itemise
 from vectwin.twin.radio.gain_map import GainMap
 from vectwin.twin.radio.links import RsuIndex, assign_channels, build_rsu_index
 from vectwin.twin.radio.pathloss import RICIAN_K
@@ -17,38 +29,54 @@ from vectwin.twin.radio.rates import efficiency_table
 from vectwin.twin.runtime.arrays import Floats, Ints, Rows, grown
 from vectwin.twin.runtime.jit import kernel
 from vectwin.twin.settings.limits import check_links
-from vectwin.twin.settings.params import RadioParams, TaskParams
+from vectwin.twin.settings.params import FAIR, RadioParams, TaskParams
 from vectwin.twin.settings.schema import Settings
 from vectwin.twin.state import LINK, LIVE_TASK, RSU, STEP, VEHICLE, State
-from vectwin.twin.vehicles import estimate_density, update_vehicles
+from vectwin.twin.tiers import Tiers, note_moment, open_tiers
+from vectwin.twin.vehicles import estimate_density, park, update_vehicles
 from vectwin.twin.workload.arrivals import admit, draw_arrivals
+from vectwin.twin.workload.classes import Classes, task_classes
 from vectwin.twin.workload.jobs import JobBook
 from vectwin.twin.workload.outcomes import close_slot, drop_orphans, in_flight
-from vectwin.twin.workload.placement import place
+from vectwin.twin.workload.placement import Answer, place
 
 type Plain = tuple[Any, ...]
 
-_NO_ARRIVALS = np.zeros(0, ARRIVAL)
+_NO_ARRIVALS, _NO_ALLOCATIONS = np.zeros(0, ARRIVAL), np.zeros(0, ALLOCATION)
+_NO_PARKING, _NO_NODES = np.zeros(0, VEHICLE_SAMPLE), np.zeros((0, ACTIONS), np.int32)
 
 
 class Twin:
     """RSUs at `sites` (SITE rows) among `walls` [W, 4], and whatever vehicles the frames bring.
 
-    Only its own methods change it. A caller must leave the slot's observation as it is.
+    `parked` has a VEHICLE_SAMPLE for each parked vehicle, and `station` is where the base station
+    stands. Only the twin's own methods change it. A caller must leave its requests as they are.
     """
 
     def __init__(
-        self, settings: Settings, sites: Rows, walls: Floats, gain_map: GainMap | None = None
+        self,
+        settings: Settings,
+        sites: Rows,
+        walls: Floats,
+        gain_map: GainMap | None = None,
+        *,
+        parked: Rows = _NO_PARKING,
+        station: tuple[float, float] = (0.0, 0.0),
     ) -> None:
         self._params = TaskParams.of(settings)
         self._radio = radio = RadioParams.of(settings, footprints=len(walls) > 0)
         self._table = efficiency_table(settings.radio, *RICIAN_K[radio.model])
+        self._classes = task_classes(settings)
+        self._tiers = open_tiers(settings, radio, sites, walls, station)
         mapped = gain_map.for_kernels(sites, settings.radio) if gain_map else None
         rsu_index = build_rsu_index(sites, walls, radio, mapped)
         self._rsus: Rows = np.zeros(len(sites), RSU)
         self._rsus[list(SITE.names or ())] = sites
         self._rsus["channel"] = assign_channels(sites, settings.radio.reuse)
-        self._vehicles: Rows = np.zeros(0, VEHICLE)
+        self._cars: Rows = np.zeros(len(parked), VEHICLE)
+        if len(parked):
+            park(parked, self._cars, self._params)
+        self._vehicles: Rows = self._cars[:0]  # those on the road, which come first
         self._links: Rows = np.zeros((0, rsu_index.near.shape[1]), LINK)
         self._tasks: Rows = np.zeros(0, LIVE_TASK)
         self._steps: Rows = np.zeros(0, STEP)
@@ -63,8 +91,15 @@ class Twin:
             tuple(rsu_index),
             (tuple(radio), tuple(self._params)),
         )
+        self._usual_rates_per_s = self._classes.classes["rate_per_s"].copy()
         self._older = self._round_slot = 0
-        self._observation: Rows = np.zeros(0, OBSERVATION)
+        self._nodes: Ints = _NO_NODES
+        self.lists_options = self.lists_subtasks = False
+        """Whether `requests` has details and options, and a row for each subtask of a graph."""
+        self.requests = Requests(np.zeros(0, OBSERVATION))
+        """What the policy has to place in this slot."""
+        self.ended_steps: Rows = np.zeros(0, STEP_RECORD)
+        """Of the tasks that ended in the last slot, in a run with tiers."""
         self.slot = self.generated = self.lost_decisions = 0
 
     # A slot.
@@ -72,45 +107,76 @@ class Twin:
     def observe(self, frame: Rows, arrivals: Rows | None = None) -> Rows:
         """Begin a slot with the vehicles of `frame`, which never has fewer seats than the last.
 
-        Its tasks are drawn, unless their ARRIVAL rows are given. Returns an OBSERVATION row for
-        each that has a choice.
+        Its tasks are drawn, unless their ARRIVAL rows are given. Returns the OBSERVATION rows of
+        `requests`, which leaves out the tasks that have no choice.
         """
         if len(frame) > len(self._vehicles):
-            self._vehicles = grown(self._vehicles, len(frame))
-            self._links = grown(self._links, len(frame))
+            self._add_seats(len(frame) - len(self._vehicles))
         if switched := self._disturbances.move_to(self.slot):
             self._rsus["down"] = np.isin(np.arange(len(self._rsus)), self._disturbances.down)
             self._book.lose_leases(self._vehicles, self._rsus, self.slot)
         self._older, drawn = len(self._tasks), arrivals is None
-        self._tasks, self._observation = _observe(
-            frame, self._plain_index, switched, self._disturbances.surges,
-            _NO_ARRIVALS if arrivals is None else arrivals, drawn, self.generated, *self._context(),
+        self._tasks, rows = _observe(
+            frame, self._plain_index, switched, self._disturbances.surges, self._classes.classes,
+            _NO_ARRIVALS if arrivals is None else arrivals, drawn, self.generated,
+            self.lists_options, self._vehicles, *self._context(),
         )  # fmt: skip
         self.generated += len(self._tasks) - self._older
+        if self._tiers:
+            note_moment(self._tiers.air.now, frame, self.slot)
         if self._sensors:
             new = self._tasks[self._older :]
-            self._sensors.blur(self._observation, new, self._vehicles, self._links, self._rsus)
-        return self._observation
+            self._sensors.blur(rows, new, self._cars, self._links, self._rsus, self._tiers)
+        self.requests = self._with_options(rows) if self.lists_options else Requests(rows)
+        return self.requests.rows
 
-    def advance(self, actions: Ints) -> Rows:
-        """End the slot, given one unmasked action per observed task. Returns what ended.
+    def _add_seats(self, count: int) -> None:
+        """The parked cars move up to make room, and so become other nodes."""
+        seats, cars = len(self._vehicles), self._cars
+        self._cars = np.zeros(len(cars) + count, VEHICLE)
+        self._cars[:seats], self._cars[seats + count :] = cars[:seats], cars[seats:]
+        self._vehicles, self._links = self._cars[: seats + count], grown(self._links, seats + count)
+        for nodes in (self._steps["source"], self._steps["node"]):
+            nodes[nodes >= len(self._rsus) + seats] += count
 
-        Each task that did is a TASK_RECORD.
+    def _with_options(self, rows: Rows) -> Requests:
+        new, cars, params = self._tasks[self._older :], self._cars, self._params
+        scene, tiers = Scene(cars, self._links, self._rsus, self._radio, params), self._tiers
+        if self._sensors:
+            scene, tiers = self._sensors.remembered(scene, tiers)
+        options, nodes = list_options(rows, new, scene, tiers)
+        if self._sensors:
+            self._sensors.blur_options(options, rows, new, cars)
+        rows, details, options, self._nodes = itemise(
+            rows, options, nodes, new, scene.cars, self._classes, self.lists_subtasks
+        )
+        if params.has_priorities or params.scheduler != FAIR:
+            sizes = len(self._rsus), len(cars)
+            count_what_is_ahead(rows, details, options, new, self._steps, *sizes, params)
+        return Requests(rows, details, options)
+
+    def advance(self, actions: Ints, allocations: Rows = _NO_ALLOCATIONS) -> Rows:
+        """End the slot, given an allowed action for each request, and an ALLOCATION or none.
+
+        Returns a TASK_RECORD for each task that ended.
         """
+        # Copies, since numba would compile all of it again for arrays that are read-only.
+        actions, (rows, _, options) = actions.astype(np.uint8), self.requests
+        allocations = allocations.copy() if len(allocations) else _NO_ALLOCATIONS
         if chance := self._imperfect.decision_loss:
             new = self._tasks[self._older :]
-            actions, lost = lose_decisions(actions, new, self._vehicles, chance)
-            self.lost_decisions += lost
-        self._tasks, self._steps, ended = _advance(
-            self._observation, actions, self._older, self._steps, *self._context()
-        )
+            self.lost_decisions += lose_decisions(actions, rows, new, self._vehicles, chance)
+        self._tasks, self._steps, ended, self.ended_steps = _advance(
+            (rows, options, self._nodes, actions, allocations), self._classes.classes,
+            self._classes.parts, self._tiers, self._older, self._steps, self._cars,
+            *self._context(),
+        )  # fmt: skip
         self.slot += 1
         self._book.advance(self._vehicles, self._rsus, self.slot)
         return ended
 
-    def _context(self) -> tuple[Rows, Rows, Rows, Rows, Floats, Plain, Plain, int]:
-        arrays = self._tasks, self._vehicles, self._links, self._rsus, self._table
-        return *arrays, *self._plain_params, self.slot
+    def _context(self) -> tuple[Rows, Rows, Rows, Floats, Plain, Plain, int]:
+        return self._tasks, self._links, self._rsus, self._table, *self._plain_params, self.slot
 
     # A dispatch round.
 
@@ -132,9 +198,9 @@ class Twin:
 
     # Training varies these from episode to episode.
 
-    def set_task_rate(self, rate_per_s: float) -> None:
-        self._params = self._params._replace(task_rate_per_s=float(rate_per_s))
-        self._plain_params = tuple(self._radio), tuple(self._params)
+    def set_load(self, factor: float) -> None:
+        """A factor on the rate of every class, in place of the last."""
+        self._classes.classes["rate_per_s"] = factor * self._usual_rates_per_s
 
     def reserve_cpu(self, cpu_hz: Floats) -> None:
         """Keep this much of each RSU's CPU from tasks, as leases would, until the next call."""
@@ -172,15 +238,15 @@ class Twin:
 
     def snapshot(self) -> State:
         """A copy of the private state, for tests and for debugging."""
-        arrays = self._vehicles, self._links, self._rsus, self._tasks, self._steps
+        arrays = self._cars, self._links, self._rsus, self._tasks, self._steps
         return State(*(array.copy() for array in arrays))
 
 
 @kernel
 def _observe(
-    frame: Rows, plain_index: Plain, switched: bool, surges: Rows,
-    arrivals: Rows, drawn: bool, generated: int,
-    tasks: Rows, vehicles: Rows, links: Rows, rsus: Rows,
+    frame: Rows, plain_index: Plain, switched: bool, surges: Rows, classes: Rows,
+    arrivals: Rows, drawn: bool, generated: int, for_all: bool,
+    vehicles: Rows, tasks: Rows, links: Rows, rsus: Rows,
     table: Floats, plain_radio: Plain, plain_params: Plain, slot: int,
 ) -> tuple[Rows, Rows]:  # fmt: skip
     rsu_index = RsuIndex(*plain_index)
@@ -188,21 +254,23 @@ def _observe(
     update_vehicles(frame, vehicles, links, rsus, rsu_index, table, radio, params, slot, switched)
     estimate_density(vehicles, links, rsus, params)
     if drawn:
-        arrivals = draw_arrivals(vehicles, links, rsus, surges, params, slot)
+        arrivals = draw_arrivals(classes, vehicles, links, rsus, surges, params, slot)
     admitted = admit(arrivals, tasks, vehicles, links, rsus, slot, generated)
-    return admitted, describe(admitted[len(tasks) :], vehicles, links, rsus, table, radio, params)
+    new = admitted[len(tasks) :]
+    return admitted, describe(new, vehicles, links, rsus, table, radio, params, for_all)
 
 
 @kernel
 def _advance(
-    observation: Rows, actions: Ints, older: int, steps: Rows,
-    tasks: Rows, vehicles: Rows, links: Rows, rsus: Rows,
+    plain_answer: Plain, classes: Rows, parts: Rows, tiers: Tiers | None, older: int, steps: Rows,
+    cars: Rows, tasks: Rows, links: Rows, rsus: Rows,
     table: Floats, plain_radio: Plain, plain_params: Plain, slot: int,
-) -> tuple[Rows, Rows, Rows]:  # fmt: skip
+) -> tuple[Rows, Rows, Rows, Rows]:  # fmt: skip
     radio, params = RadioParams(*plain_radio), TaskParams(*plain_params)
-    steps = place(steps, tasks[older:], observation, actions, vehicles, rsus, params)
-    drop_orphans(tasks, steps, vehicles, rsus)
-    run_slot(steps, vehicles, links, rsus, table, radio, params)
-    tasks, steps, ended = close_slot(tasks, steps, vehicles, rsus, params, slot)
-    count_backlogs(steps, vehicles, links, rsus, table, radio, params)
-    return tasks, steps, ended
+    answer, new = Answer(radio.power_w, *plain_answer), tasks[older:]
+    steps = place(steps, new, answer, Classes(classes, parts), cars, rsus, params, tiers)
+    drop_orphans(tasks, steps, cars, rsus)
+    run_slot(steps, cars, links, rsus, table, radio, params, tiers)
+    tasks, steps, ended, stages = close_slot(tasks, steps, cars, rsus, params, slot, tiers)
+    count_backlogs(steps, cars, links, rsus, table, radio, params)
+    return tasks, steps, ended, stages

@@ -19,9 +19,13 @@ class CallerConnection(Connection):
     name = "the caller"
 
     def __init__(
-        self, role: protocol.Role, aggregate: Callable[[protocol.Update], protocol.Model]
+        self,
+        role: protocol.Role,
+        aggregate: Callable[[protocol.Update], protocol.Model],
+        wants_options: bool = False,
     ) -> None:
         self._role, self._aggregate = role, aggregate
+        self._ready = protocol.Ready(protocol.VERSION, False, wants_options, wants_options)
         self.question: protocol.Slot | protocol.Dispatch | None = None
 
     def send(self, message: protocol.Message) -> None:
@@ -30,7 +34,7 @@ class CallerConnection(Connection):
                 self.question = message
                 self._reply: protocol.Message = protocol.Actions(message.slot, b"")
             case protocol.Start():
-                self._reply = protocol.Ready(protocol.VERSION)
+                self._reply = self._ready
             case protocol.EndEpisode():
                 agents = self._role == "offload"
                 self._reply = protocol.Update([], [], b"", 0) if agents else protocol.Done()
@@ -39,10 +43,8 @@ class CallerConnection(Connection):
             case _:
                 raise RunError(f"unexpected {type(message).__name__} message")
 
-    def answer(self, content: bytes) -> None:
-        assert self.question
-        kind = protocol.Actions if self._role == "offload" else protocol.Orders
-        self._reply, self.question = kind(self.question.slot, content), None
+    def answer(self, reply: protocol.Actions | protocol.Orders) -> None:
+        self._reply, self.question = reply, None
 
     def _answer(self) -> protocol.Message:
         return self._reply

@@ -25,10 +25,11 @@ from vectwin.bridge.protocol import (
     Start,
     Update,
 )
-from vectwin.twin.formats import OBSERVATION, TASK
+from vectwin.twin.formats import ALLOCATION, OBSERVATION, TASK
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.errors import RunError
 from vectwin.twin.settings.schema import Settings
+from vectwin.twin.workload.allocations import usual_allocations
 
 _log = logging.getLogger(__name__)
 _ANSWERS: dict[type[Message], type[Message]] = {
@@ -53,6 +54,7 @@ class HostGroup(Connection):
     ) -> None:
         self._connections, self._shares = connections, shares
         self._patience_s, self._timeout_s = settings.federation.patience_s, settings.timeout_s
+        self._settings = settings
         self._away: dict[int, Message] = {}  # with the last Start that each had
 
     def send(self, message: Message) -> None:
@@ -60,12 +62,16 @@ class HostGroup(Connection):
         self._message, count = message, len(self._connections)
         parts = [message] * count
         match message:
-            case Slot(slot, observation, outcomes):
-                self._slot = slot
-                stride = self._start.hosts
-                self._hosts, observations = _by_host(observation, OBSERVATION, count, stride)
-                ended = _by_host(outcomes, TASK, count, stride)[1]
-                parts = [Slot(slot, *pair) for pair in zip(observations, ended, strict=True)]
+            case Slot(slot, observation, outcomes, details, options):
+                share = count, self._start.hosts
+                self._slot, self._hosts = slot, _hosts_of(observation, OBSERVATION, *share)
+                columns = (
+                    _by_host(observation, self._hosts, count),
+                    _by_host(outcomes, _hosts_of(outcomes, TASK, *share), count),
+                    _by_host(details, self._hosts, count),
+                    _by_host(options, self._hosts, count),
+                )
+                parts = [Slot(slot, *fields) for fields in zip(*columns, strict=True)]
             case Start():
                 self._start = message
                 parts = [self._start_of(host) for host in range(count)]
@@ -100,23 +106,37 @@ class HostGroup(Connection):
         if not answers:
             raise RunError(f"no offloading host answered within {wait_s:g} s")
         match first := next(iter(answers.values())):
-            case Actions(slot):
-                actions = np.zeros(len(self._hosts), np.uint8)
-                for host, answer in answers.items():
-                    tasks = int(np.count_nonzero(self._hosts == host))
-                    if (answer.slot, len(answer.actions)) != (self._slot, tasks):
-                        raise RunError(
-                            f"{self._connections[host].name} gave {len(answer.actions)} actions "
-                            f"of slot {answer.slot} for {tasks} tasks"
-                        )
-                    actions[self._hosts == host] = np.frombuffer(answer.actions, np.uint8)
-                return Actions(slot, actions.tobytes())
+            case Actions():
+                return self._joined_actions(answers)
+            case Ready():  # a host is sent only what all of them want
+                options = all(ready.wants_options for ready in answers.values())
+                subtasks = all(ready.wants_subtasks for ready in answers.values())
+                return replace(first, wants_options=options, wants_subtasks=subtasks)
             case Update():
                 return _joined(list(answers.values()))
             case Checkpoint():
                 return Checkpoint(self._shares.merge({h: a.content for h, a in answers.items()}))
         assert isinstance(first, Message)
         return first
+
+    def _joined_actions(self, answers: dict[int, Actions]) -> Actions:
+        actions = np.zeros(len(self._hosts), np.uint8)
+        allocates = any(answer.allocations for answer in answers.values())
+        allocations = usual_allocations(len(actions) * allocates, self._settings)
+        for host, answer in answers.items():
+            own, name = self._hosts == host, self._connections[host].name
+            tasks, size = int(np.count_nonzero(own)), len(answer.allocations)
+            if (answer.slot, len(answer.actions)) != (self._slot, tasks):
+                raise RunError(
+                    f"{name} gave {len(answer.actions)} actions "
+                    f"of slot {answer.slot} for {tasks} tasks"
+                )
+            if size not in (0, tasks * ALLOCATION.itemsize):
+                raise RunError(f"{name} gave {size} bytes of allocations for {tasks} tasks")
+            actions[own] = np.frombuffer(answer.actions, np.uint8)
+            if size:
+                allocations[own] = np.frombuffer(answer.allocations, ALLOCATION)
+        return Actions(self._slot, actions.tobytes(), allocations.tobytes())
 
     def close(self) -> None:
         pass
@@ -142,13 +162,17 @@ class HostGroup(Connection):
             _log.warning("%s is back", connection.name)
 
 
-def _by_host(
-    content: bytes, layout: np.dtype[np.void], count: int, stride: int
-) -> tuple[Rows, list[bytes]]:
-    """Each row's host, and each host's rows."""
-    hosts = np.frombuffer(content, layout)["agent"] // stride % count
-    rows = np.frombuffer(content, f"V{layout.itemsize}")  # which numpy copies far quicker
-    return hosts, [rows[hosts == host].tobytes() for host in range(count)]
+def _hosts_of(content: bytes, layout: np.dtype[np.void], count: int, stride: int) -> Rows:
+    """Each row's host. The last one gets the tasks that have no RSU in range."""
+    return np.asarray(np.frombuffer(content, layout)["agent"] // stride % count)
+
+
+def _by_host(content: bytes, hosts: Rows, count: int) -> list[bytes]:
+    """Each host's rows."""
+    if not content:
+        return [b""] * count
+    rows = np.frombuffer(content, f"V{len(content) // len(hosts)}")  # far quicker than fields
+    return [rows[hosts == host].tobytes() for host in range(count)]
 
 
 def _joined(updates: list[Update]) -> Update:

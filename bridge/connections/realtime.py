@@ -5,6 +5,7 @@ import time
 from collections import Counter
 
 import numpy as np
+from msgspec.structs import replace
 
 from vectwin.bridge.connections.transport import Connection
 from vectwin.bridge.protocol import Actions, Dispatch, Message, Orders, Slot
@@ -65,7 +66,7 @@ class RealTimeConnection(Connection):
                 return
             self._take()  # too late to be of use
         if isinstance(message, Slot):
-            message, self._untold = Slot(message.slot, message.observation, self._untold), b""
+            message, self._untold = replace(message, outcomes=self._untold), b""
         self._owed_since = time.monotonic()
         self._connection.send(message)  # in which a controller in this process does all its work
         self._in_time = time.monotonic() <= self._deadline

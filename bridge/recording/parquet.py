@@ -3,6 +3,7 @@
 import shutil
 import time
 from collections.abc import Sequence
+from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
@@ -12,27 +13,48 @@ import polars as pl
 from vectwin.bridge.recording.run_folder import write_parquet
 from vectwin.bridge.traffic.rerouting import Reroute
 from vectwin.bridge.traffic.source import Trip
-from vectwin.twin.formats import JOB, NOBODY, RSU_SLOT, SLOT, TASK_RECORD, TRACK, JobStatus, Status
-from vectwin.twin.runtime.arrays import Rows
+from vectwin.twin.formats import (
+    JOB,
+    NOBODY,
+    RSU_SLOT,
+    SLOT,
+    STEP_RECORD,
+    TASK_RECORD,
+    TRACK,
+    JobStatus,
+    Place,
+    Progress,
+    Status,
+    Work,
+    parked_number,
+)
+from vectwin.twin.runtime.arrays import Ints, Rows
 from vectwin.twin.runtime.errors import RunError
+from vectwin.twin.settings.schema import Settings
 
 PART_S, PART_BYTES = 2.0, 32 * 2**20
 """Rows wait for the disk for this long on the wall clock, or until there are this many."""
 
 _LAYOUTS = {"tasks": TASK_RECORD, "jobs": JOB, "slots": SLOT, "rsus": RSU_SLOT, "tracks": TRACK}
-_STATUSES = {"tasks": Status, "jobs": JobStatus}
+_STATUSES: dict[str, type[IntEnum]] = {"tasks": Status, "jobs": JobStatus}
+_CODES: dict[str, type[IntEnum]] = {"place": Place, "work": Work, "progress": Progress}
 _MAY_BE_NOBODY = ("agent", "rsu", "job_rsu", "matched_slot")
 _EVENTS = {"reroutes": Reroute, "trips": Trip}
 
 
 class Tables:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, settings: Settings) -> None:
         self._folder, self._parts = folder, 0
+        self._layouts = _LAYOUTS | ({"steps": STEP_RECORD} if settings.is_tiered else {})
+        self._classes = [kind.name for kind in settings.task_classes]
+        self._parked = pl.Series(
+            [f"parked {n}" for n in range(settings.v2v.parked)], dtype=pl.String
+        )
         self._names = pl.Series(dtype=pl.String)
         self._clear()
 
     def _clear(self) -> None:
-        self._rows = {table: bytearray() for table in _LAYOUTS}
+        self._rows = {table: bytearray() for table in self._layouts}
         self._events: dict[str, list[Any]] = {table: [] for table in _EVENTS}
         self._bytes, self._due_at = 0, time.monotonic() + PART_S
 
@@ -49,7 +71,7 @@ class Tables:
     def write(self, names: Sequence[str]) -> None:
         """Write a part of every table that has new rows. `names` are the vehicles'."""
         self._names.extend(pl.Series(names[len(self._names) :], dtype=pl.String))
-        parts = {table: self._readable(table) for table in _LAYOUTS}
+        parts = {table: self._readable(table) for table in self._layouts}
         for table, kind in _EVENTS.items():
             parts[table] = pl.DataFrame(self._events[table], kind.__annotations__, orient="row")
         slots = parts.pop("slots")
@@ -77,14 +99,26 @@ class Tables:
 
     def _readable(self, table: str) -> pl.DataFrame:
         """With names for numbers and statuses, and nulls for NOBODY."""
-        rows = np.frombuffer(self._rows[table], _LAYOUTS[table])
+        rows = np.frombuffer(self._rows[table], self._layouts[table])
         columns = {field: pl.Series(rows[field].copy()) for field in rows.dtype.names or ()}
         if "vehicle" in columns:
             columns["vehicle"] = self._names.gather(columns["vehicle"])
-        if "status" in columns:
-            statuses = [status.name.lower() for status in _STATUSES[table]]
-            columns["status"] = pl.Series(statuses, dtype=pl.Enum(statuses)).gather(
-                columns["status"]
-            )
+        if "lender" in columns:
+            columns["lender"] = self._lenders(rows["lender"])
+        if "task_class" in columns:
+            columns["task_class"] = _named(columns["task_class"], self._classes)
+        codes = _CODES | ({"status": _STATUSES[table]} if table in _STATUSES else {})
+        for field in codes.keys() & columns.keys():
+            columns[field] = _named(columns[field], [code.name.lower() for code in codes[field]])
         nullable = [field for field in _MAY_BE_NOBODY if field in columns]
         return pl.DataFrame(columns).with_columns(pl.col(nullable).replace(NOBODY, None))
+
+    def _lenders(self, numbers: Ints) -> pl.Series:
+        """The names of moving and of parked vehicles."""
+        names = pl.concat([self._names, self._parked, pl.Series([None], dtype=pl.String)])
+        parked = np.where(numbers == NOBODY, len(self._parked), parked_number(numbers))
+        return names.gather(np.where(numbers < 0, len(self._names) + parked, numbers))
+
+
+def _named(codes: pl.Series, names: list[str]) -> pl.Series:
+    return pl.Series(names, dtype=pl.Enum(names)).gather(codes)

@@ -35,6 +35,8 @@ class Recorder:
         """Note the slot that `twin` has just finished."""
         twin.note_slot(self._slots, self._rsu_slots, self._filled, ended, self._traffic.teleports)
         self._tasks += ended.tobytes()
+        if self._tables and len(twin.ended_steps):
+            self._tables.add("steps", twin.ended_steps)
         self._filled += 1
         if self._filled == BATCH_SLOTS:
             self._end_batch()

@@ -24,8 +24,8 @@ from vectwin.twin.settings.schema import Settings
 if TYPE_CHECKING:  # reading a run loads neither the model nor the maps
     from vectwin.sumo_scenarios.scenario import Scenario
 
-FORMAT = 2
-"""In format 1, tasks have no `arrival_s`."""
+FORMAT = 3
+"""In format 2, tasks have no class, place or allocation, and in format 1 no `arrival_s` either."""
 LOCK = ".lock"
 _PACKAGES = ("vectwin", "eclipse-sumo", "numba", "numpy", "scipy", "torch")
 

@@ -12,14 +12,34 @@ from vectwin.controllers.checkpoints import from_bytes
 from vectwin.controllers.offloading import heuristics
 from vectwin.controllers.offloading.learner import LearningAgents
 from vectwin.controllers.offloading.networks import TrainedAgents
-from vectwin.twin.formats import OBSERVATION, TASK
-from vectwin.twin.runtime.arrays import Ints, Rows
+from vectwin.twin.formats import ALLOCATION, NOBODY, TASK, Requests
+from vectwin.twin.runtime.arrays import Bools, Ints, Rows
 from vectwin.twin.runtime.errors import InputError, RunError
 
 
 class BuiltInPolicy(Protocol):
-    def act(self, observation: Rows) -> Ints:
-        """One allowed action for each OBSERVATION row."""
+    def act(self, requests: Requests) -> tuple[Ints, Rows]:
+        """An allowed action for each row, and an ALLOCATION for each or none."""
+
+
+class _NearbyOnly:
+    """The agents choose between the vehicle and the RSUs in range. Other tasks stay local."""
+
+    def __init__(self, agents: TrainedAgents | LearningAgents) -> None:
+        self._agents, self._whole = agents, np.zeros(0, ALLOCATION)
+
+    def act(self, requests: Requests) -> tuple[Ints, Rows]:
+        rows, details, _ = requests
+        if not len(details):
+            return self._agents.act(rows), self._whole
+        actions, near = np.zeros(len(rows), np.uint8), rows["agent"] != NOBODY
+        actions[near] = self._agents.act(_taken(rows, near), _taken(details, near))
+        return actions, self._whole
+
+
+def _taken(rows: Rows, chosen: Bools) -> Rows:
+    """Read-only, as on the wire, for which the kernels are compiled."""
+    return np.frombuffer(rows.view(f"V{rows.itemsize}")[chosen].tobytes(), rows.dtype)
 
 
 class OffloadingController:
@@ -34,15 +54,15 @@ class OffloadingController:
     def answer(self, message: protocol.Message) -> protocol.Message:
         learner = self._learner
         match message:
-            case protocol.Slot(slot, observation, outcomes):
+            case protocol.Slot(slot, outcomes=outcomes):
                 if learner:
                     learner.remember(np.frombuffer(outcomes, TASK))
                     self._update_due = True
-                actions = self._policy.act(np.frombuffer(observation, OBSERVATION))
-                return protocol.Actions(slot, actions.tobytes())
+                actions, allocations = self._policy.act(message.requests())
+                return protocol.Actions(slot, actions.tobytes(), allocations.tobytes())
             case protocol.Start():
-                self._start(message)
-                return protocol.Ready(protocol.VERSION, wants_outcomes=bool(self._learner))
+                wants_options = self._start(message)
+                return protocol.Ready(protocol.VERSION, bool(self._learner), wants_options)
             case protocol.EndEpisode() if learner:
                 return learner.end_episode()
             case protocol.Model(weights=model) if learner:
@@ -60,7 +80,8 @@ class OffloadingController:
             self._update_due = False
             self._learner.update()
 
-    def _start(self, start: protocol.Start) -> None:
+    def _start(self, start: protocol.Start) -> bool:
+        """Returns whether the policy wants options."""
         settings = from_wire(start)
         if start.first:
             self._learner = None
@@ -71,10 +92,14 @@ class OffloadingController:
                 raise InputError(f"--learn needs a learner, and '{algorithm}' is a heuristic")
             self._policy = getattr(heuristics, OFFLOAD_HEURISTICS[algorithm])(settings)
         elif weights and not settings.learn:
-            self._policy = TrainedAgents(weights, settings)
+            self._policy = _NearbyOnly(TrainedAgents(weights, settings))
         else:
             rsus = range(start.host, settings.rsus, start.hosts)
             self._learner = self._learner or LearningAgents(algorithm, settings, rsus, weights)
             self._learner.begin_run(settings)
-            self._policy = self._learner
-        self._policy.act(np.frombuffer(b"", OBSERVATION))  # loads its kernels before the clock runs
+            self._policy = _NearbyOnly(self._learner)
+        empty = protocol.Slot(0, b"", b"")
+        self._policy.act(empty.requests())  # loads its kernels before the clock starts
+        if isinstance(self._policy, _NearbyOnly):  # for their details
+            return len({kind.deadline_s for kind in settings.task_classes}) > 1
+        return settings.needs_options

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from vectwin.controllers.offloading.heuristics import estimate
-from vectwin.twin.formats import CANDIDATES, HISTORY
+from vectwin.controllers.offloading.estimates import estimate
+from vectwin.twin.formats import ACTIONS, CANDIDATES, DETAIL, HISTORY, OPTION
+from vectwin.twin.monitoring.options import near_options
 from vectwin.twin.runtime.arrays import Floats, Ints, Rows
 from vectwin.twin.runtime.jit import kernel
 from vectwin.twin.settings.params import TaskParams
@@ -24,9 +25,9 @@ _UPLOAD = PER_TASK + CANDIDATE_FEATURES.index("upload")
 
 
 @kernel
-def _time(seconds: float, params: TaskParams) -> float:
+def _time(seconds: float, deadline_s: float) -> float:
     """In deadlines. Beyond two, it makes no difference how late a task is."""
-    return min(seconds / params.deadline_s, _LONGEST)
+    return min(seconds / deadline_s, _LONGEST)
 
 
 @kernel
@@ -35,26 +36,31 @@ def _count(number: float) -> float:
 
 
 @kernel
-def features_of(observation: Rows, params: TaskParams) -> Floats:
-    """[task, FEATURES], with zeros for a masked candidate."""
+def features_of(observation: Rows, details: Rows, params: TaskParams) -> Floats:
+    """[task, FEATURES], with zeros for a masked candidate. `details` may be empty.
+
+    They tell nothing of results, schedulers and places other than the RSUs in range.
+    """
     features = np.zeros((len(observation), FEATURES), np.float32)
-    largest_bits = params.min_bits + params.step_bits * (params.sizes - 1)
+    scratch, options = np.zeros(1, DETAIL), np.zeros(ACTIONS, OPTION)
     for i in range(len(observation)):
-        row, out = observation[i], features[i]
-        out[0], out[1], out[2] = row.size_bits / largest_bits, row.battery, row.speed_mps / 30
-        out[3] = _time(row.local_wait_s, params)
-        out[4] = _time(estimate(row, 0, params)[0], params)
-        out[5] = _time(row.uplink_wait_s, params)
+        row, out, detail = observation[i], features[i], scratch[0]
+        limit_s = detail.deadline_s = details[i].deadline_s if len(details) else params.deadline_s
+        near_options(row, options, params)
+        out[0], out[1] = row.size_bits / params.largest_bits, row.battery
+        out[2], out[3] = row.speed_mps / 30, _time(row.local_wait_s, limit_s)
+        out[4] = _time(estimate(row, detail, options[0], 1.0, params)[0], limit_s)
+        out[5] = _time(row.uplink_wait_s, limit_s)
         if i and observation[i - 1].vehicle == row.vehicle:  # decided in this same slot, and ahead
             out[6] = features[i - 1, 6] + features[i - 1, 0]
         for k in range(int(row.mask.sum()) - 1):
             at, hz = PER_TASK + k * PER_CANDIDATE, row.cpu_hz[k]
             out[at] = 1.0
-            out[at + 1] = _time(estimate(row, 1 + k, params)[0], params)
-            out[at + 2] = _time(row.size_bits / max(row.rate_bps[k], 1), params)
-            out[at + 3] = _time(10 * row.cycles / hz, params)
-            out[at + 4] = _time(10 * row.own_cycles[k] / hz, params)
-            out[at + 5] = _time((row.backlog_cycles[k] + row.inbound_cycles[k]) / hz, params)
+            out[at + 1] = _time(estimate(row, detail, options[1 + k], 1.0, params)[0], limit_s)
+            out[at + 2] = _time(row.size_bits / max(row.rate_bps[k], 1), limit_s)
+            out[at + 3] = _time(10 * row.cycles / hz, limit_s)
+            out[at + 4] = _time(10 * row.own_cycles[k] / hz, limit_s)
+            out[at + 5] = _time((row.backlog_cycles[k] + row.inbound_cycles[k]) / hz, limit_s)
             out[at + 6], out[at + 7] = _count(row.tasks[k]), _count(row.arrivals[k])
             out[at + 8], out[at + 9] = row.leased_share[k], row.density[k] / params.max_vehicles
             for age in range(HISTORY):

@@ -10,12 +10,11 @@ from vectwin.controllers.offloading.batched_mlp import BatchedMLP, TrainState
 from vectwin.controllers.offloading.devices import open_device
 from vectwin.controllers.offloading.features import FEATURES, LAYOUT, features_of
 from vectwin.controllers.offloading.gradients import ddpg_gradients, dqn_gradient
-from vectwin.controllers.offloading.heuristics import explore
 from vectwin.controllers.offloading.networks import HIDDEN, Head, choose, stored_networks
 from vectwin.controllers.offloading.replay import Batch, Replay, gumbel_noise
-from vectwin.twin.formats import ACTIONS, TASK, Status
+from vectwin.twin.formats import ACTIONS, NO_DETAILS, TASK, Status
 from vectwin.twin.runtime.arrays import Floats, Ints, Rows
-from vectwin.twin.runtime.draws import key_of
+from vectwin.twin.runtime.draws import Purpose, key_of, uniform
 from vectwin.twin.runtime.jit import kernel
 from vectwin.twin.settings.params import TaskParams
 from vectwin.twin.settings.schema import Settings
@@ -56,22 +55,23 @@ class LearningAgents:
 
     def begin_run(self, settings: Settings) -> None:
         self._params, self._key = TaskParams.of(settings), key_of(settings.seed, "exploration")
-        tasks_per_s = settings.vehicles * settings.tasks.rate_per_s
-        self._replay.begin_run(max(_OPEN_TASKS, int(tasks_per_s * (settings.tasks.deadline_s + 5))))
+        tasks_per_s = settings.vehicles * settings.task_rate_per_s
+        open_s = settings.longest_deadline_s + 5
+        self._replay.begin_run(max(_OPEN_TASKS, int(tasks_per_s * open_s)))
         # Dry runs, which compile the kernels before the clock starts.
         self.remember(np.frombuffer(b"", TASK))
         self._replay.sample(self._keys, 0)
         TrainState(BatchedMLP(0, self._head.widths)).step(0.0, 1.0)
         self._drawn_to_take_part()
 
-    def act(self, observation: Rows) -> Ints:
+    def act(self, observation: Rows, details: Rows = NO_DETAILS) -> Ints:
         """Epsilon-greedy, eq. 28."""
         agents = observation["agent"] // self.rsus.step
-        states = features_of(observation, self._params)
+        states = features_of(observation, details, self._params)
         decayed = 0.0 if self._pretrained else self.terms.epsilon_decay**self.episodes
         epsilon = max(decayed, self.terms.min_epsilon)
         actions = choose(self._head, self._net, observation, agents, states)
-        explore(actions, observation, epsilon, self._key)
+        _explore(actions, observation, epsilon, self._key)
         self._replay.decided(observation, agents, states, actions)
         return actions
 
@@ -146,6 +146,15 @@ class LearningAgents:
             for number, trained in enumerate(self._trained)
             for part in ("net", "target", "mean_square")
         }
+
+
+@kernel
+def _explore(actions: Ints, observation: Rows, chance: float, key: int) -> None:
+    """Replace each of `actions`, with probability `chance`, by any of those that are allowed."""
+    for i in range(len(observation)):
+        row = observation[i]
+        if uniform(key, Purpose.EXPLORE, row.task, 0) < chance:
+            actions[i] = int(uniform(key, Purpose.ACTION, row.task, 0) * row.mask.sum())
 
 
 @kernel

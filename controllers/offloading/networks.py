@@ -7,8 +7,7 @@ from vectwin.controllers.checkpoints import Weights
 from vectwin.controllers.offloading.batched_mlp import BatchedMLP
 from vectwin.controllers.offloading.devices import CPU, Array, Device
 from vectwin.controllers.offloading.features import FEATURES, LAYOUT, avoid_dead_links, features_of
-from vectwin.controllers.offloading.heuristics import best_allowed
-from vectwin.twin.formats import ACTIONS
+from vectwin.twin.formats import ACTIONS, NO_DETAILS
 from vectwin.twin.runtime.arrays import Floats, Ints, Rows
 from vectwin.twin.runtime.jit import kernel
 from vectwin.twin.settings.params import TaskParams
@@ -52,7 +51,18 @@ def choose(head: Head, net: BatchedMLP, observation: Rows, agents: Ints, states:
     """The best allowed action for each task, by the network of its one of `agents`."""
     padded, places = _by_agent(states, agents, net.agents)
     scores, _ = head.forward(net, net.device.put(padded))
-    return best_allowed(net.device.get(scores)[agents, places], observation)
+    return _best_allowed(net.device.get(scores)[agents, places], observation)
+
+
+@kernel
+def _best_allowed(values: Floats, observation: Rows) -> Ints:
+    """Each task's allowed action of the highest of `values` [task, action]."""
+    actions = np.zeros(len(observation), np.uint8)
+    for i in range(len(observation)):
+        for action in range(1, ACTIONS):
+            if observation[i].mask[action] and values[i, action] > values[i, actions[i]]:
+                actions[i] = action
+    return actions
 
 
 @kernel
@@ -83,9 +93,9 @@ class TrainedAgents:
         self._net = BatchedMLP(len(networks), self._head.widths)
         self._net.put(networks)
 
-    def act(self, observation: Rows) -> Ints:
+    def act(self, observation: Rows, details: Rows = NO_DETAILS) -> Ints:
         agents = observation["agent"] % self._net.agents
-        states = features_of(observation, self._params)
+        states = features_of(observation, details, self._params)
         actions = choose(self._head, self._net, observation, agents, states)
         if self._params.early_drop:
             avoid_dead_links(actions, states)

@@ -141,7 +141,7 @@ class _Agent(UserController):
         match message:
             case protocol.Start():
                 self._start(replace(from_wire(message), learn=self._host._learns))
-                return protocol.Ready(protocol.VERSION, hasattr(self._policy, "on_outcomes"))
+                return self._ready()
             case protocol.Slot(outcomes=outcomes) if outcomes and self._rsu is not None:
                 rows = np.frombuffer(outcomes, TASK)  # among which are some that had no agent
                 if not (own := rows["agent"] == self._rsu).all():

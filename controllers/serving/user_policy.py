@@ -16,16 +16,18 @@ from vectwin.controllers.interface import Bids, BreachError, Observation, Outcom
 from vectwin.controllers.offloading.aggregation import federated_model
 from vectwin.controllers.serving.loader import import_module
 from vectwin.controllers.serving.watchdog import HangError, PolicyThread
-from vectwin.twin.formats import BID, OBSERVATION, OFFER, TASK, WHEREABOUTS, Round
+from vectwin.twin.formats import BID, OFFER, TASK, WHEREABOUTS, Round
 from vectwin.twin.runtime.errors import InputError, RunError, unknown
 from vectwin.twin.runtime.tracebacks import users_traceback
 from vectwin.twin.settings.open_keys import fresh_arguments
 from vectwin.twin.settings.schema import Settings
 
 
-def question_in(message: protocol.Slot | protocol.Dispatch) -> Observation | Bids:
+def question_in(
+    message: protocol.Slot | protocol.Dispatch, settings: Settings
+) -> Observation | Bids:
     if isinstance(message, protocol.Slot):
-        return Observation(np.frombuffer(message.observation, OBSERVATION), message.slot)
+        return Observation(message.requests(), message.slot, settings)
     parts = (message.bids, message.offers, message.fleet)
     return Bids(
         Round(*map(np.frombuffer, parts, (BID, OFFER, WHEREABOUTS), strict=True)), message.slot
@@ -56,13 +58,13 @@ class UserController:
                 self._when = f"in slot {message.slot}"
                 if message.outcomes:
                     self._hook("on_outcomes", Outcomes(np.frombuffer(message.outcomes, TASK)))
-                return protocol.Actions(message.slot, self._act(question_in(message)))
+                return self._act(question_in(message, self._settings))
             case protocol.Dispatch() if self._role == "dispatch":
                 self._when = f"in slot {message.slot}"
-                return protocol.Orders(message.slot, self._act(question_in(message)))
+                return self._act(question_in(message, self._settings))
             case protocol.Start():
                 self._start(from_wire(message))
-                return protocol.Ready(protocol.VERSION, hasattr(self._policy, "on_outcomes"))
+                return self._ready()
             case protocol.EndEpisode():
                 self._when = "after the last slot"
                 self._hook("on_episode_end")
@@ -77,9 +79,13 @@ class UserController:
         self._policy = self._made(self._loaded(settings))
         self._hook("on_start", settings)
 
+    def _ready(self) -> protocol.Ready:
+        learns, offloads = hasattr(self._policy, "on_outcomes"), self._role == "offload"
+        return protocol.Ready(protocol.VERSION, learns, offloads, offloads)
+
     def _loaded(self, settings: Settings) -> Any:
         """The class, or the object that was given."""
-        self._when = "before slot 0"
+        self._when, self._settings = "before slot 0", settings
         self._thread, policy = PolicyThread(), self._given
         if isinstance(policy, str):
             self.limit_s = max(settings.timeout_s, START_UP_S)  # it may import torch
@@ -120,15 +126,15 @@ class UserController:
             raise InputError(f"{found.source}: {unknown('class', found.name, classes)}")
         return getattr(module, found.name)
 
-    def _act(self, question: Question) -> bytes:
-        def answer() -> bytes | BreachError:
+    def _act(self, question: Question) -> protocol.Message:
+        def answer() -> protocol.Message | BreachError:
             actions = self._policy.act(question)
             try:
                 return question.answer(actions)
             except BreachError as breach:
                 return breach
 
-        answered = self._call("act()", answer) if len(question) else b""
+        answered = self._call("act()", answer) if len(question) else question.answer(())
         if isinstance(answered, BreachError):
             code = getattr(inspect.unwrap(self._policy.act), "__code__", None)
             place = f'\n  File "{code.co_filename}", line {code.co_firstlineno}' if code else ""

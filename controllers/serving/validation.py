@@ -12,7 +12,18 @@ from vectwin.bridge.wire_settings import from_wire, to_wire
 from vectwin.controllers.catalog import HEURISTICS, LEARNERS, REMOTE, find_policy, user_policy
 from vectwin.controllers.offloading.controller import OffloadingController
 from vectwin.controllers.serving.user_learner import UserHost
-from vectwin.twin.formats import BID, NOBODY, OBSERVATION, OFFER, SITE, TASK, WHEREABOUTS
+from vectwin.twin.formats import (
+    ACTIONS,
+    BID,
+    DETAIL,
+    NOBODY,
+    OBSERVATION,
+    OFFER,
+    OPTION,
+    SITE,
+    TASK,
+    WHEREABOUTS,
+)
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.errors import InputError, RunError
 from vectwin.twin.settings.limits import check_learning
@@ -86,11 +97,31 @@ def _check_slot(slot: Slot, agents: range) -> None:
     rows = _rows(slot.observation, OBSERVATION, "observation")
     agent, mask = rows["agent"], rows["mask"]
     ours = (agent >= 0) & (agent < agents.stop) & (agent % agents.step == agents.start)
-    _require(ours.all(), "each agent must be an RSU of this host")
+    unserved = (agent == NOBODY) & bool(slot.options)
+    _require((ours | unserved).all(), "each agent must be an RSU of this host")
     _require(((rows["task"] >= 0) & (rows["vehicle"] >= 0)).all(), "numbers start at 0")
     _require(
-        (mask[:, :2] == 1).all() and (mask[:, 1:] <= mask[:, :-1]).all(),
+        (mask[:, 0] == 1).all()
+        and (mask[:, 1] == ~unserved).all()
+        and (mask[:, 1:] <= mask[:, :-1]).all(),
         "a mask is two or more ones, then zeros",
+    )
+    if slot.options or slot.details:
+        _check_options(slot, len(rows))
+
+
+def _check_options(slot: Slot, rows: int) -> None:
+    details, options = (
+        _rows(slot.details, DETAIL, "details"),
+        _rows(slot.options, OPTION, "options"),
+    )
+    width, rest = divmod(len(options), max(rows, 1))
+    _require(len(details) == rows > 0, "details must have a row for each observed one")
+    _require(ACTIONS <= width <= 256 and not rest, "each row must have 5 to 256 options")
+    mask = options["mask"].view(np.uint8).reshape(rows, width)
+    _require(
+        (mask <= 1).all() and mask[:, 0].all() and mask[:, 1:].any(axis=1).all(),
+        "each row must allow option 0 and another",
     )
 
 

@@ -3,9 +3,11 @@
 from vectwin.controllers.interface import (
     Bids,
     BreachError,
+    Decision,
     DispatchPolicy,
     Observation,
     OffloadPolicy,
+    Options,
     Outcomes,
 )
 from vectwin.tools.api.checker import Trial, check
@@ -16,6 +18,7 @@ from vectwin.tools.api.running import Simulation, run
 from vectwin.tools.report.intervals import mean_and_margin
 from vectwin.tools.runs.result import Result
 from vectwin.tools.sweep.store import load_sweep
+from vectwin.twin.formats import Place, Route
 from vectwin.twin.radio.gain_map import GainMap
 from vectwin.twin.runtime.errors import InputError, RunError
 from vectwin.twin.settings.schema import Settings
@@ -23,14 +26,18 @@ from vectwin.twin.settings.schema import Settings
 __all__ = [
     "Bids",
     "BreachError",
+    "Decision",
     "DispatchPolicy",
     "Features",
     "GainMap",
     "InputError",
     "Observation",
     "OffloadPolicy",
+    "Options",
     "Outcomes",
+    "Place",
     "Result",
+    "Route",
     "RunError",
     "Settings",
     "Simulation",

@@ -22,7 +22,7 @@ _AROUND: dict[Role, Choices] = {
 }
 _CASES: dict[str, Choices] = {
     "ordinary load": {},
-    "overload": {"tasks.rate_per_s": 10.0, "jobs.interval_s": 2.0},
+    "overload": {"tasks.load": 10 / 3, "jobs.interval_s": 2.0},
     "one vehicle": {"vehicles": 1, "jobs.interval_s": 2.0},
     "one RSU": {"rsus": 1, "rsu.sites": "", "rsu.coverage": 0.0},
     "an outage": {"events.outages": [{"rsu": 0, "start_s": 2.0}]},

@@ -16,4 +16,4 @@ class Features:
         self._params = TaskParams.of(settings)
 
     def __call__(self, observation: Observation) -> Floats:
-        return features_of(observation.rows, self._params)
+        return features_of(observation.rows, observation.requests.details, self._params)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from vectwin.bridge.connections.caller import CallerConnection
 from vectwin.bridge.protocol import Role
-from vectwin.controllers.interface import Outcomes
+from vectwin.controllers.interface import Decision, Outcomes
 from vectwin.controllers.offloading.aggregation import federated_model
 from vectwin.controllers.serving.user_policy import question_in
 from vectwin.tools.api.choices import Base, RunRequest
@@ -54,7 +54,9 @@ class Simulation:
     ) -> None:
         plan = RunRequest(base, choices, caller, stepped=True)
         self.settings, connections = plan.scenario.settings, plan.connections()
-        self._connection = CallerConnection(caller or "offload", federated_model)
+        self._connection = CallerConnection(
+            caller or "offload", federated_model, caller == "offload"
+        )
         if caller:
             connections[caller] = self._connection
         with new_result(out) as self._result:
@@ -64,14 +66,14 @@ class Simulation:
 
     def _ask(self) -> None:
         message = None if self.done else self._connection.question
-        self.observation: Any = question_in(message) if message else None
+        self.observation: Any = question_in(message, self.settings) if message else None
         """The `Observation` or the `Bids` that await the caller's actions, or None."""
 
-    def step(self, actions: ArrayLike | None = None) -> Outcomes:
+    def step(self, actions: Decision | ArrayLike | None = None) -> Outcomes:
         """Finish this slot and begin the next. Actions that are refused change nothing."""
         if self.observation is not None:
             self._connection.answer(
-                self.observation.answer(actions) if len(self.observation) else b""
+                self.observation.answer(actions if len(self.observation) else ())
             )
         elif actions is not None and not self.done:
             raise InputError(f"in slot {self.slot} there is no observation that takes actions")

@@ -152,7 +152,7 @@ class Episodes(ABC):
             features[:], mask[..., 1:] = 0, False
             return Padded(features, mask, places)
         assert self._connection.question
-        self._asked = self._padded(question_in(self._connection.question))
+        self._asked = self._padded(question_in(self._connection.question, self.settings))
         return self._asked.page
 
     @property

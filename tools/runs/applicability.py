@@ -10,7 +10,7 @@ from vectwin.controllers.catalog import OFFLOAD_VARIANTS, find_policy, is_addres
 from vectwin.tools import paper_grid
 from vectwin.twin.settings.open_keys import is_open, is_used, owner
 from vectwin.twin.settings.parsing import FIELDS, as_choices
-from vectwin.twin.settings.schema import Settings
+from vectwin.twin.settings.schema import Settings, Workload
 
 EXECUTION_KEYS = ("sumo", "in_process", "hosts", "timeout_s")
 """Settings that say how the work is carried out, and change no result."""
@@ -66,6 +66,21 @@ class Condition(NamedTuple):
         return not excepted and any(fnmatch(key, pattern) for pattern in patterns)
 
 
+def _inherited(name: str) -> Condition:
+    def holds(use: Use) -> bool:
+        value = getattr(use.settings.tasks, name)
+        return any(getattr(kind, name) == value for kind in use.settings.task_classes)
+
+    return Condition(f"tasks.{name}", "to the classes that leave it out", holds)
+
+
+def _switched(tier: str) -> Condition:
+    def holds(use: Use) -> bool:
+        return bool(getattr(use.settings, tier).enabled)
+
+    return Condition(f"{tier}.* !{tier}.enabled", f"with {tier}.enabled", holds)
+
+
 CONDITIONS = (
     Condition(
         "* !map !vehicles !seed !dispatch !jobs.matcher !training.lap_episodes"
@@ -77,11 +92,25 @@ CONDITIONS = (
     Condition(
         "tasks.step_mbit",
         "if tasks.min_mbit is below tasks.max_mbit",
-        lambda use: use.settings.tasks.min_mbit < use.settings.tasks.max_mbit,
+        lambda use: any(kind.min_mbit < kind.max_mbit for kind in use.settings.task_classes),
     ),
+    *map(_inherited, Workload.__struct_fields__),
+    Condition(
+        "tasks.*_mbit tasks.cycles_per_bit tasks.skew",
+        "without a graph",
+        lambda use: not all(kind.graph for kind in use.settings.task_classes),
+    ),
+    # Places
+    Condition(
+        "rsu.transmit_power_w radio.downlink_*",
+        "to tasks with a result or a graph",
+        lambda use: use.settings.returns_results,
+    ),
+    *map(_switched, ("backhaul", "cloud", "v2v")),
+    Condition("cloud.macro_band_mhz", "with cloud.macro", lambda use: use.settings.cloud.macro),
     Condition("rsu.replan", "without rsu.sites", lambda use: not use.settings.rsu.sites),
     Condition(
-        "radio.uplink_efficiency radio.max_sinr_db",
+        "radio.*_efficiency radio.max_sinr_db",
         "with radio.rate=attenuated",
         lambda use: use.settings.radio.rate == "attenuated",
     ),

@@ -205,7 +205,8 @@ def changed_inputs(
         f"{cause} has changed since the run in {folder}, so the result may differ"
         for cause in causes
     ]
-    if manifest.format < run_folder.FORMAT:
+    # The model of tasks changed with format 2, and that of dispatch with format 3.
+    if manifest.format < (2 if earlier["dispatch"] == "none" else 3):
         cause = "an earlier release made it with another model, so the result will differ"
         warnings.append(f"the run in {folder} cannot be repeated exactly: {cause}")
     elif (release := manifest.versions.get("vectwin")) != version("vectwin"):

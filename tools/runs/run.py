@@ -1,5 +1,6 @@
 """A whole run: from a user's choices to a folder of results."""
 
+import dataclasses
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -31,6 +32,7 @@ from vectwin.tools.runs.inputs import (
     user_code,
     watched_inputs,
 )
+from vectwin.tools.runs.unused_places import unused_by_learner
 from vectwin.tools.runs.user_metrics import user_metrics
 from vectwin.tools.runs.value_fitting import fit_value_tables
 from vectwin.twin.runtime.errors import InputError, RunError
@@ -82,6 +84,8 @@ def open_run(
     if settings.learn and settings.offload == CALLER:
         raise InputError("--learn is for learners; the caller who decides learns by itself")
     roles = tuple(role for role in ROLES if role not in given)
+    if "offload" in roles and (unused := unused_by_learner(settings)):
+        scenario = dataclasses.replace(scenario, warnings=(*scenario.warnings, *unused))
     hashes = policy_hashes(settings, roles) | (plugin_hashes(scenario) if folder else {})
     inputs = input_digests(settings, roles) if folder else {}
     watched = as_choices(settings) if folder else {}
@@ -95,7 +99,7 @@ def open_run(
         children = resources.enter_context(Children())
         controllers = resources.enter_context(open_controllers(settings, children, given))
         controllers.start(scenario, tables=fit_value_tables(scenario))
-        parts = Tables(recorded) if recorded else None
+        parts = Tables(recorded, settings) if recorded else None
         loop = resources.enter_context(open_loop(scenario, controllers, children, parts, recorder))
         if folder:
             write_inputs(folder, inputs)

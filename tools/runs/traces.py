@@ -9,12 +9,13 @@ from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.tools.runs.inputs import input_digests
 from vectwin.tools.runs.run import completed, run_scenario
 from vectwin.twin.runtime.cache import cached_path
-from vectwin.twin.settings.presets import ALONE, STANDARD_TASKS, UNDISTURBED
+from vectwin.twin.settings.presets import ALONE, STANDARD_TASKS, UNDISTURBED, UNTIERED
 
 _TRAFFIC_ALONE = (
     ALONE
     | UNDISTURBED
     | STANDARD_TASKS
+    | UNTIERED
     | {
         "rsus": 0,
         "offload": "local",

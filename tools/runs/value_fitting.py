@@ -30,14 +30,22 @@ def fit_value_tables(scenario: Scenario) -> bytes:
     })  # fmt: skip
     s = scenario.settings
     model = (s.vehicles, s.tasks, s.vehicle, s.radio, s.rsu, s.model, s.jobs, s.traffic, s.slot_s)
-    inputs = scenario.map.digest, scenario.sites, scenario.gain_digest, model
+    inputs = (
+        scenario.map.digest,
+        scenario.sites,
+        scenario.gain_digest,
+        model,
+        s.backhaul,
+        s.cloud,
+        s.v2v,
+    )
     path = cached_path("tables", inputs, "tools", lambda file: file.write_bytes(_fit(scenario)))
     return path.read_bytes()
 
 
 def _slot_s(settings: Settings) -> float:
     """Slots far shorter than the deadline would only make the fit slow, unless work fills them."""
-    short_enough_s = min(Settings().slot_s, settings.tasks.deadline_s / 10)
+    short_enough_s = min(Settings().slot_s, settings.longest_deadline_s / 10)
     return settings.slot_s if settings.model.whole_slots else max(settings.slot_s, short_enough_s)
 
 

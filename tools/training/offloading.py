@@ -94,13 +94,11 @@ class OffloadTraining(CityTraining):
         plan, rewards = self.settings.training, []
         # One seed at each quarter point of the range of loads.
         for seed, share in zip(HELD_OUT_SEEDS, (0.25, 0.75), strict=False):
-            rate_per_s = _task_rate(
-                scenario, plan.min_load + share * (plan.max_load - plan.min_load)
-            )
+            load = _load(scenario, plan.min_load + share * (plan.max_load - plan.min_load))
             choices: Choices = {
                 "seed": seed,
-                "duration": max(EVALUATION_S, 10 * scenario.settings.tasks.deadline_s),
-                "tasks.rate_per_s": rate_per_s,
+                "duration": max(EVALUATION_S, 10 * scenario.settings.longest_deadline_s),
+                "tasks.load": load * scenario.settings.tasks.load,
             }
             if self._can_replay:
                 choices["traffic.trace"] = cached_trace(scenario.changed(choices))
@@ -112,17 +110,18 @@ class OffloadTraining(CityTraining):
         return fmean(rewards)
 
 
-def _task_rate(scenario: Scenario, load: float) -> float:
+def _load(scenario: Scenario, factor: float) -> float:
+    """In whole slots, no more than one task a slot."""
     if scenario.settings.plugins.workload:  # which alone decides the load
-        return scenario.settings.tasks.rate_per_s
-    most = 1 / scenario.settings.slot_s if scenario.settings.model.whole_slots else np.inf
-    return min(load * scenario.settings.tasks.rate_per_s, most)
+        return 1.0
+    per_slot = scenario.settings.task_rate_per_s * scenario.settings.slot_s
+    return min(factor, 1 / per_slot) if scenario.settings.model.whole_slots and per_slot else factor
 
 
 def _vary_load(twin: Twin, scenario: Scenario, episode: int) -> None:
     """Mixed loads and random leases let one set of weights serve every preset and dispatcher."""
     plan, jobs = scenario.settings.training, scenario.settings.jobs
     rng = np.random.default_rng([scenario.settings.seed, episode])
-    twin.set_task_rate(_task_rate(scenario, rng.uniform(plan.min_load, plan.max_load)))
+    twin.set_load(_load(scenario, rng.uniform(plan.min_load, plan.max_load)))
     slices = rng.integers(jobs.max_slices + 1, size=len(scenario.sites))
     twin.reserve_cpu(slices * jobs.slice_ghz * 1e9 * (rng.random() < plan.leased_episodes))

@@ -82,7 +82,7 @@ class Recording:
 
     @property
     def deadline_slots(self) -> int:
-        return int(self.settings.tasks.deadline_s / self.settings.slot_s) + 2
+        return int(self.settings.longest_deadline_s / self.settings.slot_s) + 2
 
     @property
     def arrival_tick(self) -> pl.Expr:

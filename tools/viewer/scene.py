@@ -24,7 +24,7 @@ def scene(run: Recording) -> dict[str, Any]:
         "offload": short_name(settings.label_of("offload")),
         "dispatch": short_name(settings.label_of("dispatch")),
         "planned_ticks": run.ticks_in(settings.slots),
-        "deadline_s": settings.tasks.deadline_s,
+        "deadline_s": settings.longest_deadline_s,
         "max_undecided": MAX_UNDECIDED,
         "slot_ticks": run.ticks_in(1),
         "track_ticks": run.track_slots * (settings.slot_s / TICK_S),

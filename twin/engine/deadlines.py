@@ -4,23 +4,29 @@ Certain means that the task would be late even if it had every resource to itsel
 this slot's link gain and CPU speeds, and with no interference.
 """
 
-from vectwin.twin.engine.resources import Engine, cpu_of
+from vectwin.twin.engine.network import Network, cpu_for
+from vectwin.twin.engine.resources import Engine
+from vectwin.twin.formats import Work
 from vectwin.twin.runtime.arrays import Row
 from vectwin.twin.runtime.jit import inlined
-from vectwin.twin.state import INSTANT_S, Work
+from vectwin.twin.state import INSTANT_S
 
 
 @inlined
-def set_latest(engine: Engine, at: int) -> None:
-    """For step `at`, after its successor. A transfer's pace waits until its link is chosen."""
+def set_latest(engine: Engine, at: int, network: Network | None) -> None:
+    """For step `at`, after its successors. A transfer's pace waits until its link is chosen."""
     step, service = engine.steps[at], engine.services[at]
     service.latest_s, service.pace_s = step.due_s, 0.0
     if not engine.params.early_drop:
         return
     if step.work == Work.COMPUTE.value:
-        service.pace_s = 1 / engine.resources[cpu_of(engine, step.node)].cpu_hz
-    if step.continued:
-        service.latest_s = last_start_s(engine.steps[at + 1], engine.services[at + 1])
+        service.pace_s = 1 / engine.resources[cpu_for(engine, at, network)].cpu_hz
+    following, apart = at, step.successor
+    while apart:
+        following += apart
+        start_s = last_start_s(engine.steps[following], engine.services[following])
+        service.latest_s = min(service.latest_s, start_s - step.lag_s)
+        apart = engine.steps[following].sibling
 
 
 @inlined

@@ -1,7 +1,7 @@
 """The resources that serve steps, and how one shares itself among those that are active on it.
 
-Of R RSUs, resource r is the band of RSU r, and resource R + n is the CPU of node n. Everything here
-lasts for one slot, in which capacities and link gains do not change.
+Of R RSUs, resource r is the band of RSU r, and resource R + n is the CPU of node n. Those of
+`network` follow. Everything here lasts for one slot, in which capacities and link gains are fixed.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 from vectwin.twin.formats import HISTORY, NOBODY
 from vectwin.twin.runtime.arrays import Floats, Ints, Row, Rows
 from vectwin.twin.runtime.jit import inlined
-from vectwin.twin.settings.params import RadioParams, TaskParams
+from vectwin.twin.settings.params import FAIR, RadioParams, TaskParams
 from vectwin.twin.vehicles import task_hz
 
 RESOURCE = np.dtype([
@@ -22,6 +22,8 @@ RESOURCE = np.dtype([
     ("interference_j", "f8"),  # over the whole slot, if no sender starts or stops any more
     ("tuned_w", "f8"),  # the noise and interference that its rates are for
     ("shared_s", "f8"),  # when its steps got their rates, and their `left` was last right
+    ("weights", "f8"),  # of the steps that an uneven resource is split among
+    ("busy_s", "f8"),  # for which an uneven resource has worked
     # Meters. A step pays the difference between their readings when it joins and when it leaves.
     ("metered_s", "f8"),  # up to which they have run
     ("energy_j", "f8"),
@@ -32,13 +34,18 @@ RESOURCE = np.dtype([
     ("first", "i4"),  # active step
     ("active", "i4"),  # steps
     ("shares", "i4"),  # that it is split into
+    ("rivals", "i4"),  # that take turns with its steps: the senders near a sidelink
     ("next_to_end", "i4"),  # step
+    ("scheduler", "u1"),
+    ("uneven", "?"),  # whether its steps may get unequal shares, and so cannot go by the meters
     ("in_time", "?"),  # whether that step will be done, and not dropped
     ("stale", "?"),  # whether it must be shared out again
 ], align=True)  # fmt: skip
 
 SERVICE = np.dtype([
     ("rate", "f8"),  # cycles or bits a second
+    ("full_rate", "f8"),  # with the resource to itself, unless it is an uplink
+    ("share", "f8"),  # of an uneven resource, or else 0
     ("latest_s", "f8"),  # by when it must be done, for its task to finish in time
     ("pace_s", "f8"),  # for a cycle or bit, with the resource to itself; 0 without early drop
     ("signal_db", "f8"),  # a transfer's received power, in dBW
@@ -61,7 +68,7 @@ class Engine(NamedTuple):
     events: Rows  # a tournament of the next event of each resource, then of each queue
     stale_queues: Ints  # a stack, whose first element is its height
     stale_resources: Ints  # likewise
-    vehicles: Rows
+    vehicles: Rows  # all the cars
     links: Rows
     rsus: Rows
     table: Floats
@@ -85,6 +92,7 @@ def open_resources(engine: Engine) -> None:
         cpu = engine.resources[cpu_of(engine, number)]
         band.node, band.each_w = number, params.transmit_power_w
         cpu.node, cpu.cpu_hz, cpu.each_w = number, task_hz(rsu, params), params.standby_power_w
+        cpu.scheduler, cpu.uneven = params.scheduler, params.scheduler != FAIR
         if params.split_rsu_power:
             cpu.shared_w = params.rsu_power_w * _unleased(rsu)
         else:
@@ -120,8 +128,9 @@ def _unleased(rsu: Row) -> float:
 def run_meters(resource: Row, now_s: float) -> None:
     span_s, resource.metered_s = now_s - resource.metered_s, now_s
     share = 1 / max(resource.shares, 1)
-    resource.energy_j += (resource.shared_w * share + resource.each_w) * span_s
-    resource.harm_s += (1 - share) * span_s
+    if not resource.uneven:
+        resource.energy_j += (resource.shared_w * share + resource.each_w) * span_s
+        resource.harm_s += (1 - share) * span_s
     resource.share_s += resource.shares * span_s
 
 
@@ -132,10 +141,23 @@ def join(engine: Engine, at: int, number: int, now_s: float) -> None:
     run_meters(resource, now_s)
     step.energy_j -= resource.energy_j
     step.harm_s -= resource.harm_s
-    service.rate, service.joined_s, service.joined_left = 0.0, now_s, step.left
+    service.rate, service.share, service.joined_s, service.joined_left = 0.0, 0.0, now_s, step.left
+    if not resource.uneven:
+        step.start_s = min(step.start_s, now_s)
     service.resource, service.beside, resource.first = number, resource.first, at
     resource.active += 1
     mark_stale(engine.resources, number, engine.stale_resources)
+
+
+@inlined
+def credit(resource: Row, step: Row, service: Row, now_s: float) -> None:
+    """Count the work of a step since its resource was shared out, and an uneven one's charges."""
+    span_s, share = now_s - resource.shared_s, service.share
+    step.left -= service.rate * span_s
+    if share:
+        step.energy_j += (resource.shared_w * step.power_share * share + resource.each_w) * span_s
+        step.harm_s += share * (resource.shares - 1) * span_s
+        resource.busy_s += share * span_s
 
 
 @inlined
@@ -144,7 +166,7 @@ def settle(engine: Engine, at: int, now_s: float) -> None:
     step, service = engine.steps[at], engine.services[at]
     resource = engine.resources[service.resource]
     run_meters(resource, now_s)
-    step.left -= service.rate * (now_s - resource.shared_s)
+    credit(resource, step, service, now_s)
     step.energy_j += resource.energy_j
     step.harm_s += resource.harm_s
     step.forwarded |= (step.left < service.joined_left) & (step.node != resource.node)

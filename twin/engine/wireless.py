@@ -1,4 +1,4 @@
-"""Transfers over the air: which band carries one, at what rate, and whom it disturbs.
+"""Uplink transfers: which band carries one, at what rate, and whom it disturbs.
 
 A *cell* is an RSU's band, with the vehicles that are sending in it. It hears every vehicle that is
 sending in another cell on its channel, for as long as that one sends.
@@ -31,18 +31,20 @@ def tune(engine: Engine, step: Row, service: Row) -> int:
     link = engine.links[step.seat, index]
     if step.direct and link.rsu != step.node:
         return NOBODY
-    service.signal_db = 10 * lg(engine.radio.power_w * link.gain)
+    gain = link.gain * step.power_share
+    service.signal_db = 10 * lg(engine.radio.power_w * gain)
     service.link_state = link.state
     if engine.params.early_drop and step.due_s < np.inf:
-        service.pace_s = 1 / rate_bps(engine.radio, engine.table, link.state, link.gain, 1, 0.0)
+        service.pace_s = 1 / rate_bps(engine.radio, engine.table, link.state, gain, 1, 0.0)
     return int(link.rsu)
 
 
 @inlined
-def switch_sender(engine: Engine, seat: int, cell: int, on: bool, now_s: float) -> None:
-    """A vehicle starts or stops sending in `cell`, which the others on its channel hear."""
-    vehicle, rsus, radio = engine.vehicles[seat], engine.rsus, engine.radio
-    vehicle.cell, power_w = (cell, radio.power_w) if on else (NOBODY, -radio.power_w)
+def switch_sender(engine: Engine, step: Row, cell: int, on: bool, now_s: float) -> None:
+    """A vehicle starts or stops sending `step` in `cell`, which the others on its channel hear."""
+    seat, rsus, radio = step.seat, engine.rsus, engine.radio
+    vehicle, own_w = engine.vehicles[seat], radio.power_w * step.power_share
+    vehicle.cell, power_w = (cell, own_w) if on else (NOBODY, -own_w)
     for index in range(vehicle.links if radio.interference else 0):
         link = engine.links[seat, index]
         if link.rsu != cell and rsus[link.rsu].channel == rsus[cell].channel:
@@ -63,13 +65,14 @@ def retune(engine: Engine, band: Row) -> tuple[float, float]:
 
 
 @inlined
-def disturbance(engine: Engine, seat: int, cell: int) -> float:
+def disturbance(engine: Engine, step: Row, cell: int) -> float:
     """The senders in other cells, each by this one's share of their noise and interference."""
-    radio, rsus, disturbs = engine.radio, engine.rsus, 0.0
+    seat, radio, rsus, disturbs = step.seat, engine.radio, engine.rsus, 0.0
     for index in range(engine.vehicles[seat].links if radio.interference else 0):
         link = engine.links[seat, index]
         other = engine.resources[link.rsu]
         if other.active and link.rsu != cell and rsus[link.rsu].channel == rsus[cell].channel:
-            share = radio.power_w * link.gain / (radio.noise_w + other.interference_w)
+            heard_w = radio.power_w * step.power_share * link.gain
+            share = heard_w / (radio.noise_w + other.interference_w)
             disturbs += other.active * min(share, 1.0)
     return disturbs

@@ -6,30 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from vectwin.twin.formats import NOBODY, JobStatus, Status
-from vectwin.twin.monitoring.censoring import is_representative, success_rate
+from vectwin.twin.formats import NOBODY, TIMED_TASK, JobStatus, Place, Status, leading
+from vectwin.twin.monitoring.censoring import success_rate
+from vectwin.twin.monitoring.histograms import BINS, histogram, percentile, ratio
+from vectwin.twin.monitoring.task_tally import TaskTally
 from vectwin.twin.runtime.arrays import Bools, Floats, Ints, Rows
 from vectwin.twin.settings.schema import Settings
-
-BINS = 10_000
-"""A percentile is exact to its range (the deadline, or 1 for a rate) over this."""
-DELAY_PERCENTS = (*range(0, 100, 10), 95, 99, 100)
-
-
-def _ratio(part: float, whole: float) -> float | None:
-    return float(part / whole) if whole else None
-
-
-def _histogram(shares: Floats) -> Ints:
-    return np.bincount(np.rint(shares * BINS).astype(int), minlength=BINS + 1)
-
-
-def _percentile(histogram: Ints, percent: int, top: float) -> float | None:
-    """The least value that `percent` of the counts, in bins from 0 to `top`, do not exceed."""
-    if not (count := int(histogram.sum())):
-        return None
-    rank = min(max(math.ceil(percent * count / 100), 1), count)
-    return round(float(np.searchsorted(histogram.cumsum(), rank) * top / BINS), 9)
 
 
 def _moments(values: Floats) -> Floats:
@@ -47,7 +29,7 @@ class Fairness:
 
     def __init__(self, settings: Settings) -> None:
         # Longer than a teleport, and than any gap between tasks but one in e^30.
-        silence_s = 600 + (_ratio(30, settings.tasks.rate_per_s) or 0)
+        silence_s = 600 + (ratio(30, settings.task_rate_per_s) or 0)
         self._silence_slots = silence_s / settings.slot_s
         self._vehicles: Ints = np.zeros(0, np.int32)  # their numbers, sorted
         self._counts: Ints = np.zeros((0, 3), np.int64)  # ended, completed, slot last heard of
@@ -69,43 +51,41 @@ class Fairness:
 
     def _sums_with(self, counts: Ints) -> tuple[Ints, Floats]:
         rates = counts[:, 1] / counts[:, 0]
-        return self._gone[0] + _histogram(rates), self._gone[1] + _moments(rates)
+        return self._gone[0] + histogram(rates), self._gone[1] + _moments(rates)
 
     def summary(self, representative: bool) -> dict[str, Any]:
-        histogram, moments = self._sums_with(self._counts)
+        counts, moments = self._sums_with(self._counts)
         spread = {
             "jain_index": _jain_index(moments),
-            "p10_completion_rate": _percentile(histogram, 10, 1.0),
-            "median_completion_rate": _percentile(histogram, 50, 1.0),
+            "p10_completion_rate": percentile(counts, 10, 1.0),
+            "median_completion_rate": percentile(counts, 50, 1.0),
         }
         return {"vehicles": int(moments[0])} | (spread if representative else dict.fromkeys(spread))
 
 
 class Tally:
-    """Sums over rows, each added once. Rates and means are over the tasks that have ended.
-
-    They are withheld if too many are still in flight.
-    """
+    """Sums over rows, each added once."""
 
     def __init__(self, settings: Settings) -> None:
-        self._deadline_s = settings.tasks.deadline_s
+        self._tasks, classes = TaskTally(settings.longest_deadline_s), settings.task_classes
+        self._classes = {
+            kind.name: TaskTally(kind.deadline_s) if len(classes) > 1 else self._tasks
+            for kind in classes
+        }
+        self._places = np.zeros(len(Place), np.int64)
         self._detour_cost_per_s = settings.jobs.detour_cost_per_s
-        self._tasks = np.zeros((2, len(Status)), np.int64)  # by covered, status
         self._jobs = np.zeros(len(JobStatus), np.int64)
         # Jobs by the slots that they waited: until a lease, until they gave up, or so far.
         self._waits = np.zeros((3, settings.slots_in(settings.jobs.patience_s) + 2), np.int64)
         self._can_lease = settings.dispatch != "none"
-        self._delays = np.zeros(BINS + 1, np.int64)
         self._fairness = Fairness(settings)
         self._busy_slots: Floats = np.zeros(0)  # by RSU
-        self._leased_slots = self._cost = self._ended_energy_j = 0.0
+        self._leased_slots = 0.0
         self._hashes = hashlib.sha256(), hashlib.sha256()
-        self.slots = self.teleports = self.offloaded = self.handovers = self.matched = 0
+        self.slots = self.teleports = self.matched = 0
         self.reroutes = self.refused_routes = 0
         self.vehicle_slots = self.covered_slots = self.speed_sum_mps = 0.0
-        self.delay_s = self.energy_j = self.reward = self.revenue = self.approach_m = (
-            self.detour_s
-        ) = 0.0
+        self.revenue = self.approach_m = self.detour_s = 0.0
 
     def add_slots(self, slots: Rows) -> None:
         self.slots += len(slots)
@@ -121,21 +101,14 @@ class Tally:
         self._leased_slots += rsu_slots["leased_share"].sum(dtype=float)
 
     def add_tasks(self, tasks: Rows) -> None:
-        kind = tasks["covered"] * len(Status) + tasks["status"]
-        self._tasks += np.bincount(kind, minlength=self._tasks.size).reshape(2, -1)
+        self._tasks.add(tasks)
+        for number, tally in enumerate(self._classes.values() if len(self._classes) > 1 else ()):
+            whole = tasks.view(f"V{tasks.itemsize}")  # which numpy copies far quicker than fields
+            tally.add(whole[tasks["task_class"] == number].view(tasks.dtype))
+        self._places += np.bincount(tasks["place"], minlength=len(Place))
         completed, ended = tasks["status"] == Status.COMPLETED, tasks["status"] >= Status.COMPLETED
-        delay_s = tasks["delay_s"][completed]
-        self._delays += _histogram(delay_s / self._deadline_s)
-        self.delay_s += delay_s.sum()
-        self.energy_j += tasks["energy_j"].sum()
-        self.reward += tasks["reward"].sum()
-        self.offloaded += int(np.count_nonzero(tasks["action"]))
-        self.handovers += int(np.count_nonzero(tasks["handover"]))
-        phi, energy_j = tasks["battery"][ended], tasks["energy_j"][ended]
-        self._cost += (phi * tasks["delay_s"][ended] + (1 - phi) * energy_j).sum()  # eq. 19
-        self._ended_energy_j += energy_j.sum()
         self._fairness.add(tasks["vehicle"][ended], completed[ended], self.slots)
-        self._hashes[0].update(_anonymous(tasks))
+        self._hashes[0].update(_anonymous(np.frombuffer(leading(tasks, TIMED_TASK), TIMED_TASK)))
 
     def add_jobs(self, jobs: Rows) -> None:
         """Those that still wait come last, after the last slot."""
@@ -150,53 +123,20 @@ class Tally:
         self._hashes[1].update(_anonymous(jobs))
 
     def summary(self, generated: int) -> dict[str, Any]:
-        tasks = self._task_figures(generated)
+        tasks = self._tasks.summary() | {"generated": generated}
         return {
             "slots": self.slots,
             "mean_vehicles": float(self.vehicle_slots / max(self.slots, 1)),
-            "mean_speed_mps": _ratio(self.speed_sum_mps, self.vehicle_slots),
-            "coverage": _ratio(self.covered_slots, self.vehicle_slots),
+            "mean_speed_mps": ratio(self.speed_sum_mps, self.vehicle_slots),
+            "coverage": ratio(self.covered_slots, self.vehicle_slots),
             "teleports": self.teleports,
             "fingerprint": "".join(part.hexdigest()[:16] for part in self._hashes),
             "tasks": tasks,
+            "classes": {name: tally.summary() for name, tally in self._classes.items()},
+            "places": {place.name.lower(): int(self._places[place]) for place in Place},
             "fairness": self._fairness.summary(tasks["completion_rate"] is not None),
             "rsu_load": self._rsu_load(),
             "dispatch": self._job_figures(),
-        }
-
-    def _task_figures(self, generated: int) -> dict[str, Any]:
-        counts, covered, done = self._tasks.sum(axis=0), self._tasks[1], Status.COMPLETED
-        completed, ended = int(counts[done]), int(counts[done:].sum())
-        in_flight = int(counts[:done].sum())
-        delays_s = {f"p{n}": _percentile(self._delays, n, self._deadline_s) for n in DELAY_PERCENTS}
-        means = {
-            "completion_rate": _ratio(completed, ended),
-            "covered_completion_rate": _ratio(covered[done], covered[done:].sum()),
-            "drop_rate": _ratio(ended - completed, ended),
-            "mean_delay_s": _ratio(self.delay_s, completed),
-            "p95_delay_s": delays_s["p95"],
-            "mean_energy_j": _ratio(self._ended_energy_j, ended),
-            "mean_cost": _ratio(self._cost, ended),
-            "mean_reward": _ratio(self.reward, ended),
-        }
-        if not is_representative(ended, in_flight):
-            means, delays_s = dict.fromkeys(means), dict.fromkeys(delays_s)
-        if not is_representative(covered[done:].sum(), covered[:done].sum()):
-            means["covered_completion_rate"] = None
-        return {
-            "generated": generated,
-            "completed": completed,
-            "dropped": ended - completed,
-            "in_flight": in_flight,
-            "offloaded": self.offloaded,
-            "handovers": self.handovers,
-            "energy_j": float(self.energy_j),
-            **means,
-            "drops": {
-                cause.name.removeprefix("DROPPED_").lower(): int(counts[cause])
-                for cause in list(Status)[done + 1 :]
-            },
-            "delay_percentiles_s": delays_s,
         }
 
     def _job_figures(self) -> dict[str, Any]:
@@ -208,9 +148,9 @@ class Tally:
             "waiting": int(counts[JobStatus.WAITING]),
             "in_flight": int(counts[JobStatus.UPLOADING] + counts[JobStatus.COMPUTING]),
             "fell_back": int(counts[JobStatus.FELL_BACK]),
-            "mean_approach_m": _ratio(self.approach_m, self.matched),
+            "mean_approach_m": ratio(self.approach_m, self.matched),
             "response_rate": (
-                success_rate(*self._waits) if self._can_lease else _ratio(self.matched, jobs)
+                success_rate(*self._waits) if self._can_lease else ratio(self.matched, jobs)
             ),
             "total_profit": float(self.revenue - self._detour_cost_per_s * self.detour_s),
             "reroutes": self.reroutes,
@@ -222,11 +162,11 @@ class Tally:
         """Shares of an RSU's CPU over the run: used by tasks, and held by leases."""
         loads = self._busy_slots / max(self.slots, 1)
         return {
-            "mean": _ratio(loads.sum(), len(loads)),
+            "mean": ratio(loads.sum(), len(loads)),
             "min": min(loads.tolist(), default=None),
             "max": max(loads.tolist(), default=None),
             "jain_index": _jain_index(_moments(loads)),
-            "mean_leased": _ratio(self._leased_slots, self.slots * len(loads)),
+            "mean_leased": ratio(self._leased_slots, self.slots * len(loads)),
         }
 
 

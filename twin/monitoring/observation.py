@@ -2,41 +2,51 @@
 
 import numpy as np
 
-from vectwin.twin.formats import CANDIDATES, HISTORY, NOBODY, OBSERVATION
+from vectwin.twin.formats import CANDIDATES, HISTORY, NOBODY, OBSERVATION, Place, Progress, Work
 from vectwin.twin.radio.links import find_link, link_for, rate_bps
 from vectwin.twin.runtime.arrays import Floats, Ints, Row, Rows
-from vectwin.twin.runtime.jit import kernel, lean_kernel
+from vectwin.twin.runtime.jit import inlined, kernel, lean_kernel
 from vectwin.twin.settings.params import RadioParams, TaskParams
-from vectwin.twin.state import Progress, Work
 from vectwin.twin.vehicles import task_hz
 
 
 @lean_kernel
 def count_backlogs(
-    steps: Rows, vehicles: Rows, links: Rows, rsus: Rows,
+    steps: Rows, cars: Rows, links: Rows, rsus: Rows,
     table: Floats, radio: RadioParams, params: TaskParams,
 ) -> None:  # fmt: skip
     """Sum what waits in each queue between two slots.
 
     A step ahead holds a queue until it is done or it is dropped (eqs. 1 and 7).
     """
-    for seat in range(len(vehicles)):
-        vehicles[seat].local_wait_s = vehicles[seat].uplink_wait_s = 0.0
-        for index in range(vehicles[seat].links):
+    for seat in range(len(cars)):
+        car = cars[seat]
+        car.local_wait_s = car.uplink_wait_s = 0.0
+        car.lent_wait_s = car.sidelink_bits = car.macro_bits = 0.0
+        for index in range(car.links):
             links[seat, index].own_cycles = 0.0
     for rsu in rsus:
         rsu.backlog_cycles, rsu.inbound_cycles, rsu.tasks = 0.0, 0.0, 0
     for step in steps:
-        vehicle = vehicles[step.seat]
+        vehicle = cars[step.seat]
         if step.progress != Progress.OPEN.value:
             continue
-        if step.work == Work.TRANSFER.value:
+        if step.work == Work.UPLINK.value:
             send_s, index = np.inf, link_for(links, step.seat, vehicle, step.node)
             if index != NOBODY:
                 link = links[step.seat, index]
                 send_s = step.left / expected_bps(vehicle, link, rsus[link.rsu], table, radio)
             vehicle.uplink_wait_s = min(vehicle.uplink_wait_s + send_s, step.due_s)
-        elif step.node >= len(rsus):
+        elif step.work == Work.SIDELINK.value:
+            cars[step.source - len(rsus)].sidelink_bits += step.left
+        elif step.work == Work.MACRO_UP.value:
+            vehicle.macro_bits += step.left
+        elif step.work != Work.COMPUTE.value or step.place == Place.CLOUD.value:
+            continue
+        elif step.place == Place.VEHICLE.value:
+            lender = cars[step.node - len(rsus)]
+            lender.lent_wait_s += step.left / (lender.cpu_hz * lender.speedup)
+        elif step.place == Place.LOCAL.value:
             done_s = vehicle.local_wait_s + step.left / (vehicle.cpu_hz * vehicle.speedup)
             if done_s <= step.due_s or not params.early_drop:
                 vehicle.local_wait_s = min(done_s, step.due_s)
@@ -54,8 +64,13 @@ def count_backlogs(
 @lean_kernel
 def expected_bps(vehicle: Row, link: Row, rsu: Row, table: Floats, radio: RadioParams) -> float:
     """Beside the senders and the interference that the RSU had at the end of the last slot."""
-    senders = rsu.senders + (vehicle.cell != link.rsu)
+    senders = expected_senders(vehicle, link, rsu)
     return rate_bps(radio, table, link.state, link.gain, senders, rsu.interference_w)
+
+
+@inlined
+def expected_senders(vehicle: Row, link: Row, rsu: Row) -> int:
+    return int(rsu.senders + (vehicle.cell != link.rsu))
 
 
 @kernel
@@ -67,11 +82,12 @@ def describe(
     table: Floats,
     radio: RadioParams,
     params: TaskParams,
+    for_all: bool,
 ) -> Rows:
-    """An OBSERVATION row for each `new` task with an RSU in range. The others run locally."""
+    """An OBSERVATION row for each `new` task with an RSU in range, or else `for_all` of them."""
     rows, count = np.zeros(len(new), OBSERVATION), 0
     for task in new:
-        if task.agent == NOBODY:
+        if task.agent == NOBODY and not for_all:
             continue
         row, vehicle, own = rows[count], vehicles[task.seat], links[task.seat]
         count += 1
@@ -132,5 +148,14 @@ def first_masked(observation: Rows, actions: Ints) -> int:
     """The first row whose action is not allowed, or the number of rows."""
     for row in range(len(actions)):
         if actions[row] > CANDIDATES or not observation[row].mask[actions[row]]:
+            return row
+    return len(actions)
+
+
+@lean_kernel
+def first_masked_option(options: Rows, actions: Ints) -> int:
+    """The same among OPTION [row, option]."""
+    for row in range(len(actions)):
+        if actions[row] >= options.shape[1] or not options[row, actions[row]].mask:
             return row
     return len(actions)

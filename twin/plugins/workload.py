@@ -17,9 +17,11 @@ from vectwin.twin.runtime.errors import unknown
 from vectwin.twin.runtime.jit import kernel
 from vectwin.twin.settings.limits import MAX_TASKS_PER_SLOT
 from vectwin.twin.settings.schema import Settings
+from vectwin.twin.workload.classes import task_classes
 
-FIELDS = ("offset_s", "size_bits", "cycles", "deadline_s")
+FIELDS = ("task_class", "offset_s", "size_bits", "cycles", "deadline_s", "result_bits")
 """Of a task, beside its `row`."""
+_CLASS, _OFFSET, _SIZE, _CYCLES, _DEADLINE, _RESULT = range(len(FIELDS))
 MAX_BITS, MAX_CYCLES, MAX_MEAN = 1e15, 1e18, 500.0
 _KEYS = frozenset(("row", *FIELDS))
 _BUILT_IN = ("count", "time", "size")
@@ -80,10 +82,14 @@ def _whole(given: Any) -> Ints | None:
 class Workload:
     def __init__(self, plugin: Plugin, settings: Settings, names: Callable[[], list[str]]) -> None:
         self._plugin, self._settings, self._names = plugin, settings, names
-        soonest_s = settings.imperfect.decision_delay_s + 1e-6
-        lows = 0.0, 1.0, 1.0, soonest_s
-        highs = settings.slot_s, MAX_BITS, MAX_CYCLES, settings.tasks.deadline_s
-        self._ranges = np.column_stack([lows, highs])
+        self._classes = classes = task_classes(settings).classes
+        self._ranges = np.zeros((len(classes), len(FIELDS), 2))
+        lows, highs = self._ranges.T  # each [field, class]
+        lows[_SIZE] = lows[_CYCLES] = 1.0
+        lows[_DEADLINE] = settings.imperfect.decision_delay_s + 1e-6
+        highs[_CLASS], highs[_OFFSET] = len(classes) - 1, settings.slot_s
+        highs[_SIZE], highs[_CYCLES], highs[_DEADLINE] = MAX_BITS, MAX_CYCLES, classes["deadline_s"]
+        highs[_RESULT] = MAX_BITS * (classes["result_bits"] > 0)
 
     def rehearse(self, frame: Rows) -> None:
         """Load the kernels before the clock starts."""
@@ -104,23 +110,25 @@ class Workload:
     def _arrivals(self, tasks: Any, seats: Ints) -> Rows:
         fault, settings = self._plugin.fault, self._settings
         rows, values = self._columns(tasks)
-        if "cycles" not in tasks:
-            values[2] = np.maximum(values[1] * settings.tasks.cycles_per_bit, 1)
-        if "deadline_s" not in tasks:
-            values[3] = settings.tasks.deadline_s
-        task, field = _first_wrong(rows, len(seats), values, self._ranges)
+        given = tuple(name in tasks for name in ("cycles", "deadline_s", "result_bits"))
+        task, field = _complete(rows, len(seats), values, given, self._classes, self._ranges)
         if task < len(rows) and field == len(FIELDS):
             raise fault(f"returned row {rows[task]} for task {task}, of {len(seats)} vehicles")
         if task < len(rows):
-            low, high = self._ranges[field]
-            cause = {"offset_s": ", which is slot_s", "deadline_s": ", which is tasks.deadline_s"}
+            low, high = self._ranges[int(values[_CLASS, task]) if field else 0, field]
+            causes = {
+                _CLASS: " and whole, the place of a class in tasks.classes",
+                _OFFSET: ", which is slot_s",
+                _DEADLINE: ", which is tasks.deadline_s or that of its class",
+                _RESULT: ", as its class has no result_mbit" * (not high),
+            }
             raise fault(
                 f"returned {shown(values[field, task])} as {FIELDS[field]} of task {task}, "
-                f"not a number from {low:g} to {high:g}{cause.get(FIELDS[field], '')}"
+                f"not a number from {low:g} to {high:g}{causes.get(field, '')}"
             )
         if settings.model.whole_slots:
-            values[0] = 0.0
-        order = np.lexsort((values[0], rows))
+            values[_OFFSET] = 0.0
+        order = np.lexsort((values[_OFFSET], rows))
         return _as_arrivals(order, rows, seats, values, settings.slot_s)
 
     def _columns(self, tasks: Any) -> tuple[Ints, Floats]:
@@ -189,15 +197,29 @@ def _poisson(means: Floats, quantiles: Floats) -> Ints:
 
 
 @kernel
-def _first_wrong(rows: Ints, vehicles: int, values: Floats, ranges: Floats) -> tuple[int, int]:
-    """A task, or else their number, and its field, of which `row` counts as the last."""
+def _complete(
+    rows: Ints, vehicles: int, values: Floats, given: tuple[bool, ...],
+    classes: Rows, ranges: Floats,
+) -> tuple[int, int]:  # fmt: skip
+    """Give each task its class's cycles, deadline and result, unless those were `given`.
+
+    Returns the first task that is wrong, or else their number, and its field, `row` being the last.
+    """
     for task in range(len(rows)):
+        number = values[_CLASS, task]
         if not 0 <= rows[task] < vehicles:
             return task, len(values)
+        if not 0 <= number < len(classes) or number % 1:
+            return task, _CLASS
+        kind, own = classes[int(number)], ranges[int(number)]
+        cycles = max(values[_SIZE, task] * kind.cycles_per_bit + kind.graph_cycles, 1.0)
+        for index, usual in enumerate((cycles, kind.deadline_s, kind.result_bits)):
+            if not given[index]:
+                values[_CYCLES + index, task] = usual
         for field in range(len(values)):
             # Times that are worked out from a clock are off by a rounding.
-            slack = 1e-9 if field == 0 else 0.0
-            if not ranges[field, 0] - slack <= values[field, task] <= ranges[field, 1] + slack:
+            slack = 1e-9 if field == _OFFSET else 0.0
+            if not own[field, 0] - slack <= values[field, task] <= own[field, 1] + slack:
                 return task, field
     return len(rows), 0
 
@@ -206,8 +228,9 @@ def _first_wrong(rows: Ints, vehicles: int, values: Floats, ranges: Floats) -> t
 def _as_arrivals(order: Ints, rows: Ints, seats: Ints, values: Floats, slot_s: float) -> Rows:
     arrivals = np.zeros(len(order), ARRIVAL)
     for i in range(len(order)):
-        task, arrival = order[i], arrivals[i]
-        arrival.seat, arrival.size_bits = seats[rows[task]], values[1, task]
-        arrival.offset_s = min(max(values[0, task], 0.0), math.nextafter(slot_s, 0.0))
-        arrival.cycles, arrival.deadline_s = values[2, task], values[3, task]
+        own, arrival = values[:, order[i]], arrivals[i]
+        arrival.seat, arrival.task_class = seats[rows[order[i]]], own[_CLASS]
+        arrival.offset_s = min(max(own[_OFFSET], 0.0), math.nextafter(slot_s, 0.0))
+        arrival.size_bits, arrival.cycles = own[_SIZE], own[_CYCLES]
+        arrival.deadline_s, arrival.result_bits = own[_DEADLINE], own[_RESULT]
     return arrivals

@@ -36,6 +36,9 @@ class Purpose(IntEnum):
     DECISION_LOSS = 19
     TASK_TIME = 20
     BLOCKER = 21
+    TASK_PHASE = 30
+    TASK_KEPT = 31
+    LENDS = 32
 
 
 def key_of(seed: int, name: str) -> int:

@@ -4,11 +4,15 @@ from collections.abc import Callable
 from typing import Any, cast
 
 import numba
+import numpy as np
 from numba.extending import register_jitable
 
 from vectwin.twin.runtime.cache import code_cache
 
 _OPTIONS = {"forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+wide = cast(Callable[[Any], int], np.int64)
+"""A narrow field as a 64-bit integer. In a kernel `int` keeps the width, which tuples mind."""
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:

@@ -9,6 +9,7 @@ MAX_CONFIG_BYTES = 2**20
 MAX_KEY_PARTS = 16
 MAX_EVENTS = 2000
 """In one schedule."""
+MAX_CLASSES, MAX_SUBTASKS, MAX_EDGES = 32, 100, 400
 MAX_RATE_PER_S = 1000
 """Of one vehicle's tasks, in a surge too."""
 MAX_TASKS_PER_S = 500_000
@@ -37,19 +38,25 @@ def peak_surge(settings: Settings) -> float:
 
 def check_size(settings: Settings) -> None:
     tasks, jobs, peak = settings.tasks, settings.jobs, peak_surge(settings)
-    per_s = tasks.rate_per_s * peak if tasks.rate_per_s else 0
-    rate = "tasks.rate_per_s" + " x the factors of events.surges" * (peak > 1)
+    per_s = settings.task_rate_per_s * peak if settings.task_rate_per_s else 0
+    rate = "the rates of tasks.classes" if tasks.classes else "tasks.rate_per_s"
+    rate += " x tasks.load" * (tasks.load != 1) + " x the factors of events.surges" * (peak > 1)
     if settings.model.whole_slots and per_s * settings.slot_s > 1 + 1e-9:
         raise InputError(
             f"{rate} is at most {1 / settings.slot_s:g} with model.whole_slots: one task a slot"
         )
     _within("duration / slot_s", settings.slots, MAX_SLOTS, "slots")
     _within(rate, per_s, MAX_RATE_PER_S, "tasks a second from one vehicle")
-    per_s *= settings.vehicles
+    per_s = live = 0.0
+    for kind in settings.task_classes if settings.task_rate_per_s else ():
+        parts = len(kind.graph.subtasks) + len(kind.graph.edges) if kind.graph else 1
+        own_per_s = settings.vehicles * kind.rate_per_s * tasks.load * peak * parts
+        per_s, live = per_s + own_per_s, live + own_per_s * kind.deadline_s
+    if any(kind.graph for kind in settings.task_classes):
+        rate += " x the subtasks and edges of a graph"
     _within(f"vehicles x {rate}", per_s, MAX_TASKS_PER_S, "tasks a second")
     per_slot = per_s * settings.slot_s
     _within(f"vehicles x {rate} x slot_s", per_slot, MAX_TASKS_PER_SLOT, "tasks a slot")
-    live = per_s * tasks.deadline_s
     _within(f"vehicles x {rate} x tasks.deadline_s", live, MAX_UNDER_WAY, "tasks under way")
     waiting = settings.vehicles * max(jobs.patience_s, settings.epoch_s) / jobs.interval_s
     _within("vehicles x jobs.patience_s / jobs.interval_s", waiting, MAX_UNDER_WAY, "waiting jobs")

@@ -2,7 +2,10 @@
 
 from typing import NamedTuple, get_args
 
-from vectwin.twin.settings.schema import PathLoss, Settings
+from vectwin.twin.settings.schema import PathLoss, Scheduling, Settings, TaskClass
+
+FAIR, FIFO, PRIORITY, EDF, SRPT = range(len(get_args(Scheduling)))
+"""The values of `TaskParams.scheduler`."""
 
 
 class RadioParams(NamedTuple):
@@ -42,13 +45,11 @@ class RadioParams(NamedTuple):
 class TaskParams(NamedTuple):
     """The constants of tasks, CPUs and energy."""
 
-    task_rate_per_s: float
-    min_bits: float
-    step_bits: float
-    sizes: int
+    largest_bits: float
     skew: float
-    cycles_per_bit: float
-    deadline_s: float
+    deadline_s: float  # of a task whose class is not known
+    scheduler: int
+    has_priorities: bool
     early_drop: bool
     reward: float
     min_cpu_hz: float
@@ -68,13 +69,11 @@ class TaskParams(NamedTuple):
     def of(cls, settings: Settings) -> TaskParams:
         tasks, vehicle, model = settings.tasks, settings.vehicle, settings.model
         return cls(
-            task_rate_per_s=tasks.rate_per_s,
-            min_bits=tasks.min_mbit * 1e6,
-            step_bits=tasks.step_mbit * 1e6,
-            sizes=int((tasks.max_mbit - tasks.min_mbit) / tasks.step_mbit + 1e-9) + 1,
+            largest_bits=max(map(_largest_bits, settings.task_classes)),
             skew=tasks.skew,
-            cycles_per_bit=tasks.cycles_per_bit,
-            deadline_s=tasks.deadline_s,
+            deadline_s=settings.longest_deadline_s,
+            scheduler=get_args(Scheduling).index(settings.rsu.scheduler),
+            has_priorities=len({kind.priority for kind in settings.task_classes}) > 1,
             early_drop=tasks.early_drop,
             reward=tasks.reward,
             min_cpu_hz=vehicle.min_cpu_ghz * 1e9,
@@ -90,3 +89,16 @@ class TaskParams(NamedTuple):
             decision_delay_s=settings.imperfect.decision_delay_s,
             slot_s=settings.slot_s,
         )
+
+
+def size_range(kind: TaskClass) -> tuple[float, float, int]:
+    """The smallest size of a class's tasks and the step to the next, in bits, and their number."""
+    if kind.graph:
+        return sum(subtask.input_mbit for subtask in kind.graph.subtasks) * 1e6, 0.0, 1
+    sizes = int((kind.max_mbit - kind.min_mbit) / kind.step_mbit + 1e-9) + 1
+    return kind.min_mbit * 1e6, kind.step_mbit * 1e6, sizes
+
+
+def _largest_bits(kind: TaskClass) -> float:
+    min_bits, step_bits, sizes = size_range(kind)
+    return max(min_bits + step_bits * (sizes - 1), 1.0)

@@ -11,13 +11,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
 from operator import attrgetter
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 import tomli_w
+from msgspec import Struct
 
 from vectwin.twin.runtime.errors import InputError, unknown
+from vectwin.twin.settings.graphs import in_order
 from vectwin.twin.settings.limits import MAX_CONFIG_BYTES, MAX_EVENTS, MAX_KEY_PARTS, check_size
 from vectwin.twin.settings.open_keys import (
     OPEN_TABLES,
@@ -33,7 +35,8 @@ from vectwin.twin.settings.open_keys import (
     spelt_open,
 )
 from vectwin.twin.settings.presets import MAST_HEIGHT_M, PRESETS, RADIO_PROFILES
-from vectwin.twin.settings.schema import Closure, Event, Outage, Section, Settings, Surge
+from vectwin.twin.settings.schema import Closure, Graph, Section, Settings, Surge, TaskClass
+from vectwin.twin.settings.task_classes import GivenClass, check_classes, size_step, whole_classes
 
 type Choices = dict[str, Any]
 
@@ -43,7 +46,6 @@ PATH_KEYS = (
 )
 """Settings that may name a file, as may a named policy's source and checkpoint."""
 _MARKERS = {"map": "map.json"} | dict.fromkeys((*ROLE_KEYS, "source"), "best.safetensors")
-_SIZE_STEPS = 90  # as in the default range of task sizes
 # tomllib takes quadratic time and memory over the parts of one dotted key.
 _PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
 _DEEP_KEY = re.compile(rf"(?m)(?:^|[\[{{,])(?:{_PART}){{{MAX_KEY_PARTS}}}")
@@ -79,15 +81,20 @@ def _in_words(annotated: Any) -> str:
         return "one of " + ", ".join(get_args(kind))
     if kind in (int, float):
         return f"a {'whole ' * (kind is int)}number from {meta.ge:.10g} to {meta.le:.10g}"
-    if event := _event_in(annotated):
-        return "a list of tables with " + ", ".join(event.__struct_fields__)
+    if table := _table_in(annotated):
+        return "a list of tables with " + ", ".join(table.__struct_encode_fields__)
+    if Graph in get_args(kind):
+        return "a file"
+    if kind is str and meta.max_length:
+        return f"text of 1 to {meta.max_length} characters"
     return {bool: "true or false", str: "text"}.get(kind, "a list")
 
 
-def _event_in(annotated: Any) -> type[Event] | None:
-    """The kind of event that a setting lists, if it is a schedule."""
-    item = next(iter(get_args(get_args(annotated)[0])), None)
-    return item if item in (Outage, Closure, Surge) else None
+def _table_in(annotated: Any) -> type[Struct] | None:
+    """The kind of table that a setting lists, if it is such a list."""
+    kind = get_args(annotated)[0]
+    item = get_args(kind)[0] if get_origin(kind) is tuple else None
+    return item if isinstance(item, type) and issubclass(item, Struct) else None
 
 
 def checked(chosen: Mapping[str, Any]) -> Choices:
@@ -103,7 +110,7 @@ def checked(chosen: Mapping[str, Any]) -> Choices:
         if is_open(key):
             choices[key] = open_value(key, value)
             continue
-        if isinstance(value, str) and key not in PATH_KEYS:
+        if isinstance(value, str) and key not in (*PATH_KEYS, "tasks.graph"):
             value = value.strip().lower()
         choices[key] = _converted(key, value, FIELDS[key].type)
     return choices
@@ -133,14 +140,20 @@ def _unknown_setting(written: str) -> InputError:
 
 
 def _converted(key: str, value: Any, annotated: Any) -> Any:
-    event, items = _event_in(annotated), value
-    if get_origin(get_args(annotated)[0]) is tuple and isinstance(value, Mapping | Event | str):
+    kind, table, items = get_args(annotated)[0], _table_in(annotated), value
+    if Graph in get_args(kind) and isinstance(value, str | PurePath):
+        return str(value)  # a file, which `anchored` reads
+    if Graph in get_args(kind) and isinstance(value, Mapping | Graph):
+        return _graph(key, value)
+    if get_origin(kind) is tuple and isinstance(value, Mapping | Struct | str):
         items = [value] if value != "" else []  # one thing is a list of one
-    if event and isinstance(items, list | tuple):
+    if table and isinstance(items, list | tuple):
         if len(items) > MAX_EVENTS:
             raise InputError(f"{key} has {len(items):,} tables, and the limit is {MAX_EVENTS:,}")
-        if all(isinstance(item, Mapping | event) for item in items):
-            return tuple(_event(f"{key}[{i}]", item, event) for i, item in enumerate(items))
+        if all(isinstance(item, Mapping | Struct) for item in items):
+            return tuple(_table(f"{key}[{i}]", item, table) for i, item in enumerate(items))
+    if get_origin(kind) is Literal and isinstance(value, str):
+        items = value.strip().lower()
     try:
         return msgspec.convert(items, annotated, strict=False)
     except msgspec.ValidationError:
@@ -150,22 +163,48 @@ def _converted(key: str, value: Any, annotated: Any) -> Any:
         ) from None
 
 
-def _event(where: str, table: Mapping[str, Any] | Event, kind: type[Event]) -> Event:
-    fields, values = {field.name: field for field in msgspec.structs.fields(kind)}, {}
-    given = msgspec.to_builtins(table) if isinstance(table, Event) else table
+def _table(where: str, table: Mapping[str, Any] | Struct, kind: type[Struct]) -> Any:
+    """One table of a list: an event, a class of tasks, or a part of a graph."""
+    fields, values = {field.encode_name: field for field in msgspec.structs.fields(kind)}, {}
+    given = msgspec.to_builtins(table) if isinstance(table, Struct) else table
     for written, value in given.items():
         if (name := _spelt(written)) not in fields:
             raise InputError(f"{where}: {unknown('key', str(written), fields)}")
-        values[name] = _converted(f"{where}.{name}", value, fields[name].type)
+        values[fields[name].name] = _converted(f"{where}.{name}", value, fields[name].type)
     for name, field in fields.items():
-        if field.required and name not in values:
+        if field.required and field.name not in values:
             raise InputError(f"{where} needs {name}, {_in_words(field.type)}")
-    event = kind(**values)
+    event = (GivenClass if kind is TaskClass else kind)(**values)
     if isinstance(event, Closure | Surge) and (event.x or event.y) and not event.radius_m:
         raise InputError(f"{where} has x and y, and so needs a radius_m above 0")
     if isinstance(event, Closure) and not (event.edges or event.radius_m):
         raise InputError(f"{where} needs edges, or a circle: x, y and radius_m")
     return event
+
+
+def _graph(where: str, table: Mapping[str, Any] | Graph) -> Graph:
+    graph = _table(where, table, Graph)
+    try:
+        return in_order(graph)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+
+
+def _with_graphs(choices: Choices, folder: Path) -> Choices:
+    """With each graph's content in place of its file's name, so that no run depends on the file."""
+
+    def read(holder: Any) -> Any:
+        if isinstance(holder, GivenClass):
+            return msgspec.structs.replace(holder, graph=read(attrgetter("graph")(holder)))
+        if not (holder and isinstance(holder, str)):
+            return holder
+        path = folder / Path(holder).expanduser()
+        graph = _graph(str(path), read_toml(path))
+        return msgspec.structs.replace(graph, name=graph.name or path.stem)
+
+    found = {"tasks.graph": read(choices.get("tasks.graph"))}
+    found["tasks.classes"] = tuple(map(read, choices.get("tasks.classes", ())))
+    return choices | {key: found[key] for key in found.keys() & choices.keys()}
 
 
 def read_assignment(text: str) -> Choices:
@@ -233,7 +272,7 @@ def anchored(choices: Choices, folder: Path) -> Choices:
                 path = (folder / Path(file + colon[:-1]).expanduser()).resolve()
                 if (path / marker).exists():
                     paths[key] = f"{path}:{policy}" if colon else str(path)
-    return choices | paths
+    return _with_graphs(choices, folder) | paths
 
 
 def _names_a_table(key: str, choices: Choices) -> bool:
@@ -242,18 +281,19 @@ def _names_a_table(key: str, choices: Choices) -> bool:
 
 def resolve(choices: Choices, map_defaults: Choices | None = None) -> Settings:
     """Defaults, then the map's, the preset's and the radio profile's, then the `choices`."""
-    merged = (map_defaults or {}) | PRESETS[choices.get("preset", "urban")]
+    merged = (map_defaults or {}) | checked(PRESETS[choices.get("preset", "urban")])
     merged |= RADIO_PROFILES[choices.get("radio.profile", "tr37885")] | choices
     if merged.get("radio.pathloss") in MAST_HEIGHT_M:
         merged.setdefault("rsu.height_m", MAST_HEIGHT_M[merged["radio.pathloss"]])
-    merged = {key: field.default for key, field in FIELDS.items()} | merged
-    merged["tasks.step_mbit"] = _size_step(
-        merged["tasks.min_mbit"], merged["tasks.max_mbit"], merged["tasks.step_mbit"]
-    )
+    merged = {key: field.default for key, field in FIELDS.items()} | _with_graphs(merged, Path())
+    sizes = (merged[f"tasks.{name}_mbit"] for name in ("min", "max", "step"))
+    step_mbit = size_step("tasks", *sizes)
     _check_together(merged)
     check_named(merged)
+    merged |= {"tasks.classes": whole_classes(merged), "tasks.step_mbit": step_mbit}
     settings = msgspec.convert(nested(merged), Settings)
     _check_slots(settings)
+    check_classes(settings)
     check_size(settings)
     return settings
 
@@ -270,29 +310,11 @@ def nested(choices: Choices) -> dict[str, Any]:
     return tables
 
 
-def _size_step(min_mbit: float, max_mbit: float, step_mbit: float) -> float:
-    """The default step gives way where it would not reach the largest size."""
-    span_mbit = max_mbit - min_mbit
-    steps = span_mbit / step_mbit
-    if steps <= 0 or math.isclose(steps, round(steps), rel_tol=1e-12):
-        return step_mbit
-    if step_mbit == FIELDS["tasks.step_mbit"].default:
-        return max(float(f"{span_mbit / _SIZE_STEPS:.12g}"), 1e-6)  # one bit at the least
-    if steps < 1 - 1e-9 and step_mbit > 1e-6:
-        raise InputError(
-            f"tasks.step_mbit ({step_mbit:g}) is wider than the range from tasks.min_mbit "
-            f"({min_mbit:g}) to tasks.max_mbit ({max_mbit:g}), so all tasks would be the smallest"
-        )
-    return step_mbit
-
-
 def _check_together(values: Choices) -> None:
     for low in FIELDS:
         high = low.replace(".min_", ".max_")
         if high != low and high in values and values[low] > values[high]:
             raise InputError(f"{low} ({values[low]:g}) is above {high} ({values[high]:g})")
-    if values["imperfect.decision_delay_s"] > values["tasks.deadline_s"] - 1e-6:
-        raise InputError("imperfect.decision_delay_s must be below tasks.deadline_s")
     if values["traffic.trucks"] + values["traffic.buses"] > 1:
         raise InputError("traffic.trucks and traffic.buses add up to more than 1")
     if not all(math.isfinite(number) for spot in values["traffic.hot_spots"] for number in spot):

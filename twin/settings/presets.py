@@ -10,6 +10,11 @@ UNDISTURBED: dict[str, Any] = {
     **{f"events.{name}": () for name in Events.__struct_fields__},
 }
 """For the runs that only prepare another, such as the one that value tables are fitted to."""
+UNTIERED: dict[str, Any] = {
+    **{f"{tier}.enabled": False for tier in ("backhaul", "cloud", "v2v")},
+    **{"tasks.classes": (), "tasks.graph": "", "tasks.result_mbit": 0.0, "tasks.divisible": False},
+}
+"""For the runs that only record traffic, and so need none of the kernels of the tiers."""
 ALONE: dict[str, Any] = {
     "in_process": True,
     "learn": False,
@@ -46,6 +51,44 @@ PRESETS: dict[str, dict[str, Any]] = {
         "model.density_speedup": True,
         "model.split_rsu_power": False,
     },
+    # docs/tiers.md has the source of each figure.
+    "mixed": {
+        "tasks.classes": [
+            {
+                "name": "perception",
+                "rate_per_s": 10.0,
+                "arrivals": "periodic",
+                "min_mbit": 0.5,
+                "max_mbit": 2.0,
+                "result_mbit": 0.052,
+                "deadline_s": 0.1,
+                "priority": 2,
+            },
+            {
+                "name": "map_update",
+                "rate_per_s": 1 / 3,
+                "min_mbit": 0.16,
+                "max_mbit": 0.16,
+                "cycles_per_bit": 18_750.0,
+                "result_mbit": 0.16,
+                "deadline_s": 0.5,
+                "priority": 1,
+            },
+            {
+                "name": "infotainment",
+                "rate_per_s": 1 / 15,
+                "min_mbit": 0.16,
+                "max_mbit": 0.16,
+                "cycles_per_bit": 125_000.0,
+                "result_mbit": 0.64,
+                "deadline_s": 1.5,
+            },
+        ],
+        "backhaul.enabled": True,
+        "cloud.enabled": True,
+        "v2v.enabled": True,
+        "v2v.parked": 100,
+    },
 }
 
 RADIO_PROFILES: dict[str, dict[str, Any]] = {
@@ -54,7 +97,13 @@ RADIO_PROFILES: dict[str, dict[str, Any]] = {
     # The ITS band, whose widest channel has 40 MHz (TS 38.101-1, table 7.3E.2-1).
     "n47": {"radio.carrier_ghz": 5.9, "radio.band_mhz": 40.0},
     # In the common frame DDDSU, the uplink has one slot of 14 symbols and 2 of the special slot.
-    "n78": {"radio.carrier_ghz": 3.5, "radio.band_mhz": 100.0, "radio.uplink_share": 16 / 70},
+    # The downlink has three slots and 10 symbols.
+    "n78": {
+        "radio.carrier_ghz": 3.5,
+        "radio.band_mhz": 100.0,
+        "radio.uplink_share": 16 / 70,
+        "radio.downlink_share": 52 / 70,
+    },
 }
 
 MAST_HEIGHT_M = {"tr38901-umi": 10.0, "tr38901-uma": 25.0, "macro": 25.0}

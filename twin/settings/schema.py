@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 EPOCH_S = 10.0
 """Between two dispatch rounds, which `Settings.epoch_s` rounds to whole slots."""
@@ -13,6 +13,7 @@ LONGEST_S = 1e7
 PathLoss = Literal[
     "tr37885-urban", "tr37885-highway", "tr38901-umi", "tr38901-uma", "macro", "walls"
 ]
+Scheduling = Literal["fair", "fifo", "priority", "edf", "srpt"]
 
 
 def _in(low: float, high: float, meaning: str) -> Meta:
@@ -27,8 +28,32 @@ class Section(Struct, frozen=True):
     """A table of a config file."""
 
 
-class Tasks(Section, frozen=True):
+class Subtask(Struct, frozen=True, omit_defaults=True):
+    name: Annotated[str, Meta(min_length=1, max_length=64, description="by which edges know it")]
+    gcycles: Annotated[float, _in(1e-9, 1e7, "its work, in Gcycles")]
+    input_mbit: Annotated[float, _in(0, 1e4, "data that it needs from the vehicle, in Mbit")] = 0.0
+    result_mbit: Annotated[float, _in(0, 1e4, "data that it returns to the vehicle, in Mbit")] = 0.0
+
+
+class Edge(Struct, frozen=True, omit_defaults=True):
+    source: Annotated[str, _is("the subtask that must be done first")] = field(name="from")
+    target: Annotated[str, _is("the subtask that waits for it")] = field(name="to")
+    mbit: Annotated[float, _in(0, 1e4, "data that passes between them, in Mbit")] = 0.0
+
+
+class Graph(Struct, frozen=True, omit_defaults=True):
+    """A task graph. Once it has been read, each subtask comes after those that it waits for."""
+
+    subtasks: Annotated[tuple[Subtask, ...], _is("the parts of the task")]
+    edges: Annotated[tuple[Edge, ...], _is("the order of the subtasks, and their data")] = ()
+    name: Annotated[str, _is("what tables and figures call it; by default its file's")] = ""
+
+
+class Workload(Section, frozen=True):
+    """What describes a kind of task. A class takes from [tasks] whatever it leaves out."""
+
     rate_per_s: Annotated[float, _in(0, 1000, "tasks per vehicle per second")] = 3.0
+    arrivals: Annotated[Literal["poisson", "periodic"], _is("arrival process")] = "poisson"
     min_mbit: Annotated[float, _in(0.001, 1e4, "smallest task, in Mbit")] = 1.0
     max_mbit: Annotated[float, _in(0.001, 1e4, "largest task, in Mbit")] = 10.0
     step_mbit: Annotated[
@@ -36,7 +61,20 @@ class Tasks(Section, frozen=True):
         _in(1e-6, 1e4, "step between sizes, in Mbit; 1/90 of a range that 0.1 does not divide"),
     ] = 0.1
     cycles_per_bit: Annotated[float, _in(0.1, 1e6, "CPU cycles per bit")] = 300.0
+    result_mbit: Annotated[float, _in(0, 1e4, "result that returns to the vehicle, in Mbit")] = 0.0
     deadline_s: Annotated[float, _in(0.001, 60, "seconds until a task is dropped")] = 1.0
+    divisible: Annotated[bool, _is("a task may be split between its vehicle and one place")] = False
+    graph: Annotated[Graph | Literal[""], _is("file of subtasks, in place of the sizes")] = ""
+
+
+class TaskClass(Workload, frozen=True):
+    name: Annotated[str, Meta(min_length=1, max_length=64, description="of the class")] = "default"
+    priority: Annotated[int, _in(0, 100, "a higher one is served first")] = 0
+
+
+class Tasks(Workload, frozen=True):
+    classes: Annotated[tuple[TaskClass, ...], _is("kinds of task, if there are several")] = ()
+    load: Annotated[float, _in(0, 1000, "factor on the rate of every class")] = 1.0
     early_drop: Annotated[bool, _is("drop a task as soon as it cannot finish in time")] = True
     reward: Annotated[float, _in(0, 1e4, "R, the reward of a completed task before cost")] = 4.0
     skew: Annotated[float, _in(0, 1, "how much task sizes differ from RSU to RSU")] = 0.0
@@ -53,6 +91,8 @@ class Vehicle(Section, frozen=True):
 class Rsu(Section, frozen=True):
     cpu_ghz: Annotated[float, _in(0.001, 1e5, "CPU, in GHz")] = 40.0
     cpu_power_w: Annotated[float, _in(0, 1e5, "power of the whole CPU, in W")] = 10.0
+    scheduler: Annotated[Scheduling, _is("how the CPU serves the tasks that wait for it")] = "fair"
+    transmit_power_w: Annotated[float, _in(1e-6, 1000, "power while sending results, in W")] = 0.2
     radius_m: Annotated[float, _in(10, 5000, "range, in m")] = 300.0
     height_m: Annotated[float, _in(1.1, 150, "antenna height, in m")] = 5.0
     max_vehicles: Annotated[float, _in(1, 1e4, "n_max, the density at a standstill")] = 50.0
@@ -71,6 +111,7 @@ class Radio(Section, frozen=True):
     carrier_ghz: Annotated[float, _in(0.5, 100, "carrier frequency, in GHz")] = 5.9
     band_mhz: Annotated[float, _in(0.1, 1e4, "uplink band, in MHz")] = 100.0
     uplink_share: Annotated[float, _in(0.01, 1, "share of the time that the uplink has")] = 1.0
+    downlink_share: Annotated[float, _in(0.01, 1, "share of the time that the downlink has")] = 1.0
     shared_band: Annotated[bool, _is("an RSU's senders split the band; else each has one")] = True
     reuse: Annotated[int, _in(1, 16, "channels that the band is split into among RSUs")] = 1
     interference: Annotated[bool, _is("other cells' senders within 1 km interfere")] = True
@@ -87,6 +128,7 @@ class Radio(Section, frozen=True):
     uplink_efficiency: Annotated[float, _in(0.01, 1, "share of Shannon's rate that is reached")] = (
         0.4
     )
+    downlink_efficiency: Annotated[float, _in(0.01, 1, "the same for results")] = 0.6
     max_sinr_db: Annotated[float, _in(0, 100, "SINR at which the rate stops rising, in dB")] = 22.0
     gain_map: Annotated[str, _is("file of measured or ray-traced gains, in place of the model")] = (
         ""
@@ -94,6 +136,33 @@ class Radio(Section, frozen=True):
     gain_cell_m: Annotated[
         float, _in(0.5, 100, "side of the cells that a path-loss plug-in fills, in m")
     ] = 5.0
+
+
+class Backhaul(Section, frozen=True):
+    """The wires between RSUs, and from each to the cloud."""
+
+    enabled: Annotated[bool, _is("wires take time, and a task may use an RSU out of range")] = False
+    rate_mbps: Annotated[float, _in(0.001, 1e7, "of an RSU's wire each way, in Mbit/s")] = 1000.0
+    latency_ms: Annotated[float, _in(0, 60_000, "from one RSU to another, in ms")] = 10.0
+    neighbours: Annotated[int, _in(0, 32, "RSUs out of range that a task may choose from")] = 4
+
+
+class Cloud(Section, frozen=True):
+    enabled: Annotated[bool, _is("a task may run in a cloud, where it never queues")] = False
+    cpu_ghz: Annotated[float, _in(0.001, 1e5, "CPU that each task gets, in GHz")] = 75.0
+    cpu_power_w: Annotated[float, _in(0, 1e5, "power of that CPU, in W")] = 18.75
+    rtt_ms: Annotated[float, _in(0, 60_000, "round trip to it from the edge, in ms")] = 150.0
+    macro: Annotated[bool, _is("it is also reached over the base station's macro cell")] = True
+    macro_band_mhz: Annotated[float, _in(0.1, 1e4, "of that cell each way, in MHz")] = 20.0
+
+
+class V2v(Section, frozen=True):
+    enabled: Annotated[bool, _is("vehicles lend their CPUs over a sidelink")] = False
+    range_m: Annotated[float, _in(10, 1000, "beyond which a sidelink breaks, in m")] = 150.0
+    band_mhz: Annotated[float, _in(0.1, 1e4, "that nearby senders share, in MHz")] = 40.0
+    candidates: Annotated[int, _in(1, 32, "lenders that a task may choose from")] = 3
+    lender_share: Annotated[float, _in(0, 1, "share of the moving vehicles that lend")] = 1.0
+    parked: Annotated[int, _in(0, 50_000, "parked vehicles along the streets, which all lend")] = 0
 
 
 class Simplifications(Section, frozen=True):
@@ -263,7 +332,7 @@ class Settings(Section, frozen=True):
     """All that decides a run. Most keys outside the tables are flags of `vectwin run`."""
 
     map: Annotated[str, _is("bundled map, map folder, or file to import")] = "helsinki"
-    preset: Annotated[Literal["urban", "rush", "paper"], _is("set of defaults")] = "urban"
+    preset: Annotated[Literal["urban", "rush", "paper", "mixed"], _is("set of defaults")] = "urban"
     vehicles: Annotated[int, _in(0, 50_000, "size of the fleet")] = 50
     rsus: Annotated[int, _in(0, 2000, "number of RSUs to place")] = 8
     duration: Annotated[float, _in(0.1, LONGEST_S, "counted seconds")] = 300.0
@@ -285,6 +354,9 @@ class Settings(Section, frozen=True):
     vehicle: Vehicle = Vehicle()
     rsu: Rsu = Rsu()
     radio: Radio = Radio()
+    backhaul: Backhaul = Backhaul()
+    cloud: Cloud = Cloud()
+    v2v: V2v = V2v()
     model: Simplifications = Simplifications()
     jobs: Jobs = Jobs()
     traffic: Traffic = Traffic()
@@ -332,6 +404,37 @@ class Settings(Section, frozen=True):
     def track_slots(self) -> int:
         """Between two track points."""
         return max(self.slots_in(self.record.track_every_s), 1)
+
+    @property
+    def task_classes(self) -> tuple[TaskClass, ...]:
+        """Those of `tasks.classes`, or else the one that the keys of [tasks] describe."""
+        keys = Workload.__struct_fields__
+        return self.tasks.classes or (TaskClass(**{key: getattr(self.tasks, key) for key in keys}),)
+
+    @property
+    def task_rate_per_s(self) -> float:
+        """Of one vehicle, over all classes."""
+        return self.tasks.load * sum(kind.rate_per_s for kind in self.task_classes)
+
+    @property
+    def longest_deadline_s(self) -> float:
+        return max(kind.deadline_s for kind in self.task_classes)
+
+    @property
+    def returns_results(self) -> bool:
+        """Whether any data may have to travel back to a vehicle."""
+        return any(kind.result_mbit or kind.graph for kind in self.task_classes)
+
+    @property
+    def is_tiered(self) -> bool:
+        """Whether a task can be more than an upload and one computation."""
+        places = self.backhaul.enabled or self.cloud.enabled or self.v2v.enabled
+        return places or self.returns_results or any(kind.divisible for kind in self.task_classes)
+
+    @property
+    def needs_options(self) -> bool:
+        """Whether a policy needs more than a task's OBSERVATION row to judge its places."""
+        return self.is_tiered or bool(self.tasks.classes) or self.rsu.scheduler != "fair"
 
     @property
     def alters_traffic(self) -> bool:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from vectwin.twin.formats import ARRIVAL, NOBODY
+from vectwin.twin.formats import ARRIVAL, NOBODY, Place
 from vectwin.twin.runtime.arrays import Row, Rows
 from vectwin.twin.runtime.draws import Purpose, poisson, uniform
 from vectwin.twin.runtime.jit import inlined, kernel
@@ -13,52 +13,77 @@ from vectwin.twin.state import LIVE_TASK
 
 WINDOW_S = 0.1
 """Tasks are drawn for windows of this length, so that they are the same for every `slot_s`."""
+_CLASS_SALT = 0x9E3779B97F4A7C
+"""Each class has draws of its own, so that adding one changes no task of those before it."""
 
 
 @kernel
 def draw_arrivals(
-    vehicles: Rows, links: Rows, rsus: Rows, surges: Rows, params: TaskParams, slot: int
-) -> Rows:
-    """The ARRIVAL rows of a slot: a Poisson process, or in whole slots one task at most."""
+    classes: Rows, vehicles: Rows, links: Rows, rsus: Rows, surges: Rows,
+    params: TaskParams, slot: int,
+) -> Rows:  # fmt: skip
+    """The ARRIVAL rows of a slot. In whole slots a vehicle has one task at most."""
     window_s = params.slot_s if params.whole_slots else WINDOW_S
     start, end = slot * (params.slot_s / window_s), (slot + 1) * (params.slot_s / window_s)
     first = int(start)  # all three count windows
-    counts = np.zeros((len(vehicles), math.ceil(end) - first), np.int64)
+    windows = math.ceil(end) - first
+    counts = np.zeros((len(vehicles), len(classes) * windows), np.int64)
     for seat in range(len(vehicles)):
-        vehicle = vehicles[seat]
-        mean = params.task_rate_per_s * window_s * _surge_factor(vehicle, surges)
-        for window in range(counts.shape[1] if vehicle.key else 0):
-            draw = uniform(vehicle.key, Purpose.TASK_COUNT, first + window, 0)
-            counts[seat, window] = draw < mean if params.whole_slots else poisson(mean, draw)
+        factor = _surge_factor(vehicles[seat], surges)
+        for column in range(counts.shape[1] if vehicles[seat].key else 0):
+            number, window = column // windows, first + column % windows
+            key, kind = vehicles[seat].key ^ (number * _CLASS_SALT), classes[number]
+            mean, draw = kind.rate_per_s * window_s, uniform(key, Purpose.TASK_COUNT, window, 0)
+            if kind.periodic:  # a surge adds Poisson arrivals to the beats
+                beats = _beat(key, mean, window + 1)[0] - _beat(key, mean, window)[0]
+                counts[seat, column] = beats + poisson(mean * max(factor - 1, 0.0), draw)
+            elif params.whole_slots:
+                counts[seat, column] = draw < mean * factor
+            else:
+                counts[seat, column] = poisson(mean * factor, draw)
     arrivals, count = np.empty(counts.sum(), ARRIVAL), 0
     for seat in range(len(vehicles)):
         vehicle = vehicles[seat]
-        for window in range(first, first + counts.shape[1]):
-            for index in range(counts[seat, window - first]):
-                late = (
-                    0.0
-                    if params.whole_slots
-                    else uniform(vehicle.key, Purpose.TASK_TIME, window, index)
-                )
+        for column in range(counts.shape[1]):
+            for index in range(counts[seat, column]):
+                number, window = column // windows, first + column % windows
+                key, kind = vehicle.key ^ (number * _CLASS_SALT), classes[number]
+                late = 0.0 if params.whole_slots else _lateness(kind, key, window, index)
                 if not start - window <= late < end - window:
+                    continue
+                kept = _surge_factor(vehicle, surges) if kind.periodic else 1.0
+                if kept < 1 and uniform(key, Purpose.TASK_KEPT, window, index) >= kept:
                     continue
                 offset_s = (window - start + late) * window_s
                 arrival, count = arrivals[_make_room(arrivals, count, seat, offset_s)], count + 1
-                quantile = uniform(vehicle.key, Purpose.TASK_SIZE, window, index)
+                quantile = uniform(key, Purpose.TASK_SIZE, window, index)
                 if vehicle.best != NOBODY:
                     # With skew, each RSU's tasks come from its own part of the range of sizes.
                     middle = (links[seat, vehicle.best].rsu + 0.5) / len(rsus)
                     quantile += params.skew * (middle - quantile)
-                arrival.seat, arrival.offset_s, arrival.deadline_s = (
-                    seat,
-                    offset_s,
-                    params.deadline_s,
-                )
-                arrival.size_bits = params.min_bits + params.step_bits * int(
-                    quantile * params.sizes
-                )
-                arrival.cycles = arrival.size_bits * params.cycles_per_bit
+                arrival.seat, arrival.offset_s, arrival.task_class = seat, offset_s, number
+                arrival.deadline_s, arrival.result_bits = kind.deadline_s, kind.result_bits
+                arrival.size_bits = kind.min_bits + kind.step_bits * int(quantile * kind.sizes)
+                arrival.cycles = arrival.size_bits * kind.cycles_per_bit + kind.graph_cycles
     return arrivals[:count]
+
+
+@inlined
+def _beat(key: int, per_window: float, window: int) -> tuple[int, float]:
+    """The number of a periodic class's first task from `window` on, and the vehicle's phase."""
+    phase = uniform(key, Purpose.TASK_PHASE, 0, 0)
+    return math.ceil(window * per_window - phase), phase
+
+
+@inlined
+def _lateness(kind: Row, key: int, window: int, index: int) -> float:
+    """How far into its window a task arrives, from 0 to below 1."""
+    if kind.periodic:
+        per_window = kind.rate_per_s * WINDOW_S
+        beat, phase = _beat(key, per_window, window)
+        if beat + index < _beat(key, per_window, window + 1)[0]:
+            return float(min(max((beat + index + phase) / per_window - window, 0.0), 1 - 1e-12))
+    return uniform(key, Purpose.TASK_TIME, window, index)
 
 
 @inlined
@@ -96,7 +121,10 @@ def admit(
         task.offset_s, task.deadline_s = arrival.offset_s, arrival.deadline_s
         task.size_bits, task.cycles = arrival.size_bits, arrival.cycles
         task.vehicle, task.battery, task.covered = vehicle.vehicle, vehicle.battery, vehicle.covered
-        task.agent, task.rsu, task.action, task.steps = NOBODY, NOBODY, 0, 0
+        task.task_class, task.result_bits = arrival.task_class, arrival.result_bits
+        task.agent = task.rsu = task.lender = NOBODY
+        task.action = task.steps = 0
+        task.place, task.fraction, task.cpu_weight, task.power_w = Place.LOCAL.value, 0.0, 1.0, 0.0
         if vehicle.best != NOBODY:
             task.agent = links[arrival.seat, vehicle.best].rsu
             rsus[task.agent].arrivals += 1

@@ -43,7 +43,11 @@ def _as_tables() -> Iterator[str]:
         yield "| Key | Default | Meaning | Allowed | Applies only |\n|---|---|---|---|---|"
         for name in names:
             defaults = [f"`{written(FIELDS[name].default)}`"]
-            defaults += [f"{p}: `{written(s[name])}`" for p, s in PRESETS.items() if name in s]
+            for preset, values in PRESETS.items():
+                if isinstance(values.get(name), list):
+                    defaults.append(f"{preset}: [its own](tiers.md#the-mixed-preset)")
+                elif name in values:
+                    defaults.append(f"{preset}: `{written(values[name])}`")
             when = "; ".join(c.when for c in CONDITIONS_OF[name] if c.when != ON_A_ROAD_MAP)
             cells = (f"`{name}`", "; ".join(defaults), meaning(name), allowed(name), when)
             yield f"| {' | '.join(cells)} |"
