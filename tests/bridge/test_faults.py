@@ -116,12 +116,12 @@ def test_a_missing_library_is_named_with_its_install_line(helsinki, monkeypatch,
 @pytest.mark.parametrize(
     ("act", "cause"),
     [
-        (lambda _, rows: np.full(len(rows), 4, np.uint8), "masked action 4"),
-        (lambda _, rows: np.zeros(len(rows) + 1, np.uint8), "actions for"),
+        (lambda asked: np.full(len(asked.rows), 4, np.uint8), "masked action 4"),
+        (lambda asked: np.zeros(len(asked.rows) + 1, np.uint8), "actions for"),
     ],
 )
 def test_impossible_actions_end_the_run(helsinki, monkeypatch, act, cause):
-    monkeypatch.setattr(Greedy, "act", act)
+    monkeypatch.setattr(Greedy, "act", lambda _, asked: (act(asked), np.zeros(0)))
     summary = run_scenario(helsinki)
     assert summary["status"] == "failed"
     assert cause in summary["cause"]

@@ -11,6 +11,7 @@ from vectwin.tools.runs.run import run_scenario
 from vectwin.twin.formats import RSU_SLOT, SLOT
 from vectwin.twin.runtime.errors import RunError
 from vectwin.twin.settings.parsing import checked
+from vectwin.twin.settings.schema import Settings
 
 TABLES = ("tasks", "jobs", "slots", "rsus", "tracks", "reroutes", "trips")
 
@@ -29,7 +30,7 @@ def test_where_parts_end_changes_neither_the_tables_nor_the_summary(
 
 
 def test_a_full_disk_leaves_whole_parts_that_agree(tmp_path):
-    tables, limits = Tables(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
+    tables, limits = Tables(tmp_path, Settings()), resource.getrlimit(resource.RLIMIT_FSIZE)
     tables.add("slots", np.zeros(1, SLOT))
     tables.write([])
     tables.add("slots", np.zeros(2, SLOT))

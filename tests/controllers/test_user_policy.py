@@ -10,9 +10,19 @@ from hypothesis import strategies as st
 
 from vectwin.bridge.recording.run_folder import claim
 from vectwin.controllers.catalog import user_policy
-from vectwin.controllers.interface import Bids, Observation, Outcomes
+from vectwin.controllers.interface import Bids, Observation, Options, Outcomes
 from vectwin.tools.runs.run import run_scenario, with_policies
-from vectwin.twin.formats import BID, OBSERVATION, OFFER, TASK, WAYS, WHEREABOUTS, Round
+from vectwin.twin.formats import (
+    BID,
+    DETAIL,
+    OBSERVATION,
+    OFFER,
+    OPTION,
+    TASK,
+    WAYS,
+    WHEREABOUTS,
+    Round,
+)
 from vectwin.twin.runtime.errors import InputError
 
 FULL = "class Mine:\n    def act(self, seen):\n        return [1] * len(seen)\n"
@@ -224,6 +234,7 @@ def test_the_first_bids_get_the_slices(wishes, slices):
 
 
 def test_the_annotated_fields_exist():
-    assert {*Observation.__annotations__, "mask"} == set(OBSERVATION.names)
+    assert {*Observation.__annotations__, "mask"} == {*OBSERVATION.names, *DETAIL.names}
+    assert tuple(Options.__annotations__) == OPTION.names
     assert set(Outcomes.__annotations__) <= set(TASK.names)
     assert set(Bids.__annotations__) <= set(BID.names)

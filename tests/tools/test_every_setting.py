@@ -55,6 +55,11 @@ LEARNING = {"offload": "fl-mad3qn", "learn": True, "duration": 11, "learner.batc
 TRAINING = {"offload": "fl-mad3qn", "training.lap_episodes": 1, "learner.batch": 4}
 REMOTE = {"federation.addresses": [NOBODY], "timeout_s": 0.1, "duration": 0.1}
 
+RESULTS = {"tasks.result_mbit": 1}
+WIRED = {"backhaul.enabled": True, "rsu.radius_m": 150, "offload": "random"}
+CLOUD = {"cloud.enabled": True, "offload": "random"}
+V2V = {"v2v.enabled": True, "offload": "random"}
+
 
 def results(choices):
     """What a run records, but for its own settings and the wall clock."""
@@ -148,6 +153,24 @@ CASES = {
         "events.closures": {"x": 200, "y": 200, "radius_m": 150},
         "record.track_every_s": 2, "radio.gain_map": str(GAINS),
     }),
+    **cases({
+        "tasks.arrivals": "periodic", "tasks.result_mbit": 1, "tasks.divisible": True,
+        "tasks.graph": {"subtasks": [{"name": "all", "gcycles": 1}]}, "tasks.load": 2,
+        "tasks.classes": [{"deadline_s": 0.2}], "rsu.scheduler": "srpt",
+        "backhaul.enabled": True, "cloud.enabled": True, "v2v.enabled": True,
+    }),
+    **cases({
+        "rsu.transmit_power_w": 1, "radio.downlink_share": 0.5, "radio.downlink_efficiency": 0.3,
+    }, RESULTS),
+    **cases({"backhaul.rate_mbps": 9, "backhaul.latency_ms": 90, "backhaul.neighbours": 0}, WIRED),
+    **cases({
+        "cloud.cpu_ghz": 9, "cloud.cpu_power_w": 1, "cloud.rtt_ms": 9, "cloud.macro": False,
+        "cloud.macro_band_mhz": 5,
+    }, CLOUD),
+    **cases({
+        "v2v.range_m": 50, "v2v.band_mhz": 5, "v2v.candidates": 1, "v2v.lender_share": 0.3,
+        "v2v.parked": 30,
+    }, V2V),
     **cases({f"plugins.{kind}": f"{PLUGINS}:{kind}" for kind in PARAMETERS}, LEARNING),
     **cases({"radio.gain_cell_m": 50}, {"plugins.pathloss": f"{PLUGINS}:pathloss"}),
     **cases({"rsus": 3}, PLANNED, sites),
@@ -229,6 +252,10 @@ INERT = [
             *("detour_cost_per_s", "miss_cost", "matcher", "detour_budget"),
         )
     ),
+    *((key, {}) for key in ("backhaul.rate_mbps", "cloud.rtt_ms", "v2v.parked")),
+    *((key, {}) for key in ("rsu.transmit_power_w", "radio.downlink_share")),
+    ("cloud.macro_band_mhz", CLOUD | {"cloud.macro": False}),
+    ("tasks.deadline_s", {"tasks.classes": [{"deadline_s": 0.2}]}),
     ("federation.key", {}),
     ("radio.gain_cell_m", {}),
     ("plugins.aggregate", LEARNING | {"offload": "mad3qn"}),

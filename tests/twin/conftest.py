@@ -5,9 +5,10 @@ import math
 import numpy as np
 import pytest
 
-from vectwin.twin.formats import ARRIVAL, SITE, TASK_RECORD, VEHICLE_SAMPLE
+from vectwin.twin.formats import ARRIVAL, SITE, TASK_RECORD, VEHICLE_SAMPLE, parked_number
 from vectwin.twin.runtime.draws import key_of
 from vectwin.twin.settings import parsing
+from vectwin.twin.workload.allocations import usual_allocations
 from vectwin.twin.world import Twin
 
 LIMIT_MPS = 10.0
@@ -21,6 +22,7 @@ BENCH = {
         "band_mhz": 10,
         "antenna_gain_db": 50,
         "uplink_efficiency": 0.74,
+        "downlink_efficiency": 0.74,
         "max_sinr_db": 10 * math.log10(2**10 - 1),
         "shadowing": False,
         "fading": "none",
@@ -46,9 +48,13 @@ def _sites(settings, points):
     return sites
 
 
-def _twin(*layers, rsus=((0, 0),), walls=()):
-    settings = _settings(*layers)
-    return Twin(settings, _sites(settings, rsus), np.array(walls, float).reshape(-1, 4))
+def _twin(*layers, rsus=((0, 0),), walls=(), parked=()):
+    settings, cars = _settings(*layers), _frame(parked, seed=0)
+    cars["vehicle"] = parked_number(cars["vehicle"])
+    walls = np.array(walls, float).reshape(-1, 4)
+    twin = Twin(settings, _sites(settings, rsus), walls, parked=cars)
+    twin.lists_options = settings.needs_options
+    return twin
 
 
 def _frame(points, seed=1):
@@ -75,28 +81,44 @@ class Scene:
     """
 
     def __init__(self, cars, *layers, **surroundings):
-        self.twin, self._tasks = _twin(*layers, **surroundings), _settings(*layers).tasks
+        self.twin, self.settings = _twin(*layers, **surroundings), _settings(*layers)
         self.frame, self._cars = _frame([car[:2] for car in cars]), cars
         self.ended = np.zeros(0, TASK_RECORD)
 
     def _arrivals(self, slot):
-        tasks, bits = self._tasks, self._tasks.min_mbit * 1e6
+        tasks, bits = self.settings.tasks, self.settings.tasks.min_mbit * 1e6
+        result_bits = tasks.result_mbit * 1e6
         entries = [script[slot] if slot < len(script) else 0 for _, _, *script in self._cars]
         return np.array(
             [
-                (seat, offset_s, bits, bits * tasks.cycles_per_bit, tasks.deadline_s)
+                (
+                    seat,
+                    offset_s,
+                    bits,
+                    bits * tasks.cycles_per_bit,
+                    tasks.deadline_s,
+                    result_bits,
+                    0,
+                )
                 for seat, entry in enumerate(entries)
                 for offset_s in (entry if isinstance(entry, list) else [0] * entry)
             ],
             ARRIVAL,
         )
 
-    def play(self, slots=1, action=1):
-        """Take `action`, or one for each vehicle. Returns all ended tasks, in order of arrival."""
+    def play(self, slots=1, action=1, **allocation):
+        """Take `action`, or one for each vehicle, and likewise the fields of an ALLOCATION.
+
+        Returns all ended tasks, in order of arrival.
+        """
         twin, actions = self.twin, np.broadcast_to(np.uint8(action), len(self.frame))
+        allocations = usual_allocations(len(self.frame), self.settings)
+        for field, value in allocation.items():
+            allocations[field] = value
         for _ in range(slots):
             self.observation = twin.observe(self.frame, self._arrivals(twin.slot))
-            ended = twin.advance(actions[self.observation["vehicle"]])
+            cars = self.observation["vehicle"]
+            ended = twin.advance(actions[cars], allocations[cars if allocation else []])
             self.ended = np.sort(np.concatenate([self.ended, ended]), order="task")
         return self.ended
 
@@ -114,7 +136,7 @@ def make_sites():
 
 @pytest.fixture(scope="session")
 def make_twin():
-    """A twin with such choices, among `rsus` (one at the origin by default) and `walls`."""
+    """A twin with such choices, among `rsus` (by default one at 0, 0), `walls` and `parked`."""
     return _twin
 
 

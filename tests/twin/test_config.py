@@ -111,8 +111,10 @@ def test_settings_that_cannot_hold_are_refused(make_settings, chosen, cause):
 def test_every_default_and_preset_value_is_in_its_own_range(preset):
     choices = parsing.as_choices(parsing.resolve({"preset": preset}))
 
-    assert parsing.checked(choices) == choices
-    assert PRESETS[preset].items() <= choices.items()
+    assert parsing.as_choices(parsing.resolve(parsing.checked(choices))) == choices
+    assert parsing.as_choices(parsing.resolve(parsing.checked(PRESETS[preset]))) == choices | {
+        "preset": "urban"
+    }
 
 
 def test_the_user_beats_the_preset_which_beats_the_map():

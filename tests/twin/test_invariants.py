@@ -1,5 +1,6 @@
 """What holds for any settings, traffic, leases and allowed actions."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -7,9 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vectwin.twin.formats import VEHICLE_SAMPLE, JobStatus, Status
+from vectwin.twin.formats import VEHICLE_SAMPLE, JobStatus, Place, Progress, Status, Work
 from vectwin.twin.runtime.draws import key_of
-from vectwin.twin.state import State, Work
+from vectwin.twin.state import State
+from vectwin.twin.workload.allocations import usual_allocations
 
 SLOTS, SIDE_M = 30, 700
 WALLS = [(300, 300, 400, 300), (400, 300, 400, 400), (400, 400, 300, 400), (300, 400, 300, 300)]
@@ -50,6 +52,44 @@ CHOICES = st.fixed_dictionaries(
     },
 ).filter(lambda chosen: chosen.get("imperfect.decision_delay_s", 0) < chosen["tasks.deadline_s"])
 
+DIAMOND = {
+    "subtasks": [
+        {"name": "a", "gcycles": 0.05, "input_mbit": 1},
+        {"name": "b", "gcycles": 0.3},
+        {"name": "c", "gcycles": 0.2, "input_mbit": 0.5, "result_mbit": 0.1},
+        {"name": "d", "gcycles": 0.05, "result_mbit": 0.5},
+    ],
+    "edges": [
+        {"from": a, "to": b, "mbit": mbit}
+        for a, b, mbit in [("a", "b", 1), ("a", "c", 0), ("b", "d", 0.3), ("c", "d", 2)]
+    ],
+}
+CLASSES = [
+    {"name": "beat", "arrivals": "periodic", "max_mbit": 2, "result_mbit": 0.1, "priority": 2},
+    {"name": "split", "rate_per_s": 1, "divisible": True, "result_mbit": 3},
+    {"name": "graph", "rate_per_s": 1, "graph": DIAMOND, "priority": 1},
+    {"name": "plain", "rate_per_s": 1},
+]
+PLACES = {
+    "backhaul.enabled": st.booleans(),
+    "cloud.enabled": st.booleans(),
+    "v2v.enabled": st.booleans(),
+}
+FEATURES = st.fixed_dictionaries(
+    {
+        "model.whole_slots": st.just(False),
+        "rsu.scheduler": st.sampled_from(["fair", "fifo", "priority", "edf", "srpt"]),
+        "tasks.classes": st.lists(st.sampled_from(CLASSES), min_size=1, unique_by=str),
+        **PLACES,
+    },
+    optional={
+        "backhaul.rate_mbps": st.floats(1, 1000),
+        "cloud.rtt_ms": st.floats(0, 300),
+        "v2v.range_m": st.floats(50, 500),
+        "v2v.lender_share": st.floats(0, 1),
+    },
+)
+
 
 class Case(NamedTuple):
     choices: dict
@@ -67,6 +107,10 @@ CASES = st.builds(
     st.booleans(),
     st.integers(0, 1000),
 )
+TIERED_CASES = st.builds(
+    lambda case, features: case._replace(choices=case.choices | features), CASES, FEATURES
+)
+ALL_CASES = CASES | TIERED_CASES
 
 
 def traffic(case):
@@ -107,21 +151,33 @@ class Slot(NamedTuple):
     ended: np.ndarray
 
 
+def allocate_at_random(requests, settings, rng):
+    count = len(requests.details)
+    allocations = usual_allocations(count, settings)
+    allocations["fraction"] -= requests.details["divisible"] * rng.choice([0, 0.3, 1], count)
+    allocations["cpu_weight"] += (settings.rsu.scheduler == "fair") * rng.choice([0, 2], count)
+    allocations["power_w"] *= rng.choice([1, 0.2], count)
+    return allocations
+
+
 @pytest.fixture(scope="module")
-def run(make_twin):
+def run(make_twin, make_settings):
     """Yields each `Slot` of a case under a random policy."""
 
     def slots(case, policy_seed=0, frames=None):
-        sites = np.random.default_rng(case.seed).uniform(0, SIDE_M, (case.rsus, 2))
-        twin = make_twin(case.choices, rsus=sites, walls=WALLS if case.built_up else ())
-        rng = np.random.default_rng(policy_seed)
+        settings, rng = make_settings(case.choices), np.random.default_rng(case.seed)
+        sites, parked = rng.uniform(0, SIDE_M, (case.rsus, 2)), rng.uniform(0, SIDE_M, (9, 2))
+        walls, parked = WALLS * case.built_up, parked[: 9 * settings.v2v.enabled]
+        twin = make_twin(case.choices, rsus=sites, walls=walls, parked=parked)
+        twin.lists_subtasks, rng = True, np.random.default_rng(policy_seed)
         for frame in frames or traffic(case):
             observation = twin.observe(frame)
             if twin.slot % 10 == 1:
                 lease_at_random(twin, rng)
-            mask, before = observation["mask"], twin.snapshot()
+            mask = (twin.requests.options if twin.lists_options else observation)["mask"]
             actions = (mask * rng.uniform(1, 2, mask.shape)).argmax(axis=1).astype(np.uint8)
-            ended = twin.advance(actions)
+            before = twin.snapshot()
+            ended = twin.advance(actions, allocate_at_random(twin.requests, settings, rng))
             yield Slot(twin, observation, before, twin.snapshot(), ended)
 
     return slots
@@ -138,7 +194,7 @@ def births(slots, vehicle=None):
     ]
 
 
-@given(CASES)
+@given(ALL_CASES)
 def test_every_task_is_in_flight_or_has_ended_once(run, case):
     over = []
     for twin, *_, ended in run(case):
@@ -149,11 +205,12 @@ def test_every_task_is_in_flight_or_has_ended_once(run, case):
         assert sorted([*over, *live["task"]]) == list(range(twin.generated))
 
 
-@given(CASES)
+@given(ALL_CASES)
 def test_no_task_outlives_its_deadline(run, make_settings, case):
     deadline_s = case.choices["tasks.deadline_s"]
     for twin, _, _, after, ended in run(case):
         sooner = [Status.COMPLETED, Status.DROPPED_VEHICLE_LEFT, Status.DROPPED_RSU_DOWN]
+        sooner.append(Status.DROPPED_LENDER_LEFT)
         overdue = ~np.isin(ended["status"], sooner)
         age_s = (twin.slot - after.tasks["slot"]) * 0.1 - after.tasks["offset_s"]
         assert (age_s < deadline_s).all()
@@ -164,11 +221,11 @@ def test_no_task_outlives_its_deadline(run, make_settings, case):
             assert ended["delay_s"][overdue] == pytest.approx(deadline_s)
 
 
-@given(CASES)
+@given(ALL_CASES)
 def test_every_number_is_finite(run, case):
     for _, observation, _, after, ended in run(case):
         for rows in (observation, ended, *after):
-            names = set(rows.dtype.names) - {"ready_s"}  # infinite behind another step
+            names = set(rows.dtype.names) - {"ready_s", "start_s", "after_s"}  # not yet known
             assert [name for name in names if not np.isfinite(rows[name]).all()] == []
         assert (ended["energy_j"] >= 0).all()
 
@@ -178,7 +235,7 @@ def work_left(state):
     left = {task: np.zeros(2) for task in state.tasks["task"][state.tasks["steps"] > 0]}
     owners = np.repeat(state.tasks["task"], state.tasks["steps"])
     for task, step in zip(owners, state.steps, strict=True):
-        left[task][step["work"]] += step["left"]
+        left[task][int(step["work"])] += step["left"]
     return left
 
 
@@ -278,7 +335,7 @@ def test_no_link_or_band_carries_more_than_shannon_allows(run, make_settings, ca
             assert (after.rsus["received_bits"] <= capacity_bits(np.array(heard))).all()
 
 
-@given(CASES)
+@given(ALL_CASES)
 def test_leased_cpu_is_that_of_the_running_leases(run, case):
     for twin, _, _, after, _ in run(case):
         jobs = twin.jobs()
@@ -288,12 +345,12 @@ def test_leased_cpu_is_that_of_the_running_leases(run, case):
         assert (after.rsus["leased_hz"] <= np.minimum(20e9, 0.8 * after.rsus["cpu_hz"])).all()
 
 
-@given(CASES)
+@given(ALL_CASES)
 def test_rival_policies_meet_the_same_tasks(run, case):
     assert births(run(case, policy_seed=1)) == births(run(case, policy_seed=2))
 
 
-@given(CASES, st.integers(0, 3))
+@given(ALL_CASES, st.integers(0, 3))
 def test_a_vehicles_draws_depend_on_neither_the_others_nor_its_seat(run, case, vehicle):
     alone = [np.zeros(1, VEHICLE_SAMPLE) for _ in range(SLOTS)]
     for own, frame in zip(alone, traffic(case), strict=True):
@@ -310,9 +367,76 @@ def test_the_random_traffic_reaches_every_ending(run):
     slots = list(run(Case(choices, rsus=3, seats=30, built_up=True, seed=0)))
     ended = np.concatenate([slot.ended for slot in slots])
 
-    assert set(ended["status"]) == {status for status in Status if status >= Status.COMPLETED}
+    assert set(ended["status"]) == set(range(Status.COMPLETED, Status.DROPPED_RSU_DOWN + 1))
     assert ended["handover"].any()
     assert slots[-1].after.rsus["leased_hz"].any()
+
+
+@given(TIERED_CASES, st.fixed_dictionaries(PLACES))
+def test_switching_a_place_changes_no_arrival(run, case, places):
+    assert births(run(case._replace(choices=case.choices | places))) == births(run(case))
+
+
+def ended_with_steps(slots):
+    """Each task that ended, with its STEP_RECORD rows."""
+    for twin, *_, ended in slots:
+        for task in ended:
+            yield task, twin.ended_steps[twin.ended_steps["task"] == task["task"]]
+
+
+def with_results(case):
+    return case._replace(choices=case.choices | {"tasks.result_mbit": 0.2})
+
+
+@given(TIERED_CASES)
+def test_a_tasks_steps_add_up_to_it(run, case):
+    for task, steps in ended_with_steps(run(with_results(case))):
+        assert steps["energy_j"].sum() == pytest.approx(task["energy_j"], rel=1e-5, abs=1e-8)
+        assert (steps["end_s"] <= task["delay_s"] + 1e-6).all()
+        if task["status"] == Status.COMPLETED:
+            computed = steps["amount"][steps["work"] == Work.COMPUTE]
+            assert (steps["progress"] == Progress.DONE).all()
+            assert computed.sum() == pytest.approx(task["cycles"], rel=1e-5)
+            assert steps["end_s"].max() == pytest.approx(task["delay_s"], abs=1e-6)
+
+
+@given(TIERED_CASES)
+def test_no_subtask_starts_before_those_that_it_waits_for_are_done(run, case):
+    case = case._replace(choices=case.choices | {"tasks.classes": [CLASSES[2]]})
+    for _, steps in ended_with_steps(run(case)):
+        work = {"abcd"[step["subtask"]]: step for step in steps[steps["work"] == Work.COMPUTE]}
+        for edge in DIAMOND["edges"]:
+            if edge["to"] in work and work[edge["to"]]["progress"] == Progress.DONE:
+                assert work[edge["to"]]["start_s"] >= work[edge["from"]]["end_s"] - 1e-6
+
+
+@given(TIERED_CASES)
+def test_no_rsu_or_lender_computes_faster_than_it_can(run, make_settings, case):
+    """The steps that ran on a CPU between any two moments fit into that time."""
+    case = with_results(case._replace(choices=case.choices | {"model.density_speedup": False}))
+    settings, spans = make_settings(case.choices), defaultdict(list)
+    for task, steps in ended_with_steps(run(case)):
+        for step in steps[(steps["work"] == Work.COMPUTE) & (steps["progress"] == Progress.DONE)]:
+            car = task["vehicle"] if step["place"] == Place.LOCAL else step["lender"]
+            times_s = task["arrival_s"] + np.array([step["start_s"], step["end_s"]], float)
+            if step["place"] != Place.CLOUD:
+                spans[step["rsu"], car].append((*times_s, step["amount"]))
+    for (rsu, _), steps in spans.items():
+        start_s, end_s, cycles = np.transpose(steps)
+        hz = 1e9 * (settings.rsu.cpu_ghz if rsu >= 0 else settings.vehicle.max_cpu_ghz)
+        within = (start_s >= start_s[:, None]) * cycles @ (end_s[:, None] <= end_s)
+        assert (within <= hz * (np.maximum(end_s - start_s[:, None], 0) + 1e-5)).all()
+
+
+def test_the_random_tiers_reach_every_ending_and_place(run):
+    choices = {"tasks.classes": CLASSES, "tasks.early_drop": False, "tasks.deadline_s": 0.3}
+    choices |= dict.fromkeys(PLACES, True) | {"backhaul.rate_mbps": 20, "events.outages": OUTAGES}
+    choices |= {"rsu.cpu_ghz": 10, "cloud.cpu_ghz": 5}
+    case = Case(choices, rsus=6, seats=30, built_up=True, seed=0)
+    ended = np.concatenate([slot.ended for slot in run(case)])
+
+    assert set(ended["status"]) == {status for status in Status if status >= Status.COMPLETED}
+    assert set(ended["place"][ended["status"] == Status.COMPLETED]) == set(Place)
 
 
 @pytest.mark.parametrize("rsus", [0, 2])

@@ -57,7 +57,8 @@ def test_jobs_are_poisson_with_even_sizes(make_twin, make_frame):
 
 def demand(twin, frame, ghz):
     """Send each RSU, from the car beside it, an epoch's work of this many GHz."""
-    arrivals = np.array([(seat, 0, 1, 10e9 * each, 1) for seat, each in enumerate(ghz)], ARRIVAL)
+    tasks = [(seat, 0, 1, 10e9 * each, 1, 0, 0) for seat, each in enumerate(ghz)]
+    arrivals = np.array(tasks, ARRIVAL)
     twin.advance(np.ones(len(twin.observe(frame, arrivals)), np.uint8))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from vectwin.tools.sweep.store import flattened
-from vectwin.twin.formats import JOB, NOBODY, RSU_SLOT, SLOT, TASK, JobStatus, Status
+from vectwin.twin.formats import JOB, NOBODY, RSU_SLOT, SLOT, TASK_RECORD, JobStatus, Status
 from vectwin.twin.monitoring.metrics import Tally, in_flight_warnings
 from vectwin.twin.settings.schema import Settings
 
@@ -15,7 +15,7 @@ from vectwin.twin.settings.schema import Settings
 @pytest.fixture
 def tasks():
     """Rows of every status. As in a run, few are still in flight, and those have no reward."""
-    rng, rows = np.random.default_rng(0), np.zeros(5000, TASK)
+    rng, rows = np.random.default_rng(0), np.zeros(5000, TASK_RECORD)
     rows["status"], rows["action"] = rng.choice(list(Status), 5000), rng.integers(0, 5, 5000)
     rows["status"][::2] = rng.integers(Status.COMPLETED, len(Status), 2500)
     rows["covered"], rows["handover"] = rng.random((2, 5000)) < [[0.8], [0.1]]

@@ -76,3 +76,100 @@ def test_an_rsu_is_a_processor_sharing_queue(make_twin, make_frame, play, bench,
     tasks = steady(play(twin, frame, slots, action=1), slots)
 
     assert tasks["delay_s"].mean() == pytest.approx(service_s / (1 - load), rel=0.02)
+
+
+SITES = [(500 * (i % 10), 500 * (i // 10)) for i in range(60)]
+MILLISECONDS = {
+    "tasks": {"min_mbit": 0.002, "max_mbit": 0.01, "step_mbit": 1e-6, "cycles_per_bit": 1000},
+    "tasks.rate_per_s": 100,
+    "vehicle": {"min_cpu_ghz": 1, "max_cpu_ghz": 1},
+    "rsu": {"cpu_ghz": 1, "radius_m": 20},
+    "radio.band_mhz": 1e4,
+}
+"""Work of 2 to 10 ms on any CPU, a load of 0.6, and uploads that take no time to speak of."""
+WORK_S = np.linspace(0.002, 0.01, 8001)
+
+
+@pytest.fixture
+def one_car_each(make_twin, make_frame, play, bench):
+    """The steady tasks of 60 cars, each beside an RSU of its own."""
+
+    def tasks(chosen, action):
+        twin = make_twin(bench, PATIENT, MILLISECONDS, chosen, rsus=SITES)
+        return steady(play(twin, make_frame(np.add(SITES, 5)), 800, action), 800)
+
+    return tasks
+
+
+@pytest.mark.parametrize("scheduler", ["fifo", "edf", "priority"])
+def test_with_one_class_an_rsu_that_serves_in_order_is_m_g_1(one_car_each, scheduler):
+    delay_s = WORK_S.mean() + 100 * np.mean(WORK_S**2) / (2 * (1 - 0.6))
+    tasks = one_car_each({"rsu.scheduler": scheduler}, action=1)
+
+    assert tasks["delay_s"].mean() == pytest.approx(delay_s, rel=0.02)
+
+
+def test_srpt_has_the_mean_of_schrage_and_miller(one_car_each):
+    """A task waits for all smaller remainders, and is then slowed by the arrivals below its own."""
+    load = 100 * np.cumsum(WORK_S) / len(WORK_S)
+    squares = np.cumsum(WORK_S**2) / len(WORK_S) + WORK_S**2 * np.linspace(1, 0, len(WORK_S))
+    wait_s = 100 * squares / (2 * (1 - load) ** 2)
+    stay_s = WORK_S[0] + np.cumsum(1e-6 / (1 - load))
+    tasks = one_car_each({"rsu.scheduler": "srpt"}, action=1)
+
+    assert tasks["delay_s"].mean() == pytest.approx(np.mean(wait_s + stay_s), rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "action"),
+    [("fair", 0), ("fair", 1), ("priority", 1), ("edf", 1)],
+    ids=["in a vehicle", "in its queue at an RSU", "by priority", "by far earlier deadlines"],
+)
+def test_classes_are_m_g_1_with_preemptive_priorities(one_car_each, scheduler, action):
+    """T = E[S] / (1 - a) + R / (1 - a)(1 - b), where a is the load of the classes above, and b and
+    the residual work R include the class itself (Kleinrock, volume 2, section 3.4)."""
+    rates, by_deadline = [35, 35, 30], scheduler == "edf"
+    classes = [
+        {"rate_per_s": rate, "priority": 0 if by_deadline else 2 - n, "deadline_s": 10 + 10 * n}
+        for n, rate in enumerate(rates)
+    ]
+    tasks = one_car_each({"tasks.classes": classes, "rsu.scheduler": scheduler}, action)
+    loads = np.cumsum([0, *rates]) * WORK_S.mean()
+    residual_s = np.cumsum(rates) * np.mean(WORK_S**2) / 2
+    delays_s = (WORK_S.mean() + residual_s / (1 - loads[1:])) / (1 - loads[:-1])
+
+    found_s = [tasks["delay_s"][tasks["task_class"] == n].mean() for n in range(3)]
+    assert found_s == pytest.approx(delays_s, rel=0.02)
+
+
+def test_the_cloud_is_m_g_infinity(one_car_each):
+    """No task waits, and the number at work is Poisson with the mean rate x E[S]."""
+    cloud = {"enabled": True, "cpu_ghz": 10, "rtt_ms": 30, "macro": False}
+    tasks = one_car_each({"cloud": cloud}, action=5)
+    ends_s = tasks["arrival_s"] + tasks["delay_s"]
+    starts_s = tasks["arrival_s"] + tasks["uplink_s"] + 0.03
+    moments_s = np.linspace(11, 69, 100_000)
+    at_work = np.sort(starts_s).searchsorted(moments_s) - np.sort(ends_s).searchsorted(moments_s)
+
+    assert ends_s - starts_s == pytest.approx(tasks["cycles"] / 10e9, abs=1e-8)
+    assert [at_work.mean(), at_work.var()] == pytest.approx([6000 * 0.0006] * 2, rel=0.02)
+
+
+def test_a_round_trip_over_the_backhaul_is_five_queues_in_tandem(
+    make_twin, make_frame, play, bench
+):
+    """Uplink, wire, CPU, wire and downlink all share, so each adds E[S] / (1 - load) (BCMP)."""
+    rate_per_s, service_s = 500 / 3, np.array([3, 1.5, 2.4, 1, 2]) / 1000
+    chosen = {
+        "tasks": {"min_mbit": 0.074, "max_mbit": 0.37, "step_mbit": 0.001, "result_mbit": 0.148},
+        "tasks.rate_per_s": rate_per_s / 200,
+        "rsu": {"cpu_ghz": 9.25, "radius_m": 20},
+        "backhaul": {"enabled": True, "rate_mbps": 148, "latency_ms": 1, "neighbours": 1},
+    }
+    near = np.array(SITES[:10])
+    twin = make_twin(bench, PATIENT, chosen, rsus=[*near, *np.add(near, [0, 100])])
+    tasks = steady(play(twin, make_frame(np.repeat(near, 200, axis=0) + 5), 1500, 5), 1500)
+
+    assert (tasks["rsu"] == tasks["agent"] + 10).all()
+    delay_s = np.sum(service_s / (1 - rate_per_s * service_s)) + 2 * 0.001
+    assert tasks["delay_s"].mean() == pytest.approx(delay_s, rel=0.02)

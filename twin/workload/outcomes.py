@@ -52,8 +52,9 @@ def drop_orphans(tasks: Rows, steps: Rows, cars: Rows, rsus: Rows) -> None:
         progress = Progress.DROPPED.value
         for step in own[: task.steps if cause else 0]:
             if step.progress == Progress.OPEN.value:
-                step.progress, step.end_s, step.cause = progress, 0.0, cause
-                progress = Progress.CANCELLED.value
+                # An old observation can send a task that has yet to arrive to an RSU that is down.
+                step.end_s = max(step.due_s - task.deadline_s, 0.0)
+                step.progress, step.cause, progress = progress, cause, Progress.CANCELLED.value
 
 
 @inlined
