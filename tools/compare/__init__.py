@@ -1,0 +1,1 @@
+"""The standard benchmark: a suite of scenarios, baselines and bounds."""
