@@ -70,13 +70,13 @@ def test_a_saved_run_is_repeated_under_any_flags(tmp_path):
         api.run(saved, traffic={"trace": first.folder}, vehicles=7)
 
 
-def test_the_first_releases_training_serves_as_the_config_of_a_run(call, tmp_path):
+def test_the_first_releases_training_serves_as_the_config_of_a_run(call, caplog, tmp_path):
     config = shutil.copytree(STORED_TRAINING, tmp_path / "training") / "config.toml"
     config.write_text(config.read_text().replace("start_hour = 7.0", "start_hour = 9.0"))
     done = call("run", config, "--duration", 1, "--hosts", 1, "--json")
 
     assert json.loads(done.stdout)["status"] == "complete"
-    assert "does not use traffic.start_hour" in done.stderr
+    assert "does not use traffic.start_hour" in caplog.text
 
 
 @pytest.mark.parametrize("chosen", [{}, {"preset": "paper"}, {"offload": "fl-mad3qn-plus"}])

@@ -29,7 +29,9 @@ PolicyConfig = Annotated[
 Map = Annotated[
     str | None, _option("--map", "MAP", "A bundled map (helsinki), a folder or a file to import.")
 ]
-Preset = Annotated[str | None, _option("--preset", "NAME", "urban (default), rush or paper.")]
+Preset = Annotated[
+    str | None, _option("--preset", "NAME", "urban (default), rush, mixed or paper.")
+]
 Vehicles = Annotated[int | None, _option("--vehicles", "N", "Fleet size (the map's own).")]
 Rsus = Annotated[int | None, _option("--rsus", "N", "RSUs to place (8).")]
 Duration = Annotated[float | None, _option("--duration", "SECONDS", "Counted time (300).")]

@@ -11,6 +11,7 @@ from vectwin.tools import paper_grid
 from vectwin.twin.settings.open_keys import is_open, is_used, owner
 from vectwin.twin.settings.parsing import FIELDS, as_choices
 from vectwin.twin.settings.schema import Settings, Workload
+from vectwin.twin.settings.task_classes import class_key
 
 EXECUTION_KEYS = ("sumo", "in_process", "hosts", "timeout_s")
 """Settings that say how the work is carried out, and change no result."""
@@ -71,7 +72,8 @@ def _inherited(name: str) -> Condition:
         value = getattr(use.settings.tasks, name)
         return any(getattr(kind, name) == value for kind in use.settings.task_classes)
 
-    return Condition(f"tasks.{name}", "to the classes that leave it out", holds)
+    advice = " (tasks.load scales the rates of all)" * (name == "rate_per_s")
+    return Condition(f"tasks.{name}", f"to the classes that leave it out{advice}", holds)
 
 
 def _switched(tier: str) -> Condition:
@@ -251,6 +253,8 @@ CONDITIONS_OF = {key: [c for c in CONDITIONS if c.covers(key)] for key in FIELDS
 
 def conditions_of(key: str) -> list[Condition]:
     """Also of the keys that users choose, which apply where their policy or plug-in does."""
+    if named := class_key(key):
+        return _class_conditions(*named)
     if not is_open(key):
         return CONDITIONS_OF[key]
     when = f"with {owner(key)}"
@@ -258,6 +262,14 @@ def conditions_of(key: str) -> list[Condition]:
         when = f"if offload or dispatch is '{key.split('.')[1]}'"
     is_chosen = Condition(key, when, lambda use: is_used(key, as_choices(use.settings)), True)
     return [is_chosen, *CONDITIONS_OF.get(owner(key), ())]
+
+
+def _class_conditions(name: str, key: str) -> list[Condition]:
+    def has_sizes(use: Use) -> bool:
+        return any(kind.name == name and not kind.graph for kind in use.settings.task_classes)
+
+    sizes = Condition("*_mbit cycles_per_bit", "without a graph", has_sizes)
+    return CONDITIONS_OF["tasks.classes"] + [sizes] * sizes.covers(key)
 
 
 def is_for_training(key: str, role: Role, learn: bool) -> bool:

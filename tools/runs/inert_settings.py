@@ -17,6 +17,7 @@ from vectwin.tools.runs.saved_settings import essential
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.parsing import FIELDS, Choices, as_choices
 from vectwin.twin.settings.schema import EPISODE_SLOTS, Event
+from vectwin.twin.settings.task_classes import class_key
 
 _log = logging.getLogger(__name__)
 
@@ -108,4 +109,5 @@ def _chosen_on_purpose(use: Use, found: list[_Inert]) -> list[_Inert]:
         with suppress(InputError):  # which the replay goes on to report
             recorded = as_choices(read_settings(folder))
     traffic = {k: v for k, v in recorded.items() if k == "vehicles" or k.startswith("traffic.")}
-    return [i for i in found if i.key in departures and traffic.get(i.key) != i.value]
+    found = [i for i in found if i.key in departures or class_key(i.key)]
+    return [i for i in found if traffic.get(i.key) != i.value]

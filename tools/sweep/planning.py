@@ -37,6 +37,7 @@ from vectwin.twin.settings.open_keys import (
 from vectwin.twin.settings.parsing import Choices, as_choices, nested, resolve
 from vectwin.twin.settings.presets import QUICKEST
 from vectwin.twin.settings.schema import Settings
+from vectwin.twin.settings.task_classes import class_choices
 
 _NOT_INHERITED = ("duration", "dispatch", "learn", "realtime", "plugins.metrics")
 
@@ -118,7 +119,8 @@ def _uses(spec: Spec, items: list[WorkItem]) -> Iterator[tuple[Use, Choices]]:
 def _label(run: WorkItem, axis: str) -> Label:
     """Of an axis that the run's own grid leaves out."""
     readers = (t for role, t in run.trainings.items() if _is_for_training(axis, role, run.choices))
-    return label_of(next(readers, run).values.get(axis, "default"))
+    values = next(readers, run).values
+    return label_of((values | class_choices(values["tasks.classes"])).get(axis, "default"))
 
 
 class _Planner:

@@ -16,6 +16,8 @@ from vectwin.tools.sweep.store import Label, flattened
 from vectwin.twin.runtime.errors import InputError, unknown
 from vectwin.twin.settings.open_keys import is_open, spelt_open
 from vectwin.twin.settings.parsing import FIELDS, Choices, anchored, checked, read_toml, written
+from vectwin.twin.settings.schema import Graph
+from vectwin.twin.settings.task_classes import class_key, spelt_class_key
 
 MAX_RUNS = 100_000
 _RANGE = re.compile(r"\s*(\d{1,10})\s*\.\.\s*(\d{1,10})\s*")
@@ -78,6 +80,8 @@ def read_spec(path: Path) -> Spec:
 
 
 def label_of(setting: Any) -> Label:
+    if isinstance(setting, Graph) and setting.name:
+        return setting.name
     return setting if type(setting) in (int, float, str) else written(setting)
 
 
@@ -140,7 +144,11 @@ def _training_spec(name: str, table: dict[str, Any], base: Choices, folder: Path
     try:
         training = msgspec.convert(given, _Training)
         for key in table:
-            if not (is_open(key) or any(key in (k, k.partition(".")[0]) for k in FIELDS)):
+            if not (
+                is_open(key)
+                or class_key(key)
+                or any(key in (k, k.partition(".")[0]) for k in FIELDS)
+            ):
                 _setting(key, *_Training.__struct_fields__)
         algorithm = training.algo.lower()
         if is_user_class(training.algo):
@@ -171,6 +179,8 @@ def _anchored(choices: Choices, folder: Path) -> Choices:
 def _setting(given: str, *others: str) -> str:
     if is_open(given):
         return spelt_open(given)
+    if class_key(given):
+        return spelt_class_key(given)
     if (key := given.strip().lower().replace("-", "_")) not in FIELDS:
         raise unknown("setting", given, [*others, *FIELDS])
     return key

@@ -43,6 +43,7 @@ from vectwin.twin.runtime.files import read_versioned, staged
 from vectwin.twin.settings.open_keys import source_in, source_key
 from vectwin.twin.settings.parsing import Choices, as_choices, checked, nested, resolve
 from vectwin.twin.settings.schema import Settings
+from vectwin.twin.settings.task_classes import class_choices
 
 FORMAT = 1
 LAST, STATE, LOG = "last.safetensors", "state.safetensors", "training.json"
@@ -106,6 +107,7 @@ def resumed_log(folder: Path, role: Role, choices: Choices, episodes: int | None
     if log.role != role:
         raise InputError(f"{folder} is a training of {log.role}, not of {role}")
     resolved = as_choices(read_settings(folder))
+    resolved |= class_choices(resolved["tasks.classes"])
     before |= supplied_choices(folder / "config.toml")
     # Files may move, since `train` checks their contents.
     free = {*_PLACES, *read_inputs(folder).digests}

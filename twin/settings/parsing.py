@@ -36,7 +36,15 @@ from vectwin.twin.settings.open_keys import (
 )
 from vectwin.twin.settings.presets import MAST_HEIGHT_M, PRESETS, RADIO_PROFILES
 from vectwin.twin.settings.schema import Closure, Graph, Section, Settings, Surge, TaskClass
-from vectwin.twin.settings.task_classes import GivenClass, check_classes, size_step, whole_classes
+from vectwin.twin.settings.task_classes import (
+    CLASS_FIELDS,
+    GivenClass,
+    check_classes,
+    class_key,
+    size_step,
+    spelt_class_key,
+    whole_classes,
+)
 
 type Choices = dict[str, Any]
 
@@ -103,6 +111,8 @@ def checked(chosen: Mapping[str, Any]) -> Choices:
     for written, value in _flattened(chosen, ""):
         if is_open(written):
             key = spelt_open(written)
+        elif class_key(written):
+            key = spelt_class_key(written)
         elif (key := _spelt(written)) not in FIELDS:
             raise _unknown_setting(written)
         if key in choices:
@@ -110,9 +120,10 @@ def checked(chosen: Mapping[str, Any]) -> Choices:
         if is_open(key):
             choices[key] = open_value(key, value)
             continue
-        if isinstance(value, str) and key not in (*PATH_KEYS, "tasks.graph"):
+        if isinstance(value, str) and key not in PATH_KEYS and not _is_graph_key(key):
             value = value.strip().lower()
-        choices[key] = _converted(key, value, FIELDS[key].type)
+        field = FIELDS.get(key) or CLASS_FIELDS[key.rpartition(".")[2]]
+        choices[key] = _converted(key, value, field.type)
     return choices
 
 
@@ -122,10 +133,21 @@ def _spelt(written: object) -> str:
 
 def _flattened(table: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
     for name, value in table.items():
-        if isinstance(value, Mapping) and _spelt(f"{prefix}{name}") not in FIELDS:
+        if isinstance(value, Mapping) and not _is_one_value(_spelt(f"{prefix}{name}"), value):
             yield from _flattened(value, f"{prefix}{name}.")
         else:
             yield f"{prefix}{name}", value
+
+
+def _is_one_value(key: str, table: Mapping[str, Any]) -> bool:
+    """A graph, an event or a class, and not a table of further keys."""
+    if key == "tasks.classes" and table:  # which may also hold a table for each NAME
+        return not all(isinstance(it, Mapping) and "subtasks" not in it for it in table.values())
+    return key in FIELDS or (_is_graph_key(key) and key != "tasks.classes.graph")
+
+
+def _is_graph_key(key: str) -> bool:
+    return key.startswith("tasks.") and key.endswith(".graph")
 
 
 def _unknown_setting(written: str) -> InputError:
@@ -202,7 +224,7 @@ def _with_graphs(choices: Choices, folder: Path) -> Choices:
         graph = _graph(str(path), read_toml(path))
         return msgspec.structs.replace(graph, name=graph.name or path.stem)
 
-    found = {"tasks.graph": read(choices.get("tasks.graph"))}
+    found = {key: read(value) for key, value in choices.items() if _is_graph_key(key)}
     found["tasks.classes"] = tuple(map(read, choices.get("tasks.classes", ())))
     return choices | {key: found[key] for key in found.keys() & choices.keys()}
 
@@ -291,6 +313,7 @@ def resolve(choices: Choices, map_defaults: Choices | None = None) -> Settings:
     _check_together(merged)
     check_named(merged)
     merged |= {"tasks.classes": whole_classes(merged), "tasks.step_mbit": step_mbit}
+    merged = {key: value for key, value in merged.items() if not class_key(key)}
     settings = msgspec.convert(nested(merged), Settings)
     _check_slots(settings)
     check_classes(settings)

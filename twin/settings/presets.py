@@ -84,6 +84,7 @@ PRESETS: dict[str, dict[str, Any]] = {
                 "deadline_s": 1.5,
             },
         ],
+        "tasks.reward": 8.0,  # an infotainment task can cost over 4, when a drop would pay better
         "backhaul.enabled": True,
         "cloud.enabled": True,
         "v2v.enabled": True,

@@ -1,13 +1,14 @@
 """From the keys that a user gave each class of task to whole classes, and what these must be."""
 
 import math
+import re
 from collections import Counter
 from typing import Any
 
 import msgspec
 from msgspec.structs import asdict, fields
 
-from vectwin.twin.runtime.errors import InputError
+from vectwin.twin.runtime.errors import InputError, unknown
 from vectwin.twin.settings.limits import MAX_CLASSES
 from vectwin.twin.settings.schema import Settings, TaskClass, Workload
 
@@ -20,17 +21,47 @@ GivenClass = msgspec.defstruct(
 )
 """A table of `tasks.classes` as it was written, with None for each key that it leaves out."""
 
+CLASS_FIELDS = {field.name: field for field in fields(TaskClass) if field.name != "name"}
+
+_CLASS_KEY = re.compile(r"(?is)\s*tasks\.classes\.(.*)")
 _SIZE_STEPS = 90  # as in the default range of task sizes
 
 
+def class_key(written: str) -> tuple[str, str] | None:
+    """The name and the key in `tasks.classes.NAME.key`, which changes one class of the list."""
+    if not (found := _CLASS_KEY.fullmatch(written)):
+        return None
+    name, _, key = found[1].rpartition(".")
+    return name, key.strip().lower().replace("-", "_")
+
+
+def spelt_class_key(written: str) -> str:
+    name, key = class_key(written) or ("", "")
+    if not name:
+        raise InputError(f"'{written}' is no setting; write tasks.classes.NAME.KEY")
+    if key not in CLASS_FIELDS:
+        raise InputError(f"tasks.classes.{name}: {unknown('key', key, CLASS_FIELDS)}")
+    return f"tasks.classes.{name}.{key}"
+
+
+def class_choices(classes: tuple[TaskClass, ...]) -> dict[str, Any]:
+    """Each of their keys, as `tasks.classes.NAME.key`."""
+    return {f"tasks.classes.{c.name}.{k}": getattr(c, k) for c in classes for k in CLASS_FIELDS}
+
+
 def whole_classes(values: dict[str, Any]) -> tuple[TaskClass, ...]:
-    """`tasks.classes` among the dotted `values`, with the keys of [tasks] for those left out."""
+    """`tasks.classes` among the dotted `values`, with the keys of [tasks] for those left out.
+
+    A value of `tasks.classes.NAME.key` wins over both.
+    """
     if (count := len(values["tasks.classes"])) > MAX_CLASSES:
         raise InputError(f"tasks.classes has {count:,} tables, and the limit is {MAX_CLASSES}")
     inherited, classes = {key: values[f"tasks.{key}"] for key in Workload.__struct_fields__}, []
     for number, given in enumerate(values["tasks.classes"]):
         keys: dict[str, Any] = inherited | {"name": f"class {number}"}
         keys |= {key: value for key, value in asdict(given).items() if value is not None}
+        own = f"tasks.classes.{keys['name']}."
+        keys |= {key: values[own + key] for key in CLASS_FIELDS if own + key in values}
         where = f"tasks.classes[{number}]"
         if keys["min_mbit"] > keys["max_mbit"]:
             raise InputError(
@@ -41,6 +72,13 @@ def whole_classes(values: dict[str, Any]) -> tuple[TaskClass, ...]:
     names = Counter(kind.name for kind in classes)
     if twice := [name for name in names if names[name] > 1]:
         raise InputError(f"tasks.classes has two classes named '{twice[0]}'")
+    for name, key in filter(None, map(class_key, values)):
+        if name not in names:
+            cause = unknown("class", name, names) if names else "there are no classes"
+            raise InputError(
+                f"tasks.classes.{name}.{key}: {cause} "
+                "(a new class is a [[tasks.classes]] table with a name)"
+            )
     return tuple(classes)
 
 
