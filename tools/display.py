@@ -97,7 +97,9 @@ def _class_rows(classes: dict[str, Any]) -> dict[str, str]:
         if tasks["completion_rate"] is not None:
             rows[name] += f", {tasks['completion_rate']:.1%} completed"
         if tasks["mean_delay_s"] is not None:
-            rows[name] += f", mean delay {tasks['mean_delay_s']:.3f} s"
+            rows[name] += f" in a mean of {tasks['mean_delay_s']:.3f} s"
+        if tasks["mean_energy_j"] is not None:
+            rows[name] += f", {tasks['mean_energy_j']:.3g} J each"
     return rows
 
 

@@ -79,7 +79,7 @@ def line_style(number: int) -> dict[str, Any]:
 def fill_style(number: int) -> dict[str, Any]:
     return {
         "facecolor": FILLS[number % len(FILLS)],
-        "hatch": HATCHES[number % len(HATCHES)],
+        "hatch": HATCHES[(number + number // len(FILLS)) % len(HATCHES)],
         "edgecolor": "black",
         "linewidth": 0.4,
     }

@@ -9,6 +9,7 @@ from vectwin.tools.report.drawing import labels, written
 from vectwin.tools.report.measures import in_words
 from vectwin.twin.runtime.errors import InputError, unknown
 from vectwin.twin.settings.open_keys import is_argument
+from vectwin.twin.settings.task_classes import class_key
 
 _POLICIES = ("offload", "dispatch")
 _TITLES = {
@@ -23,7 +24,7 @@ _TITLES = {
 }
 _UNITS = {
     "dbm_per_hz": "dBm/Hz", "db": "dB", "ghz": "GHz", "mhz": "MHz", "mbit": "Mbit",
-    "gcycles": "Gcycles", "hour": "h", "m": "m", "s": "s", "w": "W",
+    "gcycles": "Gcycles", "hour": "h", "m": "m", "ms": "ms", "s": "s", "w": "W", "mbps": "Mbit/s",
 }  # fmt: skip
 
 
@@ -51,6 +52,9 @@ def axis_title(key: str) -> str:
     """Such as "RSU radius (m)" for rsu.radius_m."""
     if is_argument(key):
         return key.split(".", 3)[3]  # as the user's code calls it
+    if named := class_key(key):
+        own = _TITLES.get(f"tasks.{named[1]}") or axis_title(named[1])
+        return f"{named[0]}: {own[0].lower()}{own[1:]}"
     name = key.replace(".", "_")
     ending = next((ending for ending in _UNITS if name.endswith(f"_{ending}")), "")
     words = in_words(name.removesuffix(f"_{ending}")).replace("cpu", "CPU")

@@ -1,5 +1,6 @@
 """What a report says of each run: the summary's figures, with their names and units."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -10,6 +11,14 @@ from vectwin.tools.metric_names import METRIC
 _DROPS, _PERCENTILES = "tasks.drops.", "tasks.delay_percentiles_s."
 COMPLETION, DROPPED = "tasks.completion_rate", "tasks.drop_rate"
 _ENDED, _COMPLETED = "tasks.ended", "tasks.completed"
+_CLASS = re.compile(r"(?s)classes\.(.+)\.generated")
+PLACES = {"local": "Own vehicle", "rsu": "RSU", "cloud": "Cloud", "vehicle": "Lender"}
+
+
+class TaskClassName(NamedTuple):
+    name: str
+    stem: str
+    """For files, whatever characters the name has."""
 
 
 class Measure(NamedTuple):
@@ -18,6 +27,18 @@ class Measure(NamedTuple):
     unit: str = ""
     over: str = ""
     """What it is a rate or mean over. Where that is 0, a 0 from release 0.1 is no measurement."""
+    task_class: TaskClassName | None = None
+
+    @property
+    def overall(self) -> str:
+        """Its key, or for a class's measure that of the same over all tasks."""
+        return f"tasks.{self.key.rpartition('.')[2]}" if self.task_class else self.key
+
+    @property
+    def stem(self) -> str:
+        """Of its figures' files."""
+        key = self.overall.replace("tasks", self.task_class.stem) if self.task_class else self.key
+        return re.sub("[._]", "-", key)
 
     @property
     def scale(self) -> float:
@@ -73,8 +94,17 @@ _TOPICS = {
         Measure("tasks.covered_completion_rate", "Completion in coverage", "%", "coverage"),
     ),
 }
+OF_A_CLASS = (
+    Measure("completion_rate", "Completion rate", "%"),
+    Measure("mean_delay_s", "Mean delay", "s"),
+    Measure("p95_delay_s", "95th percentile of delay", "s"),
+    Measure("mean_energy_j", "Energy per task", "J"),
+    Measure("mean_reward", "Reward per task"),
+)
 TITLES = {
     "tasks": "Tasks",
+    "classes": "Classes",
+    "places": "Places",
     "metrics": "Your metrics",
     "delays": "Delay distribution",
     "drops": "Drop causes",
@@ -88,6 +118,9 @@ TITLES = {
 TEXTS = {
     "tasks": "Delay is over the tasks that completed, so a policy can lower it by dropping more. "
     "The rest are over all that ended. Cost is delay and energy, weighted by the battery (eq. 19).",
+    "classes": "The same figures, over the tasks of each class alone.",
+    "places": "Where tasks were sent to be computed, whether or not they completed. A split task "
+    "or a graph counts at the place of its largest part that left the vehicle.",
     "metrics": "What the metrics plug-in returned.",
     "delays": "Percentiles are over the tasks that completed.",
     "drops": "Where tasks were when they were dropped, as shares of all that ended.",
@@ -103,7 +136,9 @@ TEXTS = {
 
 def in_words(name: str) -> str:
     """Such as "RSU queue" for rsu_queue."""
-    words = " ".join("RSU" if word == "rsu" else word for word in name.split("_"))
+    words = " ".join(
+        word.upper() if word in ("rsu", "v2v", "rtt") else word for word in name.split("_")
+    )
     return words[:1].upper() + words[1:]
 
 
@@ -118,7 +153,9 @@ def measured(runs: pl.DataFrame, dispatched: bool) -> tuple[pl.DataFrame, dict[s
     runs = runs.cast({pl.Null: pl.Float64})
     runs, drops = _with_drop_rates(runs) if _COMPLETED in runs.columns else (runs, ())
     own = tuple(Measure(key, name[1]) for key in runs.columns if (name := METRIC.fullmatch(key)))
+    runs, places = _with_place_shares(runs)
     found = _TOPICS | {"drops": drops, "metrics": own} | ({} if dispatched else {"dispatch": ()})
+    found |= {"classes": _class_measures(runs.columns), "places": places}
     topics = {topic: [m for m in found[topic] if m.key in runs.columns] for topic in TITLES}
     every = [*delay_percentiles(runs.columns), *(m for topic in topics.values() for m in topic)]
     defined = {m.key: pl.when(pl.col(m.over) > 0).then(m.key) for m in every if m.over}
@@ -137,3 +174,28 @@ def _with_drop_rates(runs: pl.DataFrame) -> tuple[pl.DataFrame, tuple[Measure, .
     )
     rates = ((pl.col(count).fill_null(0) / ended).alias(m.key) for count, m in drops.items())
     return runs.with_columns(ended.alias(_ENDED), *rates), tuple(drops.values())
+
+
+def _class_measures(columns: list[str]) -> tuple[Measure, ...]:
+    """None for a lone class, whose figures are those of all tasks."""
+    names = [found[1] for key in columns if (found := _CLASS.fullmatch(key))]
+    words = ("-".join(re.findall("[a-z0-9]+", name.lower())) for name in names)
+    stems = [f"class-{number}-{word}".rstrip("-") for number, word in enumerate(words, 1)]
+    return tuple(
+        measure._replace(key=f"classes.{kind.name}.{measure.key}", task_class=kind)
+        for kind in map(TaskClassName, names, stems, strict=True)
+        for measure in OF_A_CLASS
+        if len(names) > 1
+    )
+
+
+def _with_place_shares(runs: pl.DataFrame) -> tuple[pl.DataFrame, tuple[Measure, ...]]:
+    """The share of the tasks at each place, if any went beyond their vehicle and the RSUs."""
+    used = [place for place in PLACES if (key := f"places.{place}") in runs and runs[key].sum()]
+    if set(used) <= {"local", "rsu"}:
+        return runs, ()
+    counts = {place: pl.col(f"places.{place}") for place in used}
+    total = pl.sum_horizontal(counts.values()).replace(0, None)
+    shares = {f"place_shares.{place}": count / total for place, count in counts.items()}
+    measures = (Measure(key, PLACES[place], "%") for key, place in zip(shares, used, strict=True))
+    return runs.with_columns(**shares), tuple(measures)

@@ -1,5 +1,7 @@
 """The report of one run, however far it got."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,7 @@ from vectwin.bridge.recording.run_folder import read_manifest
 from vectwin.tools.local_paths import short_name, without_folders
 from vectwin.tools.report.document import Document
 from vectwin.tools.report.drawing import written
-from vectwin.tools.report.figures import charts
+from vectwin.tools.report.figures import charts, tiers
 from vectwin.tools.report.figures.run import FROM_TABLES, bars, summarised_delays
 from vectwin.tools.report.measures import TEXTS, TITLES, measured
 from vectwin.tools.report.tables import interval_text
@@ -26,7 +28,7 @@ def report_run(page: Document, folder: Path) -> None:
     # A sweep's run has no manifest on the paper's grid, and only a summary if it never began.
     summary, config = read_summary(folder), folder / "config.toml"
     credit = (folder / "manifest.json").exists() and read_manifest(folder).map_attribution
-    settings = dict(flattened(read_toml(config))) if config.exists() else {}
+    settings = dict(flattened(_by_class_name(read_toml(config)))) if config.exists() else {}
     settings = {key: _shortened(value) for key, value in settings.items()}
     page.facts |= {key: str(settings[key]) for key in _FACTS if key in settings}
     for role in ROLE_KEYS:
@@ -46,14 +48,22 @@ def report_run(page: Document, folder: Path) -> None:
     if "tasks" in topics and not has_tables:
         page.warnings.append("This run kept no tables, so only its summary is drawn.")
     for topic, title in TITLES.items():
+        if topic == "delays" and has_tables and (folder / "steps").is_dir():
+            page.section("Steps and energy", tiers.STEPS_TEXT)
+            with _reading(folder):
+                tiers.steps(page, folder)
         page.section(title, TEXTS[topic])
         if has_tables and topic in FROM_TABLES and (dispatched or topic != "dispatch"):
-            try:
+            with _reading(folder):
                 FROM_TABLES[topic](page, folder)
-            except pl.exceptions.PolarsError as error:
-                raise InputError(f"a table in {folder} is damaged: {error}") from None
         if not (measures := topics.get(topic)):
             continue
+        if topic == "classes":
+            tiers.classes(page, summary["classes"])
+            continue
+        if topic == "places" and has_tables:
+            with _reading(folder):
+                tiers.places(page, folder, summary["tasks"]["completion_rate"] is not None)
         values = run.select(pl.col(m.key).cast(pl.Float64) * m.scale for m in measures).row(0)
         if topic == "delays" and not has_tables and values[0] is not None:
             summarised_delays(page, run)
@@ -65,6 +75,21 @@ def report_run(page: Document, folder: Path) -> None:
         page.table(topic, f"{title} in one run.", pl.DataFrame(text), 0, numbers)
     if settings:
         _settings(page, settings)
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"a table in {folder} is damaged: {error}") from None
+
+
+def _by_class_name(config: dict[str, Any]) -> dict[str, Any]:
+    """With the keys `tasks.classes.NAME.key` in place of the list."""
+    if classes := config.get("tasks", {}).get("classes"):
+        config["tasks"]["classes"] = {own.pop("name", ""): own for own in classes}
+    return config
 
 
 def _shortened(value: Any) -> Any:

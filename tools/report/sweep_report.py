@@ -1,6 +1,7 @@
 """The report of a sweep: what ran, what did not, and the means and differences over its seeds."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 import polars as pl
@@ -25,7 +26,7 @@ from vectwin.tools.sweep import store
 from vectwin.twin.settings.open_keys import ROLE_KEYS
 from vectwin.twin.settings.parsing import read_toml
 
-COMPARED_TOPICS = ("tasks", "metrics", "fairness", "dispatch", "paper-grid")
+COMPARED_TOPICS = ("tasks", "classes", "metrics", "fairness", "dispatch", "paper-grid")
 _LACKS_SEEDS = pl.col("n").is_between(1, pl.col("planned"), closed="left")
 _FACTS = ("map", "preset", "duration", "offload", "dispatch")
 
@@ -105,6 +106,8 @@ def _results(
             drawings.delays(_averaged(runs, grid, keys, paired=False), percentiles)
         if topic == "drops" and (causes := measures[1:]):
             drawings.drops(table, causes)
+        if topic == "places":
+            drawings.places(table, measures)
         _tabulate(page, topic, table, measures, grid, paired=False)
     if not grid.compared:
         return
@@ -141,6 +144,18 @@ def _tabulate(
     page: Document, topic: str, table: pl.DataFrame, measures: list[Measure],
     grid: Grid, paired: bool,
 ) -> None:  # fmt: skip
+    """One table for the topic, or one for each class of task."""
+    for kind, group in groupby(measures, lambda measure: measure.task_class):
+        name, title = (kind.stem, f"Class {kind.name}") if kind else (topic, TITLES[topic])
+        own = list(group)
+        rows = table.filter(pl.col("metric").is_in([measure.key for measure in own]))
+        _add_table(page, name + "-differences" * paired, title, rows, own, grid, paired)
+
+
+def _add_table(
+    page: Document, name: str, title: str, table: pl.DataFrame, measures: list[Measure],
+    grid: Grid, paired: bool,
+) -> None:  # fmt: skip
     """A row for each combination of settings, and a column for each measure."""
     parts = table.partition_by("metric")
     numbers = [parts[0][axis] for axis in grid.axes]
@@ -158,8 +173,7 @@ def _tabulate(
     what = f"difference from {page.facts['baseline']}" if paired else "mean"
     several = (table["n"] > 1).any()
     how = " ± the half-width of its 95% interval over seeds" if several else " in one seed"
-    caption = f"{TITLES[topic]}: {what}{how}."
+    caption = f"{title}: {what}{how}."
     if table.select(_LACKS_SEEDS.any()).item():
         caption += " † lacks a seed whose run is not complete or has nothing to measure."
-    name = f"{topic}-differences" if paired else topic
     page.table(name, caption, pl.DataFrame(text), len(grid.axes), pl.DataFrame(numbers))

@@ -1,6 +1,6 @@
 """The charts of delays, drops and seeds, from the `means` of one run or of many."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,8 @@ DELAY_AXES: dict[str, Any] = {
 DELAY_CAPTION = "Share of the ended tasks that completed within a delay. Drops make up the rest."
 DROPS_CAPTION = "Why tasks were dropped."
 DROPS_LABEL = "Dropped (% of ended tasks)"
+PLACES_CAPTION = "Where tasks were sent."
+PLACES_LABEL = "Tasks (%)"
 
 
 def plot_delays(
@@ -41,20 +43,28 @@ def plot_delays(
     return Line2D([], [], **style)
 
 
-def plot_drops(
-    axes: Axes, bars: dict[str, pl.DataFrame], causes: Sequence[Measure]
+def plot_stacks(axes: Axes, names: list[str], parts: Mapping[str, Floats]) -> dict[str, Patch]:
+    """A bar for each name, in which the `parts` follow each other. Returns the legend's entries."""
+    left, entries = np.zeros(len(names)), {}
+    for number, (part, widths) in enumerate(parts.items()):
+        axes.barh(range(len(names)), widths, 0.7, left, **fill_style(number))
+        entries[part], left = Patch(**fill_style(number)), left + widths
+    name_rows(axes, names)
+    return entries
+
+
+def plot_shares(
+    axes: Axes, bars: dict[str, pl.DataFrame], shares: Sequence[Measure]
 ) -> dict[str, Patch]:
-    """A bar of stacked causes for each table, with the interval of their total."""
+    """A bar of stacked shares for each table. One of drops has the interval of their total."""
 
     def column(key: str, name: str) -> Floats:
-        shares = [(table.filter(metric=key)[name] * 100).first() for table in bars.values()]
-        return np.array(shares, float)
+        values = [(table.filter(metric=key)[name] * 100).first() for table in bars.values()]
+        return np.array(values, float)
 
-    at, left, entries = np.arange(len(bars)), np.zeros(len(bars)), {}
-    for number, cause in enumerate(causes):
-        widths = np.nan_to_num(column(cause.key, "mean"))
-        axes.barh(at, widths, 0.7, left, **fill_style(number))
-        entries[cause.name], left = Patch(**fill_style(number)), left + widths
+    parts = {share.name: np.nan_to_num(column(share.key, "mean")) for share in shares}
+    entries = plot_stacks(axes, list(bars), parts)
+    at, left = np.arange(len(bars)), np.sum(list(parts.values()), axis=0)
     axes.errorbar(
         left, at, xerr=column(DROPPED, "margin"), fmt="none", c="black", lw=0.8, capsize=2
     )
@@ -62,7 +72,6 @@ def plot_drops(
         if table["partial"].any():
             mark = " †" if table["n"].sum() else " no result"
             axes.annotate(mark, (left[row], row), va="bottom" if table["n"].sum() else "center")
-    name_rows(axes, list(bars))
     return entries
 
 

@@ -23,23 +23,23 @@ from vectwin.tools.report.measures import COMPLETION, delay_percentiles, in_word
 from vectwin.twin.monitoring.censoring import is_representative
 
 BINS, WINDOWS = 200, 60
-_COMPLETED = pl.col("status") == "completed"
-_ENDED = _COMPLETED | pl.col("status").cast(pl.String).str.starts_with("dropped_")
+COMPLETED = pl.col("status") == "completed"
+ENDED = COMPLETED | pl.col("status").cast(pl.String).str.starts_with("dropped_")
 
 
-def _scan(folder: Path, table: str) -> pl.LazyFrame:
+def scan(folder: Path, table: str) -> pl.LazyFrame:
     return pl.scan_parquet(sorted((folder / table).glob("*.parquet")), glob=False)
 
 
-def _collect(query: pl.LazyFrame) -> pl.DataFrame:
+def collect(query: pl.LazyFrame) -> pl.DataFrame:
     return query.collect(engine="streaming")
 
 
-def _ended_enough(folder: Path) -> bool:
+def ended_enough(folder: Path) -> bool:
     """Whether the tasks that ended may stand for all. A killed run has no summary to say so."""
     ended = (pl.col("completed").cast(pl.Int64) + pl.col("dropped")).sum()
-    counts = _scan(folder, "slots").select(ended, pl.col("in_flight").last().fill_null(0))
-    return is_representative(*_collect(counts).row(0))
+    counts = scan(folder, "slots").select(ended, pl.col("in_flight").last().fill_null(0))
+    return is_representative(*collect(counts).row(0))
 
 
 def bars(page: Document, name: str, caption: str, values: dict[str, float], label: str) -> None:
@@ -56,11 +56,11 @@ def _over_time(
     page: Document, name: str, caption: str, folder: Path, value: pl.Expr, label: str
 ) -> None:
     """`value` sums up the slots of one window."""
-    slots, settings = _scan(folder, "slots"), read_settings(folder)
+    slots, settings = scan(folder, "slots"), read_settings(folder)
     slot_s = settings.slot_s
-    width = max(settings.slots_in(1), -(-_collect(slots.select(pl.len())).item() // WINDOWS))
+    width = max(settings.slots_in(1), -(-collect(slots.select(pl.len())).item() // WINDOWS))
     windows = slots.group_by(window=pl.col("slot") // width)
-    rows = _collect(windows.agg(at=(pl.col("slot").mean() + 0.5) * slot_s, value=value)).sort("at")
+    rows = collect(windows.agg(at=(pl.col("slot").mean() + 0.5) * slot_s, value=value)).sort("at")
     with page.figure(name, f"{caption}, in windows of {width * slot_s:g} s.") as drawn:
         axes = drawn.subplots()
         axes.plot(rows["at"], rows["value"], c=COLOURS[0], marker=".")
@@ -68,7 +68,7 @@ def _over_time(
 
 
 def _completion(page: Document, folder: Path) -> None:
-    if not _ended_enough(folder):
+    if not ended_enough(folder):
         return
     completed, dropped = (pl.col(name).cast(pl.Int64).sum() for name in ("completed", "dropped"))
     rate = 100 * completed / (completed + dropped)
@@ -84,15 +84,15 @@ def _traffic(page: Document, folder: Path) -> None:
 
 
 def _delays(page: Document, folder: Path) -> None:
-    if not _ended_enough(folder):
+    if not ended_enough(folder):
         return
-    tasks = _scan(folder, "tasks").filter(_ENDED)
-    if not (longest_s := _collect(tasks.select(pl.col("delay_s").max())).item()):
+    tasks = scan(folder, "tasks").filter(ENDED)
+    if not (longest_s := collect(tasks.select(pl.col("delay_s").max())).item()):
         return
     step = (
-        pl.when(_COMPLETED).then((pl.col("delay_s") / longest_s * BINS).ceil()).otherwise(BINS + 1)
+        pl.when(COMPLETED).then((pl.col("delay_s") / longest_s * BINS).ceil()).otherwise(BINS + 1)
     )
-    counts = _collect(tasks.group_by(step=step.cast(pl.Int32), sent=pl.col("action") > 0).len())
+    counts = collect(tasks.group_by(step=step.cast(pl.Int32), sent=pl.col("action") > 0).len())
     kinds = {
         "All": counts,
         "Local": counts.filter(sent=False),
@@ -119,9 +119,9 @@ def summarised_delays(page: Document, run: pl.DataFrame) -> None:
 
 
 def _fairness(page: Document, folder: Path) -> None:
-    tasks = _scan(folder, "tasks").filter(_ENDED)
-    rates = _collect(tasks.group_by("vehicle").agg(rate=100 * _COMPLETED.mean()))["rate"]
-    if _ended_enough(folder):
+    tasks = scan(folder, "tasks").filter(ENDED)
+    rates = collect(tasks.group_by("vehicle").agg(rate=100 * COMPLETED.mean()))["rate"]
+    if ended_enough(folder):
         with page.figure("fairness", "How many vehicles saw each completion rate.") as drawn:
             axes = drawn.subplots()
             axes.hist(rates, np.linspace(0, 100, 41).tolist(), **fill_style(0))
@@ -132,10 +132,10 @@ def _fairness(page: Document, folder: Path) -> None:
 def _rsu_load(page: Document, folder: Path) -> None:
     uses = {"task_share": "Tasks", "leased_share": "Leases"}
     loads = (
-        _scan(folder, "rsus").group_by("rsu").agg(pl.col(*uses, "vehicles").cast(pl.Float64).mean())
+        scan(folder, "rsus").group_by("rsu").agg(pl.col(*uses, "vehicles").cast(pl.Float64).mean())
     )
     names = pl.scan_parquet(folder / "sites.parquet", glob=False).select("rsu", "name")
-    if (rows := _collect(names.join(loads, "rsu")).sort("rsu")).is_empty():
+    if (rows := collect(names.join(loads, "rsu")).sort("rsu")).is_empty():
         return
     with page.figure("rsu-load", "Each RSU's CPU over the run.") as drawn:
         axes, bottom = drawn.subplots(), np.zeros(len(rows))
@@ -157,8 +157,8 @@ def _rsu_load(page: Document, folder: Path) -> None:
 
 
 def _dispatch(page: Document, folder: Path) -> None:
-    jobs = _scan(folder, "jobs")
-    outcomes = _collect(jobs.group_by("status").len().sort("status")).rows()
+    jobs = scan(folder, "jobs")
+    outcomes = collect(jobs.group_by("status").len().sort("status")).rows()
     if not outcomes:
         return
     counts = {in_words(status): count for status, count in outcomes}
@@ -167,16 +167,16 @@ def _dispatch(page: Document, folder: Path) -> None:
     settings = read_settings(folder)
     cost_per_s = settings.jobs.detour_cost_per_s
     earned = jobs.filter(pl.col("revenue") > 0).select(slot="until_slot", cents="revenue")
-    taken = _scan(folder, "reroutes").filter("accepted")
+    taken = scan(folder, "reroutes").filter("accepted")
     spent = taken.select("slot", cents=cost_per_s * pl.col("detour_s"))
-    last = _collect(_scan(folder, "slots").select(pl.len())).item()
+    last = collect(scan(folder, "slots").select(pl.len())).item()
     with page.figure(
         "profit", "Revenue and the cost of detours so far. Profit is the gap."
     ) as drawn:
         axes, entries = drawn.subplots(), {}
         for number, (name, events) in enumerate({"Revenue": earned, "Detour cost": spent}.items()):
             step = (pl.col("slot") / max(last, 1) * BINS).ceil().clip(0, BINS).cast(pl.Int32)
-            sums = _collect(events.group_by(step=step).agg(pl.col("cents").sum()))
+            sums = collect(events.group_by(step=step).agg(pl.col("cents").sum()))
             cents = np.bincount(sums["step"], sums["cents"], BINS + 1).cumsum()
             time_s = np.linspace(0, last * settings.slot_s, BINS + 1)
             (entries[name],) = axes.plot(time_s, cents, markevery=BINS // 8, **line_style(number))

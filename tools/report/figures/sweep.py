@@ -15,7 +15,9 @@ from vectwin.tools.report.grid import Grid, axis_title
 from vectwin.tools.report.measures import Measure
 from vectwin.tools.report.views import View, choose_views, spread
 
-MAX_PANELS = 3
+MAX_PANELS, MAX_CLASSES = 3, 6
+_DRAWN_OF_A_CLASS = ("tasks.completion_rate", "tasks.mean_delay_s", "tasks.mean_energy_j")
+"""Only the first also has its difference drawn."""
 _DRAWN_WITH_DIFFERENCES = (
     *("tasks.completion_rate", "tasks.mean_delay_s", "tasks.mean_energy_j", "tasks.mean_cost"),
     *("fairness.jain_index", "dispatch.total_profit", "dispatch.response_rate"),
@@ -41,10 +43,18 @@ class SweepFigures:
             )
 
     def measures(self, table: pl.DataFrame, measures: list[Measure], paired: bool) -> None:
+        drawn: tuple[str, ...] = _DRAWN_WITH_DIFFERENCES if paired else _DRAWN
+        classes = list(dict.fromkeys(m.task_class for m in measures if m.task_class))
+        if classes:
+            drawn = _DRAWN_OF_A_CLASS[:1] if paired else _DRAWN_OF_A_CLASS
+            measures = [m for m in measures if m.task_class in classes[:MAX_CLASSES]]
+        if len(classes) > MAX_CLASSES and not paired:
+            self._page.warnings.append(
+                f"The figures show the first {MAX_CLASSES} of {len(classes)} classes; "
+                "the tables have all."
+            )
         for measure in measures:
-            if measure.key in (_DRAWN_WITH_DIFFERENCES if paired else _DRAWN) or METRIC.match(
-                measure.key
-            ):
+            if measure.overall in drawn or METRIC.match(measure.key):
                 scaled = pl.col("mean", "margin") * measure.scale
                 self._measure(
                     table.filter(metric=measure.key).with_columns(scaled), measure, paired
@@ -52,8 +62,11 @@ class SweepFigures:
 
     def _measure(self, table: pl.DataFrame, measure: Measure, paired: bool) -> None:
         series, title = self._grid.series, textwrap.fill(measure.title(paired), 32)
-        name = measure.key.replace(".", "-").replace("_", "-") + "-difference" * paired
-        caption = f"{measure.name}{', paired difference' * paired}."
+        name = measure.stem + "-difference" * paired
+        whose = f" of {measure.task_class.name}" if measure.task_class else ""
+        caption = f"{measure.name}{whose}{', paired difference' * paired}."
+        if measure.task_class:
+            title = f"{labels([measure.task_class.name])[0]}:\n{title}"
         if paired:
             title += f",\nless that of {self._grid.baseline_label}"
         for view, ending, text, rows in self._each_view(table, "Intervals are 95%."):
@@ -95,21 +108,26 @@ class SweepFigures:
                     add_legend(drawn, entries, axis_title(lines))
 
     def drops(self, table: pl.DataFrame, causes: list[Measure]) -> None:
-        intervals = "The 95% interval is of the total."
+        texts = charts.DROPS_CAPTION, charts.DROPS_LABEL, "The 95% interval is of the total."
+        self._stacked("drops", table, causes, *texts)
+
+    def places(self, table: pl.DataFrame, places: list[Measure]) -> None:
+        texts = charts.PLACES_CAPTION, charts.PLACES_LABEL, "The table has the intervals."
+        self._stacked("places", table, places, *texts)
+
+    def _stacked(
+        self, name: str, table: pl.DataFrame, shares: list[Measure],
+        caption: str, label: str, intervals: str,
+    ) -> None:  # fmt: skip
         for view, ending, text, rows in self._each_view(table, intervals, "A bar with †"):
             panels, lines = self._panels(view, rows)
             values = spread(view.shown[lines], MAX_SERIES) if lines else []
-            caption, height_in = (
-                charts.DROPS_CAPTION + text,
-                0.9 + 0.24 * (max(len(values), 4) if lines else 1),
-            )
-            with self._page.figure(
-                f"drops{ending}", caption, _width_in(panels), height_in
-            ) as drawn:
+            size_in = _width_in(panels), 0.9 + 0.24 * (max(len(values), 4) if lines else 1)
+            with self._page.figure(name + ending, caption + text, *size_in) as drawn:
                 row = drawn.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
                 for axes, (title, panel) in zip(row, panels.items(), strict=True):
-                    entries = charts.plot_drops(axes, _split(panel, lines, values), causes)
-                    axes.set(title=title, xlabel=charts.DROPS_LABEL)
+                    entries = charts.plot_shares(axes, _split(panel, lines, values), shares)
+                    axes.set(title=title, xlabel=label)
                 row[0].set(xlim=(0, None), ylabel=axis_title(lines) if lines else "")
                 add_legend(drawn, entries)
 
