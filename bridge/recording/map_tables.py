@@ -1,4 +1,4 @@
-"""A run's map, the streets that each RSU covers and those that close, as tables in its folder."""
+"""A run's map, its covered and its closed streets and its parked vehicles, as tables."""
 
 from itertools import compress
 
@@ -11,6 +11,7 @@ from vectwin.sumo_scenarios.maps.map import Map
 from vectwin.sumo_scenarios.maps.reception import reception_on
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.sumo_scenarios.street_sinr import street_pieces
+from vectwin.sumo_scenarios.traffic.parked import parked_names, parked_vehicles
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.cache import cached_array
 
@@ -36,7 +37,13 @@ def map_tables(scenario: Scenario) -> dict[str, pl.DataFrame]:
         "map": _shapes(scenario.map),
         "coverage": pl.DataFrame(covered),
         "closures": _closures(scenario),
-    }
+    } | ({"parked": _parked(scenario)} if parked_names(settings) else {})
+
+
+def _parked(scenario: Scenario) -> pl.DataFrame:
+    parked = parked_vehicles(scenario.map, scenario.settings)
+    places = {axis: parked[axis].copy() for axis in "xy"}
+    return pl.DataFrame({"vehicle": parked_names(scenario.settings), **places})
 
 
 def _shapes(city: Map) -> pl.DataFrame:

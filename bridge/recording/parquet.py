@@ -13,6 +13,7 @@ import polars as pl
 from vectwin.bridge.recording.run_folder import write_parquet
 from vectwin.bridge.traffic.rerouting import Reroute
 from vectwin.bridge.traffic.source import Trip
+from vectwin.sumo_scenarios.traffic.parked import parked_names
 from vectwin.twin.formats import (
     JOB,
     NOBODY,
@@ -47,9 +48,7 @@ class Tables:
         self._folder, self._parts = folder, 0
         self._layouts = _LAYOUTS | ({"steps": STEP_RECORD} if settings.is_tiered else {})
         self._classes = [kind.name for kind in settings.task_classes]
-        self._parked = pl.Series(
-            [f"parked {n}" for n in range(settings.v2v.parked)], dtype=pl.String
-        )
+        self._parked = pl.Series(parked_names(settings), dtype=pl.String)
         self._names = pl.Series(dtype=pl.String)
         self._clear()
 

@@ -11,9 +11,14 @@ from vectwin.twin.runtime.draws import key_of
 from vectwin.twin.settings.schema import Settings
 
 
+def parked_names(settings: Settings) -> list[str]:
+    """No other vehicle has such a name, as SUMO allows no space in one."""
+    return [f"parked {index}" for index in range(settings.v2v.parked * settings.v2v.enabled)]
+
+
 def parked_vehicles(city: Map, settings: Settings) -> Rows:
     """A VEHICLE_SAMPLE for each, evenly at random outside tunnels. A larger count adds to them."""
-    parked = np.zeros(settings.v2v.parked * settings.v2v.enabled, VEHICLE_SAMPLE)
+    parked = np.zeros(len(parked_names(settings)), VEHICLE_SAMPLE)
     if len(parked):
         roads, rng = city.roads, np.random.default_rng(key_of(settings.seed, "parking"))
         which, along = rng.random((len(parked), 2)).T

@@ -35,7 +35,7 @@ class Result:
     """A recorded run. docs/runs.md describes the summary and the tables."""
 
     tasks, jobs, reroutes, trips = _Table(), _Table(), _Table(), _Table()
-    steps = _Table()
+    steps, parked = _Table(), _Table()
     slots, rsus, tracks, sites = _Table(), _Table(), _Table(), _Table()
 
     def __init__(self, folder: Path) -> None:

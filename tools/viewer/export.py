@@ -15,7 +15,7 @@ from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.runtime.files import staged
 
 MOST_ROWS = 10_000_000
-"""Of tasks and tracks. They make about 300 MB, and browsers give up soon after."""
+"""Of tasks, steps and tracks. They make about 300 MB, and browsers give up soon after."""
 
 
 def export(feeds: list[Feed], path: Path, between_s: tuple[float, float] | None) -> None:
@@ -24,7 +24,7 @@ def export(feeds: list[Feed], path: Path, between_s: tuple[float, float] | None)
     first, end = _window(max(feed.run.ticks for feed in feeds), between_s)
     if (rows := sum(_rows(feed, first, end) for feed in feeds)) > MOST_ROWS:
         raise InputError(
-            f"{rows:,} tasks and track points are too many for one page, which holds "
+            f"{rows:,} tasks, steps and track points are too many for one page, which holds "
             f"{MOST_ROWS:,}; export a part with --between START END"
         )
     with staged(path) as unfinished, unfinished.open("w", encoding="utf-8") as file:
@@ -46,7 +46,9 @@ def _window(ticks: float, between_s: tuple[float, float] | None) -> tuple[int, f
 def _rows(feed: Feed, first: int, end: float) -> int:
     with reading(feed.folder):
         slots = feed.run.slot_from(first), feed.run.slot_from(end)
-        tables = feed.run.between("tasks", *slots), feed.run.tracks(*slots)
+        tables = [feed.run.between("tasks", *slots), feed.run.tracks(*slots)]
+        if feed.run.settings.is_tiered:
+            tables.append(feed.run.between("steps", *slots))
         return sum(int(table.select(pl.len()).collect().item()) for table in tables)
 
 

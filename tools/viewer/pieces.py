@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from vectwin.tools.stages import STAGE
 from vectwin.tools.viewer.recording import TICK_S, Recording
 
 PIECE_TICKS = 200
@@ -13,6 +14,8 @@ REROUTE_S = 30.0
 """How long a reroute stays on the map."""
 
 _TASK = ("task", "tick", "vehicle", "rsu", "status", "size_bits", "uplink_s", "delay_s", "energy_j")
+_DETAILS = ("task_class", "place", "deadline_s", "fraction")
+_STEP = ("task", "subtask", "place", "rsu", "lender", "amount", "ready_s", "start_s", "end_s")
 _MEASURES = pl.selectors.float() - pl.selectors.by_name("^.*tick$", require_all=False)
 _JOB = ("vehicle", "rsu", "status", "cycles")
 
@@ -41,7 +44,7 @@ def piece(run: Recording, number: int) -> dict[str, Any]:
         .sort("sample"),
         "tasks": run.between("tasks", since, end, late=run.deadline_slots)
         .with_columns(tick=run.arrival_tick)
-        .select(_TASK)
+        .select(*_TASK, *_DETAILS * run.has_details)
         .sort("tick", "task"),
         "reroutes": run.between("reroutes", first - rerouted, end, late=1)
         .filter("accepted")
@@ -50,11 +53,22 @@ def piece(run: Recording, number: int) -> dict[str, Any]:
         "jobs": _jobs(run, first, end),
         "rsus": seconds,
     }
+    if settings.is_tiered:
+        queries["steps"] = (
+            run.between("steps", since, end, late=run.deadline_slots)
+            .select(*_STEP, STAGE, done=pl.col("progress") == "done")
+            .drop_nulls("stage")
+            .sort("task", maintain_order=True)
+        )
     tables = dict(zip(queries, pl.collect_all(queries.values()), strict=True))
     named = [name for name, table in tables.items() if "vehicle" in table.columns]
     vehicles = pl.concat(tables[name]["vehicle"] for name in named).unique().sort()
     for name in named:
         tables[name] = tables[name].with_columns(pl.col("vehicle").cast(pl.Enum(vehicles)))
+    lenders = pl.Series(dtype=pl.String)
+    if "steps" in tables:
+        lenders = tables["steps"]["lender"].drop_nulls().unique().sort()
+        tables["steps"] = tables["steps"].cast({"lender": pl.Enum(lenders)})
     return {
         "first_second": first_second,
         "first_sample": first_sample,
@@ -62,6 +76,7 @@ def piece(run: Recording, number: int) -> dict[str, Any]:
         "reroute_ticks": run.ticks_in(rerouted),
         "recent_ticks": run.ticks_in(recent),
         "vehicles": vehicles,
+        "lenders": lenders,
         "statuses": tables["tasks"]["status"].dtype.categories,  # type: ignore[attr-defined]
         **{name: table.cast({_MEASURES: pl.Float32}) for name, table in tables.items()},
         "jobs": tables["jobs"].cast({"status": pl.String}).to_dicts(),

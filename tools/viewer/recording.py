@@ -90,6 +90,12 @@ class Recording:
         return self.tick_of("slot") if self.manifest.format == 1 else pl.col("arrival_s") / TICK_S
 
     @property
+    def has_details(self) -> bool:
+        """Whether its tasks differ in more than those of a plain run do."""
+        is_varied = self.settings.needs_options or bool(self.settings.plugins.workload)
+        return is_varied and self.manifest.format >= 3
+
+    @property
     def status(self) -> str:
         """The manifest's, or `unfinished` for a run that says `running` but has gone quiet."""
         quiet_s = time.time() - self.folder.stat().st_mtime

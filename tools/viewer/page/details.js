@@ -1,15 +1,12 @@
 // What there is to say of one vehicle or one RSU at a moment.
 
 import { element } from "dom.js";
-import { recentTasks } from "timelines.js";
+import { rsuLink, vehicleLink } from "links.js";
+import { lentTasks, ownTasks, receivedTasks } from "timelines.js";
 import * as units from "units.js";
 
 const { NOBODY } = units;
 
-/** A name that chooses `target` when it is pressed. */
-const link = (name, target) => element("button", { className: "link", target }, name);
-const rsuLink = (scene, rsu) => link(scene.sites[rsu].name, { rsu });
-const vehicleLink = (vehicle) => link(vehicle, { vehicle });
 const lines = (lists) => lists.map((nodes) => element("p", {}, ...nodes));
 
 /** Each fact is a text or a list of nodes. An empty one is left out. */
@@ -27,10 +24,11 @@ function facts(known) {
 
 export function describeVehicle(moment, name) {
   const { piece, tick, scene } = moment;
-  const vehicle = piece.vehicles.indexOf(name);
+  if (scene.parked.has(name)) return [facts({ State: "parked" }), ...lentTasks(moment, name, true)];
+  const vehicle = piece.numberOf(name);
   const row = vehicle === NOBODY ? NOBODY : piece.trackRow(vehicle, tick);
   if (row === NOBODY) return [element("p", {}, "Not on the road at this time.")];
-  const { tracks, tasks } = piece;
+  const { tracks } = piece;
   const isOwn = (event) => event.vehicle === name;
   const job = ({ leased, rsu, cycles }) => [
     `${units.count(cycles / 1e9)} Gcycles `,
@@ -53,19 +51,15 @@ export function describeVehicle(moment, name) {
       "Job upload": lessor === NOBODY ? "" : ["due at ", rsuLink(scene, lessor)],
       Rerouted: lines(piece.reroutesAt(tick).filter(isOwn).map(reroute)),
     }),
-    ...recentTasks(
-      moment,
-      (task) => tasks.vehicle[task] === vehicle,
-      (task) =>
-        tasks.rsu[task] === NOBODY ? ["locally"] : ["to ", rsuLink(scene, tasks.rsu[task])],
-    ),
+    ...ownTasks(moment, vehicle),
+    ...lentTasks(moment, name, false),
   ];
 }
 
 export function describeRsu(moment, rsu) {
   const { piece, tick, scene } = moment;
   const site = scene.sites[rsu];
-  const { tracks, tasks } = piece;
+  const { tracks } = piece;
   const mean = (column) => piece.rsus[column][piece.rsuRow(rsu, tick)];
   const links = piece.vehicles
     .map((name, vehicle) => [name, piece.trackRow(vehicle, tick)])
@@ -95,10 +89,6 @@ export function describeRsu(moment, rsu) {
         ]),
       ),
     }),
-    ...recentTasks(
-      moment,
-      (task) => tasks.rsu[task] === rsu,
-      (task) => ["from ", vehicleLink(piece.vehicles[tasks.vehicle[task]])],
-    ),
+    ...receivedTasks(moment, rsu),
   ];
 }

@@ -67,6 +67,7 @@ export class Inspector {
     const names = new Map();
     for (const pane of this.panes.toReversed()) {
       pane.run.scene.sites.forEach(({ name }, rsu) => names.set(name, [{ rsu }, pane]));
+      for (const vehicle of pane.run.scene.parked.keys()) names.set(vehicle, [{ vehicle }, pane]);
       pane.moment?.piece.vehicles.forEach(
         (vehicle, i) => pane.moment.vehicles[i] && names.set(vehicle, [{ vehicle }, pane]),
       );

@@ -38,6 +38,8 @@ export class Legend {
 
   constructor(scenes) {
     const ifAny = (events, ...nodes) => (scenes.some((scene) => scene[events].length) ? nodes : []);
+    const ifHas = (stage, ...nodes) =>
+      scenes.some((scene) => scene.possible_stages.includes(stage)) ? nodes : [];
     const rates = colour.RATE_STEPS_BPS.flatMap((bps, i) => [
       note(`${bps / 1e6}`),
       blocks([colour.RATES[i + 1]], 13, 5),
@@ -49,6 +51,9 @@ export class Legend {
         swatch(16, (context) => marks.vehicle(context, MIDDLE, 4, false)),
         note("not covered"),
       ],
+      parked: scenes.some((scene) => scene.parked.size)
+        ? [swatch(16, (context) => marks.parked(context, MIDDLE, 3)), text("Parked")]
+        : [],
       rsus: [
         swatch(16, (context) => marks.rsu(context, MIDDLE, 7, { tasks: 0.45, leased: 0.25 })),
         text("RSU load"),
@@ -63,6 +68,16 @@ export class Legend {
         ),
       ],
       uplinks: [text("Uplink"), blocks([colour.RATES[0]], 13, 5), ...rates, note("Mbit/s")],
+      sidelinks: ifHas(
+        "sidelink",
+        swatch(22, (context) => marks.sidelink(context, ...ACROSS[0], 2)),
+        text("V2V link"),
+      ),
+      backhaul: ifHas(
+        "backhaul",
+        swatch(22, (context) => marks.wire(context, ...ACROSS[0])),
+        text("Backhaul"),
+      ),
       drops: [swatch(16, (context) => marks.drop(context, MIDDLE, 4)), text("Dropped task")],
       leases: [swatch(22, (context) => marks.lease(context, [2, 10], [21, 10])), text("Lease")],
       reroutes: [

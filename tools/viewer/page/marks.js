@@ -44,6 +44,21 @@ export function vehicle(context, at, radius, covered) {
   });
 }
 
+export function parked(context, at, half) {
+  const reach = Math.ceil(half + 2);
+  const square = (own, side, fillStyle) =>
+    Object.assign(own, { fillStyle }).fillRect(-side, -side, 2 * side, 2 * side);
+  stamp(context, at, `parked ${half}`, [reach, reach], (own) => {
+    square(own, half + 0.8, "#fff");
+    square(own, half, colour.PARKED);
+  });
+}
+
+export const sidelink = (context, from, to, width) =>
+  stroke(context, [[from, to]], colour.LENDER, width + 0.4, [3, 4]);
+export const wire = (context, from, to) =>
+  stroke(context, [[from, to]], `${colour.BACKHAUL}90`, 1, [9, 4]);
+
 function cross(context, [left, top], half, style, width) {
   const arms = [half, -half].map((up) => [
     [left - half, top - up],

@@ -4,7 +4,7 @@ import * as marks from "marks.js";
 import * as colour from "palette.js";
 import { NOBODY, SECOND, clamp } from "units.js";
 
-const UPLINK_TICKS = 1.2 * SECOND; // a link stays after its task, most of which are sent in a blink
+const LINK_TICKS = 1.2 * SECOND; // a link stays after its task, most of which are sent in a blink
 const DROP_TICKS = 3 * SECOND;
 const TAIL_TICKS = [0, 10, 20];
 const LABEL_ROOM_PX2 = 130 ** 2; // of the map for each RSU in view, or none is named
@@ -16,6 +16,10 @@ function whereTheyPart(a, b) {
   const tail = shared(rest.toReversed(), otherRest.toReversed());
   return [rest, otherRest].map((edges) => edges.slice(0, edges.length - tail));
 }
+
+/** Whether a step takes what an RSU has just received to another RSU. */
+const isPassedOn = (before, step) =>
+  before?.stage === "uplink" && before.end_s === step.ready_s && step.rsu !== NOBODY;
 
 export class Moment {
   constructor({ piece, tick, scene, camera, edges }) {
@@ -37,12 +41,15 @@ export class Moment {
     this.rsus.forEach((at, rsu) => weigh(at, { rsu }));
     if (best && nearest_px < this.rsu_px) return best; // it lies on top
     this.vehicles.forEach((at, vehicle) => weigh(at, { vehicle: this.piece.vehicles[vehicle] }));
+    for (const vehicle of this.scene.parked.keys()) weigh(this.locate({ vehicle }), { vehicle });
     return best;
   }
 
   /** Where what `pick` found is drawn, if it is. */
   locate({ vehicle, rsu }) {
-    return vehicle == null ? this.rsus[rsu] : this.vehicles[this.piece.vehicles.indexOf(vehicle)];
+    if (vehicle == null) return this.rsus[rsu];
+    const parked = this.scene.parked.get(vehicle);
+    return parked ? this.camera.toScreen(parked) : this.vehicles[this.piece.numberOf(vehicle)];
   }
 
   /** For most of this second. */
@@ -53,7 +60,8 @@ export class Moment {
   draw(context, layers, chosen) {
     if (layers.events) this.#drawEvents(context);
     if (layers.reroutes) this.#drawReroutes(context);
-    if (layers.uplinks) this.#drawUplinks(context);
+    this.#drawLinks(context, layers);
+    if (layers.parked) this.#drawParked(context);
     if (layers.leases) this.#drawLeases(context);
     if (layers.drops) this.#drawDrops(context);
     if (layers.vehicles) this.#drawVehicles(context);
@@ -101,29 +109,54 @@ export class Moment {
     context.globalAlpha = 1;
   }
 
-  /** The latest upload from each vehicle to each RSU, at the rate that it got, wait included. */
-  #drawUplinks(context) {
-    const { tasks } = this.piece;
+  /** The latest transfer between each two ends. Results on the downlink are left out. */
+  #drawLinks(context, layers) {
+    const { piece } = this;
     const drawn = new Set();
+    const isNew = (...ends) => drawn.size < drawn.add(ends.join("\n")).size;
     const width = clamp(this.vehicle_px / 2.2, 1, 2.4);
-    for (const row of this.piece.recentTasks(this.tick, UPLINK_TICKS)) {
-      const [vehicle, rsu] = [tasks.vehicle[row], tasks.rsu[row]];
-      const pair = vehicle * this.rsus.length + rsu;
-      if (rsu === NOBODY || !this.vehicles[vehicle] || drawn.has(pair)) continue;
-      const arrived = tasks.uplink_s[row] > 0;
-      if (!arrived && !this.piece.isDrop[tasks.status[row]]) continue; // the run ended first
-      drawn.add(pair);
-      const step = arrived ? colour.rateStep(tasks.size_bits[row] / tasks.uplink_s[row]) : 0;
-      context.globalAlpha = Math.min(2.5 * (1 - (this.tick - tasks.tick[row]) / UPLINK_TICKS), 0.9);
-      marks.stroke(context, [[this.vehicles[vehicle], this.rsus[rsu]]], colour.RATES[step], width);
+    for (const row of piece.recentTasks(this.tick, LINK_TICKS)) {
+      const [vehicle, age] = [piece.tasks.vehicle[row], this.tick - piece.tasks.tick[row]];
+      const at = this.vehicles[vehicle];
+      if (!at) continue;
+      context.globalAlpha = Math.min(2.5 * (1 - age / LINK_TICKS), 0.9);
+      let before = null;
+      for (const step of piece.stepsOf(row)) {
+        const { stage, rsu, lender } = step;
+        if (step.ready_s * SECOND > age + 1e-3 || step.end_s === Infinity) continue;
+        if (stage === "uplink" && layers.uplinks && isNew(stage, vehicle, rsu)) {
+          // At the rate that it got, wait included.
+          const bps = step.done ? step.amount / (step.end_s - step.ready_s) : 0;
+          marks.stroke(context, [[at, this.rsus[rsu]]], colour.RATES[colour.rateStep(bps)], width);
+        } else if (stage === "sidelink" && layers.sidelinks && isNew(stage, vehicle, lender)) {
+          const other = this.locate({ vehicle: lender });
+          if (other) marks.sidelink(context, at, other, width);
+        } else if (stage === "backhaul" && layers.backhaul && isPassedOn(before, step)) {
+          const ends = [Math.min(before.rsu, rsu), Math.max(before.rsu, rsu)];
+          if (isNew(stage, ...ends)) marks.wire(context, this.rsus[before.rsu], this.rsus[rsu]);
+        }
+        before = step;
+      }
     }
     context.globalAlpha = 1;
+  }
+
+  #drawParked(context) {
+    for (const place of this.scene.parked.values()) {
+      const at = this.camera.toScreen(place);
+      if (this.#isInView(at)) marks.parked(context, at, 0.7 * this.vehicle_px);
+    }
+  }
+
+  #isInView([left, top]) {
+    const { width, height } = this.camera;
+    return left > -50 && top > -50 && left < width + 50 && top < height + 50;
   }
 
   #drawLeases(context) {
     const { piece } = this;
     const leases = piece.jobsAt(this.tick).filter((job) => job.leased);
-    const lessors = new Map(leases.map((job) => [piece.vehicles.indexOf(job.vehicle), job.rsu]));
+    const lessors = new Map(leases.map((job) => [piece.numberOf(job.vehicle), job.rsu]));
     this.vehicles.forEach((at, vehicle) => {
       // A live run has yet to record its open jobs, but its tracks show those still uploading.
       const uploading = piece.tracks.job_rsu[piece.trackRow(vehicle, this.tick)];
@@ -176,8 +209,7 @@ export class Moment {
   #drawRsus(context) {
     const { task_share, leased_share } = this.piece.rsus;
     const { width, height } = this.camera;
-    const isInView = ([left, top]) =>
-      left > -50 && top > -50 && left < width + 50 && top < height + 50;
+    const isInView = (at) => this.#isInView(at);
     const named = this.rsus.filter(isInView).length <= (width * height) / LABEL_ROOM_PX2;
     this.rsus.forEach((at, rsu) => {
       if (!isInView(at)) return;

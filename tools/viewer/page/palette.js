@@ -17,7 +17,21 @@ export const LEASE = "#e69f00";
 export const DROP = "#d13c00";
 export const REROUTE = "#b04a9b";
 export const RUNS = ["#0b5c99", "#c46a00"];
-export const STAGES = { local: "#8793a0", uplink: "#56b4e9", rsu: LOAD };
+export const LENDER = "#8c510a";
+export const PARKED = "#b08d5b";
+export const BACKHAUL = INK;
+/** A place is dark, and the radio that leads there is a lighter shade of it. */
+export const STAGES = {
+  local: "#8793a0",
+  uplink: "#56b4e9",
+  backhaul: BACKHAUL,
+  rsu: LOAD,
+  downlink: "#1fae8b",
+  macro: "#c5a3e8",
+  cloud: "#6a3d9a",
+  sidelink: "#e3b665",
+  vehicle: LENDER,
+};
 
 /** Steps of viridis, for rates that double from the first. */
 export const RATES = ["#440154", "#414487", "#2a788e", "#22a884", "#7ad151"];

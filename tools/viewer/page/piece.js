@@ -1,5 +1,6 @@
 // A stretch of a run, and what it says of any moment in it. Its tables are objects of columns.
 
+import { Steps } from "steps.js";
 import { NOBODY, SECOND } from "units.js";
 
 const FASTEST_MPS = 100; // a vehicle that covers more ground than this was teleported
@@ -7,6 +8,8 @@ const ROUNDING = 1e-4; // of a sample, whose time need not be a whole tick
 
 export class Piece {
   #rows; // [sample, vehicle] the row in the tracks, or NOBODY
+  #numbers; // of the vehicles, by name
+  #steps;
 
   /** `recorded` is how many ticks the run had when this was read. */
   constructor(tables, scene, recorded) {
@@ -19,6 +22,17 @@ export class Piece {
     }
     this.isDrop = this.statuses.map((status) => status.startsWith("dropped"));
     this.isEnd = this.statuses.map((status, i) => this.isDrop[i] || status === "completed");
+    this.#numbers = new Map(this.vehicles.map((name, number) => [name, number]));
+    this.#steps = new Steps(this, scene);
+  }
+
+  /** Of a vehicle's name, or NOBODY. */
+  numberOf(name) {
+    return this.#numbers.get(name) ?? NOBODY;
+  }
+
+  stepsOf(row) {
+    return this.#steps.of(row);
   }
 
   /** The vehicle's last row in the tracks at `tick`, or NOBODY. */

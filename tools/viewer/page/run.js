@@ -43,6 +43,7 @@ export class Run extends EventTarget {
   async open() {
     while ((this.state = await this.#ask("state")).status === "preparing") await pause(POLL_MS);
     this.scene = await this.#ask("scene");
+    this.scene.parked = new Map(this.scene.parked.map(({ vehicle, x, y }) => [vehicle, [x, y]]));
     this.#guarded(() => this.#keepUp());
   }
 
