@@ -143,10 +143,10 @@ class Bench:
             lambda: speed(self._fresh("run", *size)), real_time.copy, "real time", "slots/s"
         )
 
-    def scale(self) -> Pair:
+    def scale(self, probe: str) -> Pair:
         """Per vehicle-slot outside SUMO."""
         large, small = (
-            partial(python, "-m", _PROBES, "outside_sumo", "grid", n, n // 25) for n in (5000, 500)
+            partial(python, "-m", _PROBES, probe, "grid", n, n // 25) for n in (5000, 500)
         )
         return Pair(large, small, "500 vehicles", "µs")
 
@@ -173,6 +173,7 @@ CASES = {
         for n in SECONDS
         for s in _CONNECTIONS
     },
+    "mixed-50": _case(Bench.run, 50, "--preset", "mixed", "--offload", "greedy"),
     **{f"trace-{n}": _case(Bench.replay, n, "--in-process") for n in SECONDS},
     **{f"trace-{n}-zmq": _case(Bench.replay, n) for n in SECONDS},
     **{f"live-{n}": _case(Bench.live, n) for n in SECONDS},
@@ -194,7 +195,12 @@ CASES = {
     "start-learners": _case(Bench.start, "numba, polars, scipy.sparse, torch"),
     "match-2000": Bench.match,
 }
-SLOW_CASES = {"city-5000": Bench.city, "scale-5000": Bench.scale, "day": Bench.day}
+SLOW_CASES = {
+    "city-5000": Bench.city,
+    "scale-5000": _case(Bench.scale, "outside_sumo"),
+    "v2v-5000": _case(Bench.scale, "v2v"),
+    "day": Bench.day,
+}
 """Only when they are named."""
 
 

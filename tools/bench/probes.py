@@ -52,9 +52,9 @@ def matching(map_name: str, vehicles: int, rsus: int) -> None:
         loop.run(scenario.settings.epoch_slots + 1)
 
 
-def outside_sumo(map_name: str, vehicles: int, rsus: int) -> None:
+def outside_sumo(map_name: str, vehicles: int, rsus: int, **more: Any) -> None:
     """Microseconds a vehicle-slot of all but SUMO's steps, with both controllers in-process."""
-    choices = {"map": map_name, "vehicles": vehicles, "rsus": rsus, "duration": 60.0}
+    choices = {"map": map_name, "vehicles": vehicles, "rsus": rsus, "duration": 60.0} | more
     scenario, spans_s = build_scenario(choices | {"sumo": "libsumo", "in_process": True}), []
 
     def timed(driver: Driver, step: Any = Driver._advance) -> Any:
@@ -66,6 +66,12 @@ def outside_sumo(map_name: str, vehicles: int, rsus: int) -> None:
         summary = run_scenario(scenario, claim(folder, "run"))
     outside_s = summary["loop_wall_s"] - sum(spans_s[-summary["slots"] :])
     print(json.dumps({"value": 1e6 * outside_s / summary["slots"] / summary["mean_vehicles"]}))
+
+
+def v2v(map_name: str, vehicles: int, rsus: int) -> None:
+    """The same under `greedy`, where all vehicles lend, and as many again that are parked."""
+    lending = {"v2v.enabled": True, "v2v.parked": vehicles}
+    outside_sumo(map_name, vehicles, rsus, offload="greedy", dispatch="none", **lending)
 
 
 def gymnasium(map_name: str, vehicles: int, seconds: int) -> None:
@@ -94,5 +100,7 @@ def _play(env: Any, actions: Any, seconds: int) -> None:
 
 
 if __name__ == "__main__":
-    probes = {probe.__name__: probe for probe in (matching, outside_sumo, gymnasium, pettingzoo)}
-    probes[sys.argv[1]](sys.argv[2], *map(int, sys.argv[3:]))
+    probes = matching, outside_sumo, v2v, gymnasium, pettingzoo
+    next(probe for probe in probes if probe.__name__ == sys.argv[1])(
+        sys.argv[2], *map(int, sys.argv[3:])
+    )
