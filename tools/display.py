@@ -96,10 +96,9 @@ def _class_rows(classes: dict[str, Any]) -> dict[str, str]:
         rows[name] = f"{tasks['generated']:,} tasks"
         if tasks["completion_rate"] is not None:
             rows[name] += f", {tasks['completion_rate']:.1%} completed"
-        if tasks["mean_delay_s"] is not None:
-            rows[name] += f" in a mean of {tasks['mean_delay_s']:.3f} s"
-        if tasks["mean_energy_j"] is not None:
-            rows[name] += f", {tasks['mean_energy_j']:.3g} J each"
+        means = {"{:.3f} s": tasks["mean_delay_s"], "{:.3g} J": tasks["mean_energy_j"]}
+        if known := [form.format(mean) for form, mean in means.items() if mean is not None]:
+            rows[name] += f"; mean {', '.join(known)}"
     return rows
 
 
