@@ -18,6 +18,7 @@ from vectwin.twin.settings.schema import Settings
 NEWER_KEYS: dict[str, bool] = {
     **dict.fromkeys(PLUGIN_KEYS, False),
     **{key: False for key in FIELDS if key.startswith(("backhaul.", "cloud.", "v2v."))},
+    **{key: False for key in FIELDS if key.startswith(("lyapunov.", "assign."))},
     "radio.downlink_efficiency": False,
     "radio.downlink_share": False,
     "radio.gain_cell_m": False,

@@ -41,13 +41,15 @@ MARDDPG_VARIANTS = {
     "marddpg-paper": MarddpgVariant(5, 5, as_printed=True),
 }
 OFFLOAD_HEURISTICS = {
-    "local": "Local",
-    "full": "Full",
-    "random": "Random",
-    "greedy": "Greedy",
-    "priced": "Priced",
+    "local": "heuristics:Local",
+    "full": "heuristics:Full",
+    "random": "heuristics:Random",
+    "greedy": "heuristics:Greedy",
+    "priced": "heuristics:Priced",
+    "lyapunov": "lyapunov:DriftPlusPenalty",
+    "assign": "assignment:OptimalAssignment",
 }
-"""Each one's class in `offloading.heuristics`, which only an offloading controller has to load."""
+"""Each one's class in `offloading`, which only an offloading controller has to load."""
 HEURISTICS: dict[Role, tuple[str, ...]] = {
     "offload": tuple(OFFLOAD_HEURISTICS),
     "dispatch": ("none", "distance", "greedy", "advantage", "random", "cover"),

@@ -236,8 +236,12 @@ class Twin:
         """The JOB rows that `take_ended_jobs` has not returned."""
         return self._book.jobs.copy()
 
+    def equipment(self) -> tuple[RadioParams, Floats, Tiers | None]:
+        """The radio, its efficiency table and the tiers, by which a `snapshot` gives rates."""
+        return self._radio, self._table, self._tiers
+
     def snapshot(self) -> State:
-        """A copy of the private state, for tests and for debugging."""
+        """A copy of the private state, for bounds, tests and debugging."""
         arrays = self._cars, self._links, self._rsus, self._tasks, self._steps
         return State(*(array.copy() for array in arrays))
 

@@ -1,6 +1,7 @@
 """The offloading host: answers each slot's observation with its policy's actions."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Protocol
 
 import numpy as np
@@ -9,12 +10,13 @@ from vectwin.bridge import protocol
 from vectwin.bridge.wire_settings import from_wire
 from vectwin.controllers.catalog import OFFLOAD_HEURISTICS, hosted_policy
 from vectwin.controllers.checkpoints import from_bytes
-from vectwin.controllers.offloading import heuristics
+from vectwin.controllers.offloading.heuristics import Rule
 from vectwin.controllers.offloading.learner import LearningAgents
 from vectwin.controllers.offloading.networks import TrainedAgents
 from vectwin.twin.formats import ALLOCATION, NOBODY, TASK, Requests
 from vectwin.twin.runtime.arrays import Bools, Ints, Rows
 from vectwin.twin.runtime.errors import InputError, RunError
+from vectwin.twin.settings.schema import Settings
 
 
 class BuiltInPolicy(Protocol):
@@ -40,6 +42,11 @@ class _NearbyOnly:
 def _taken(rows: Rows, chosen: Bools) -> Rows:
     """Read-only, as on the wire, for which the kernels are compiled."""
     return np.frombuffer(rows.view(f"V{rows.itemsize}")[chosen].tobytes(), rows.dtype)
+
+
+def open_rule(name: str, settings: Settings) -> Rule:
+    rule: Rule = resolve_name(f"{__package__}.{OFFLOAD_HEURISTICS[name]}")(settings)
+    return rule
 
 
 class OffloadingController:
@@ -87,10 +94,13 @@ class OffloadingController:
             self._learner = None
         name = self._name or settings.offload
         algorithm, weights = (name, None) if start.train else hosted_policy("offload", name)
+        is_central = False
         if algorithm in OFFLOAD_HEURISTICS:
             if settings.learn:
                 raise InputError(f"--learn needs a learner, and '{algorithm}' is a heuristic")
-            self._policy = getattr(heuristics, OFFLOAD_HEURISTICS[algorithm])(settings)
+            self._policy = rule = open_rule(algorithm, settings)
+            if (is_central := rule.is_central) and start.hosts > 1:
+                raise InputError(f"'{algorithm}' decides all tasks together, and so takes one host")
         elif weights and not settings.learn:
             self._policy = _NearbyOnly(TrainedAgents(weights, settings))
         else:
@@ -102,4 +112,4 @@ class OffloadingController:
         self._policy.act(empty.requests())  # loads its kernels before the clock starts
         if isinstance(self._policy, _NearbyOnly):  # for their details
             return len({kind.deadline_s for kind in settings.task_classes}) > 1
-        return settings.needs_options
+        return settings.needs_options or is_central

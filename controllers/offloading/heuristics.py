@@ -15,10 +15,13 @@ from vectwin.twin.settings.schema import Settings
 from vectwin.twin.workload.allocations import usual_allocations
 from vectwin.twin.workload.outcomes import reward
 
-_WHOLE = np.zeros(0, ALLOCATION)
+WHOLE = np.zeros(0, ALLOCATION)
 
 
 class Rule(ABC):
+    is_central = False
+    """Whether it needs all the tasks of a slot, with their details, and so a single host."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings, self._params = settings, TaskParams.of(settings)
 
@@ -34,7 +37,7 @@ class Rule(ABC):
 
 class Local(Rule):
     def act(self, requests: Requests) -> tuple[Ints, Rows]:
-        return np.zeros(len(requests.rows), np.uint8), _WHOLE
+        return np.zeros(len(requests.rows), np.uint8), WHOLE
 
 
 class Full(Rule):
@@ -42,8 +45,8 @@ class Full(Rule):
 
     def act(self, requests: Requests) -> tuple[Ints, Rows]:
         if not len(requests.options):
-            return np.ones(len(requests.rows), np.uint8), _WHOLE
-        return 1 + requests.options["mask"][:, 1:].argmax(axis=1).astype(np.uint8), _WHOLE
+            return np.ones(len(requests.rows), np.uint8), WHOLE
+        return 1 + requests.options["mask"][:, 1:].argmax(axis=1).astype(np.uint8), WHOLE
 
 
 class Random(Rule):
@@ -52,7 +55,7 @@ class Random(Rule):
         self._key = key_of(settings.seed, "random policy")
 
     def act(self, requests: Requests) -> tuple[Ints, Rows]:
-        return _any_allowed(requests.rows, self._options(requests)[1], self._key), _WHOLE
+        return _any_allowed(requests.rows, self._options(requests)[1], self._key), WHOLE
 
 
 class Greedy(Rule):
@@ -66,7 +69,7 @@ class Greedy(Rule):
         rows, (details, options) = requests.rows, self._options(requests)
         actions, fractions = _best_estimates(rows, details, options, self._params, self._price)
         if not self._splits:
-            return actions, _WHOLE
+            return actions, WHOLE
         allocations = usual_allocations(len(rows), self._settings)
         allocations["fraction"] = fractions
         return actions, allocations

@@ -187,6 +187,16 @@ CASES = {
     }, JOBS),
     **cases({"jobs.detour_budget": 0}, JOBS | {"jobs.detour_cost_per_s": 0}),
     **cases({"learner.price": 100}, {"offload": "priced"}),
+    **cases({
+        "lyapunov.spread": 5, "lyapunov.crowding": 50, "lyapunov.vehicle_price": 9,
+        "lyapunov.radio_price": 90, "lyapunov.rsu_price": 90, "lyapunov.lender_price": 90,
+        "lyapunov.place_holder": 9,
+    }, V2V | {"offload": "lyapunov"}),
+    **cases({
+        "assign.spread": 5, "assign.crowding": 50, "assign.vehicle_price": 9,
+        "assign.radio_price": 90, "assign.rsu_price": 90, "assign.lender_price": 90,
+        "assign.congestion": 9,
+    }, V2V | {"offload": "assign"}),
     **cases({"learn": True}, {"offload": "fl-mad3qn"}),
     **cases({
         "learner.learning_rate": 0.01, "learner.discount": 0.5, "learner.batch": 8,
@@ -234,6 +244,8 @@ def test_a_setting_changes_an_outcome(key):
 INERT = [
     ("tasks.step_mbit", {"tasks.max_mbit": 1}),
     ("rsu.replan", {}),
+    ("lyapunov.spread", {}),
+    ("assign.spread", {}),
     *(
         (f"radio.{name}", {"radio.rate": "shannon"})
         for name in ("uplink_efficiency", "max_sinr_db")

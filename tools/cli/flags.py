@@ -41,7 +41,8 @@ Offload = Annotated[
     _option(
         "--offload",
         "POLICY",
-        "local, full, random, greedy, priced, fl-mad3qn (default), mad3qn, madqn, fl-dqn, ddpg, "
+        "local, full, random, greedy, priced, lyapunov, assign, fl-mad3qn (default), mad3qn, "
+        "madqn, fl-dqn, ddpg, "
         "fl-mad3qn-plus, a checkpoint, file.py:Class, module:Class, a named policy "
         "or a ZeroMQ address.",
     ),

@@ -217,6 +217,18 @@ CONDITIONS = (
         shareable=True,
     ),
     Condition(
+        "lyapunov.*",
+        "with --offload lyapunov",
+        lambda use: use.offload.lower() == "lyapunov" or use.offloads_externally,
+        shareable=True,
+    ),
+    Condition(
+        "assign.*",
+        "with --offload assign",
+        lambda use: use.offload.lower() == "assign" or use.offloads_externally,
+        shareable=True,
+    ),
+    Condition(
         "federation.patience_s",
         "with several hosts",
         lambda use: max(use.settings.hosts, len(use.settings.federation.addresses)) > 1,

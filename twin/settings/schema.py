@@ -288,6 +288,38 @@ class Learner(Section, frozen=True):
     local_keep: Annotated[float, _in(0, 1, "alpha: share of own weights kept in a round")] = 0.6
 
 
+_Spread = Annotated[float, _in(0.01, 10, "error expected in the logarithm of a task's delay")]
+_Crowding = Annotated[float, _in(0, 100, "factor on the rivals that a slot's own tasks become")]
+_VehiclePrice = Annotated[float, _in(0, 1000, "of time on a task's own CPU, in drops")]
+_RadioPrice = Annotated[float, _in(0, 1000, "of time on the air, in drops")]
+_RsuPrice = Annotated[float, _in(0, 1000, "of time on an RSU's CPU, in drops")]
+_LenderPrice = Annotated[float, _in(0, 1000, "of time on a lender's CPU, in drops")]
+
+
+class Lyapunov(Section, frozen=True):
+    """The policy of that name. It counts time in mean deadlines."""
+
+    spread: _Spread = 0.026
+    crowding: _Crowding = 0.3
+    vehicle_price: _VehiclePrice = 0.1
+    radio_price: _RadioPrice = 0.8
+    rsu_price: _RsuPrice = 4.0
+    lender_price: _LenderPrice = 0.7
+    place_holder: Annotated[float, _in(0, 100, "backlog that every queue is taken to have")] = 0.35
+
+
+class Assign(Section, frozen=True):
+    """The policy of that name. It counts time in mean deadlines."""
+
+    spread: _Spread = 0.3
+    crowding: _Crowding = 0.43
+    vehicle_price: _VehiclePrice = 0.05
+    radio_price: _RadioPrice = 0.3
+    rsu_price: _RsuPrice = 0.6
+    lender_price: _LenderPrice = 0.3
+    congestion: Annotated[float, _in(0, 100, "rise of a price for each task held up")] = 0.35
+
+
 class Federation(Section, frozen=True):
     participation: Annotated[float, _in(0, 1, "chance that an agent takes part in a round")] = 1.0
     patience_s: Annotated[
@@ -364,6 +396,8 @@ class Settings(Section, frozen=True):
     events: Events = Events()
     record: Record = Record()
     learner: Learner = Learner()
+    lyapunov: Lyapunov = Lyapunov()
+    assign: Assign = Assign()
     federation: Federation = Federation()
     training: Training = Training()
     plugins: Plugins = Plugins()
