@@ -2,24 +2,28 @@
 
 import math
 import time
+from collections.abc import Iterator
 
 import numpy as np
 
 from vectwin.bridge.actions import checked_actions
 from vectwin.bridge.connections.controllers import Controllers
+from vectwin.bridge.connections.transport import Connection
 from vectwin.bridge.dispatch_round import OpenRound
 from vectwin.bridge.protocol import Actions, Slot
 from vectwin.bridge.recording.recorder import Recorder
 from vectwin.bridge.traffic.rerouting import Rerouter
 from vectwin.bridge.traffic.source import TrafficSource, frames, through_tunnels
+from vectwin.sumo_scenarios.maps.map import Map
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.sumo_scenarios.traffic.parked import parked_vehicles
-from vectwin.twin.formats import outcome_bytes
+from vectwin.twin.formats import Requests, outcome_bytes
 from vectwin.twin.monitoring.observation import first_masked, first_masked_option
 from vectwin.twin.plugins.reward import give_rewards
 from vectwin.twin.plugins.workload import Workload
-from vectwin.twin.runtime.arrays import Rows
+from vectwin.twin.runtime.arrays import Ints, Rows
 from vectwin.twin.runtime.errors import RunError
+from vectwin.twin.settings.schema import Settings
 from vectwin.twin.world import Twin
 
 
@@ -34,9 +38,7 @@ class Loop:
         """Warms the traffic up, and waits for the controllers that `Controllers.start` began."""
         self.twin = open_twin(scenario)
         self._reward = scenario.plugin("reward")
-        self._frames, started = frames(traffic, scenario.settings.slot_s), time.perf_counter()
-        if tunnels := scenario.map.tunnels:
-            self._frames = through_tunnels(self._frames, tunnels)
+        self._frames, started = scenario_frames(scenario, traffic), time.perf_counter()
         self._frame = next(self._frames, None)
         self.warm_up_wall_s = time.perf_counter() - started
         self.recorder = recorder
@@ -88,11 +90,7 @@ class Loop:
     def end_slot(self) -> Rows:
         """Carry out their answers. Returns the TASK_RECORD of each task that ended."""
         slot = self.twin.slot
-        try:
-            answer, name = self._offloading.receive(Actions), self._offloading.name
-            decisions = checked_actions(answer, slot, self.twin.requests, self._settings, name)
-        except RunError as error:
-            raise _placed(error, self._settings.offload, slot) from error.__cause__
+        decisions = received_actions(self._offloading, slot, self.twin.requests, self._settings)
         ended = self.twin.advance(*decisions)
         if self._reward:
             give_rewards(self._reward, ended, slot)
@@ -121,11 +119,31 @@ class Loop:
         return OpenRound(twin, offers, self._rerouter, self._station)
 
 
-def open_twin(scenario: Scenario) -> Twin:
-    """The base station stands in the middle of the map."""
-    settings, city = scenario.settings, scenario.map
+def received_actions(
+    offloading: Connection, slot: int, requests: Requests, settings: Settings
+) -> tuple[Ints, Rows]:
+    """The controller's actions and allocations for the `requests` that it was sent."""
+    try:
+        answer = offloading.receive(Actions)
+        return checked_actions(answer, slot, requests, settings, offloading.name)
+    except RunError as error:
+        raise _placed(error, settings.offload, slot) from error.__cause__
+
+
+def scenario_frames(scenario: Scenario, traffic: TrafficSource) -> Iterator[Rows]:
+    plain, tunnels = frames(traffic, scenario.settings.slot_s), scenario.map.tunnels
+    return through_tunnels(plain, tunnels) if tunnels else plain
+
+
+def base_station(city: Map) -> tuple[float, float]:
+    """It stands in the middle of the map."""
     west, south, east, north = city.info.bounds_m
-    parked, station = parked_vehicles(city, settings), ((west + east) / 2, (south + north) / 2)
+    return (west + east) / 2, (south + north) / 2
+
+
+def open_twin(scenario: Scenario) -> Twin:
+    settings, city = scenario.settings, scenario.map
+    parked, station = parked_vehicles(city, settings), base_station(city)
     return Twin(
         settings, scenario.sites, city.walls, scenario.gain_map, parked=parked, station=station
     )

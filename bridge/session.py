@@ -86,6 +86,8 @@ class Session:
         self._folder = output.folder if output else None
         self.summary: dict[str, Any] | None = None
         """Once it is done. Its status tells how far the run got."""
+        self.afterwards: Callable[[Loop], None] = lambda _: None
+        """Called after the last slot and `wrap_up`, while the traffic is still there."""
         if output:
             with self._explained():
                 run_folder.begin(output.folder, scenario, output.hashes, output.tables)
@@ -158,6 +160,7 @@ class Session:
             summary = {"status": status} | self._figures()
             try:
                 self._wrap_up(Slot(self.twin.slot, b"", outcome_bytes(self._ended)), summary)
+                self.afterwards(self.loop)
             except (RunError, InputError) as error:
                 summary = _head(error) | {k: v for k, v in summary.items() if k != "status"}
             return self._ended_with(summary)

@@ -38,6 +38,7 @@ NEWER_KEYS: dict[str, bool] = {
     "tasks.graph": False,
     "tasks.load": False,
     "tasks.result_mbit": False,
+    "training.worlds": False,
 }
 """Each setting added since release 0.1, and whether a controller must know it.
 

@@ -142,15 +142,15 @@ class Observation(Question):
 
     def __init__(self, requests: Requests, slot: int, settings: Settings) -> None:
         super().__init__(requests.rows, slot, requests.rows["mask"] != 0)
-        self._given, self._settings = requests, settings
+        self.given, self._settings = requests, settings
         if len(requests.options):
             self.allowed = requests.options["mask"]
 
     @cached_property
     def requests(self) -> Requests:
         """With details and options, even from a bridge that has sent none."""
-        if len(self._given.options):
-            return self._given
+        if len(self.given.options):
+            return self.given
         from vectwin.twin.monitoring.requests import plain_requests  # numba is slow to load
 
         return Requests(self.rows, *plain_requests(self.rows, TaskParams.of(self._settings)))
@@ -203,7 +203,7 @@ class Observation(Question):
                     f"the {name} {value!r:.80}, "
                     f"not one number, nor one for each of {len(self)} tasks"
                 ) from None
-        if fault := allocation_fault(allocations, self._given, self._settings):
+        if fault := allocation_fault(allocations, self.given, self._settings):
             raise BreachError(fault)
         return allocations.tobytes()
 

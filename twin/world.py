@@ -1,46 +1,33 @@
 """The twin itself. A slot is `observe`, a controller's decision, then `advance`."""
 
-from typing import Any
-
 import numpy as np
 
 from vectwin.twin.disturbances import Disturbances
-from vectwin.twin.engine.event_loop import run_slot
 from vectwin.twin.formats import (
     ACTIONS,
     ALLOCATION,
     ARRIVAL,
     OBSERVATION,
-    SITE,
     STEP_RECORD,
     VEHICLE_SAMPLE,
     WHEREABOUTS,
     Requests,
 )
-from vectwin.twin.monitoring.imperfections import Sensors, lose_decisions
-from vectwin.twin.monitoring.observation import count_backlogs, describe
-from vectwin.twin.monitoring.options import Scene, list_options
+from vectwin.twin.monitoring.imperfections import lose_decisions
+from vectwin.twin.monitoring.options import Scene
 from vectwin.twin.monitoring.records import note_slot, track
-from vectwin.twin.monitoring.requests import count_what_is_ahead, itemise
+from vectwin.twin.monitoring.topology import Topology, topology
 from vectwin.twin.radio.gain_map import GainMap
-from vectwin.twin.radio.links import RsuIndex, assign_channels, build_rsu_index
-from vectwin.twin.radio.pathloss import RICIAN_K
-from vectwin.twin.radio.rates import efficiency_table
 from vectwin.twin.runtime.arrays import Floats, Ints, Rows, grown
-from vectwin.twin.runtime.jit import kernel
-from vectwin.twin.settings.limits import check_links
-from vectwin.twin.settings.params import FAIR, RadioParams, TaskParams
+from vectwin.twin.settings.params import RadioParams
 from vectwin.twin.settings.schema import Settings
-from vectwin.twin.state import LINK, LIVE_TASK, RSU, STEP, VEHICLE, State
-from vectwin.twin.tiers import Tiers, note_moment, open_tiers
-from vectwin.twin.vehicles import estimate_density, park, update_vehicles
-from vectwin.twin.workload.arrivals import admit, draw_arrivals
-from vectwin.twin.workload.classes import Classes, task_classes
+from vectwin.twin.slot import advance_slot, observe_slot, offer_options
+from vectwin.twin.state import LINK, LIVE_TASK, STEP, VEHICLE, State
+from vectwin.twin.tiers import Tiers, note_moment
+from vectwin.twin.vehicles import park
 from vectwin.twin.workload.jobs import JobBook
-from vectwin.twin.workload.outcomes import close_slot, drop_orphans, in_flight
-from vectwin.twin.workload.placement import Answer, place
-
-type Plain = tuple[Any, ...]
+from vectwin.twin.workload.outcomes import in_flight
+from vectwin.twin.world_setup import Plain, Setup
 
 _NO_ARRIVALS, _NO_ALLOCATIONS = np.zeros(0, ARRIVAL), np.zeros(0, ALLOCATION)
 _NO_PARKING, _NO_NODES = np.zeros(0, VEHICLE_SAMPLE), np.zeros((0, ACTIONS), np.int32)
@@ -63,34 +50,20 @@ class Twin:
         parked: Rows = _NO_PARKING,
         station: tuple[float, float] = (0.0, 0.0),
     ) -> None:
-        self._params = TaskParams.of(settings)
-        self._radio = radio = RadioParams.of(settings, footprints=len(walls) > 0)
-        self._table = efficiency_table(settings.radio, *RICIAN_K[radio.model])
-        self._classes = task_classes(settings)
-        self._tiers = open_tiers(settings, radio, sites, walls, station)
-        mapped = gain_map.for_kernels(sites, settings.radio) if gain_map else None
-        rsu_index = build_rsu_index(sites, walls, radio, mapped)
-        self._rsus: Rows = np.zeros(len(sites), RSU)
-        self._rsus[list(SITE.names or ())] = sites
-        self._rsus["channel"] = assign_channels(sites, settings.radio.reuse)
+        setup = Setup(settings, sites, walls, gain_map, station)
+        self._params, self._radio, self._table = setup.params, setup.radio, setup.table
+        self._classes, self._tiers, self._rsus = setup.classes, setup.tiers, setup.rsus
+        self._plain_index, self._plain_params = setup.plain_index, setup.plain_params
         self._cars: Rows = np.zeros(len(parked), VEHICLE)
         if len(parked):
             park(parked, self._cars, self._params)
         self._vehicles: Rows = self._cars[:0]  # those on the road, which come first
-        self._links: Rows = np.zeros((0, rsu_index.near.shape[1]), LINK)
+        self._links: Rows = np.zeros((0, setup.links), LINK)
         self._tasks: Rows = np.zeros(0, LIVE_TASK)
         self._steps: Rows = np.zeros(0, STEP)
         self._book = JobBook(settings)
         self._disturbances = Disturbances(settings)
-        self._imperfect = imperfect = settings.imperfect
-        blurred = imperfect.observation_age_s or imperfect.observation_noise
-        self._sensors = Sensors(imperfect, self._table, radio, self._params) if blurred else None
-        check_links(settings, VEHICLE.itemsize + self._links.shape[1] * LINK.itemsize)
-        # numba knows a plain tuple at a glance, and takes microseconds over a named one.
-        self._plain_index, self._plain_params = (
-            tuple(rsu_index),
-            (tuple(radio), tuple(self._params)),
-        )
+        self._imperfect, self._sensors = settings.imperfect, setup.new_sensors()
         self._usual_rates_per_s = self._classes.classes["rate_per_s"].copy()
         self._older = self._round_slot = 0
         self._nodes: Ints = _NO_NODES
@@ -116,7 +89,7 @@ class Twin:
             self._rsus["down"] = np.isin(np.arange(len(self._rsus)), self._disturbances.down)
             self._book.lose_leases(self._vehicles, self._rsus, self.slot)
         self._older, drawn = len(self._tasks), arrivals is None
-        self._tasks, rows = _observe(
+        self._tasks, rows = observe_slot(
             frame, self._plain_index, switched, self._disturbances.surges, self._classes.classes,
             _NO_ARRIVALS if arrivals is None else arrivals, drawn, self.generated,
             self.lists_options, self._vehicles, *self._context(),
@@ -140,19 +113,11 @@ class Twin:
             nodes[nodes >= len(self._rsus) + seats] += count
 
     def _with_options(self, rows: Rows) -> Requests:
-        new, cars, params = self._tasks[self._older :], self._cars, self._params
-        scene, tiers = Scene(cars, self._links, self._rsus, self._radio, params), self._tiers
-        if self._sensors:
-            scene, tiers = self._sensors.remembered(scene, tiers)
-        options, nodes = list_options(rows, new, scene, tiers)
-        if self._sensors:
-            self._sensors.blur_options(options, rows, new, cars)
-        rows, details, options, self._nodes = itemise(
-            rows, options, nodes, new, scene.cars, self._classes, self.lists_subtasks
-        )
-        if params.has_priorities or params.scheduler != FAIR:
-            sizes = len(self._rsus), len(cars)
-            count_what_is_ahead(rows, details, options, new, self._steps, *sizes, params)
+        scene = Scene(self._cars, self._links, self._rsus, self._radio, self._params)
+        rows, details, options, self._nodes = offer_options(
+            rows, self._tasks[self._older :], self._steps, scene, self._classes, self._tiers,
+            self._sensors, self.lists_subtasks,
+        )  # fmt: skip
         return Requests(rows, details, options)
 
     def advance(self, actions: Ints, allocations: Rows = _NO_ALLOCATIONS) -> Rows:
@@ -166,7 +131,7 @@ class Twin:
         if chance := self._imperfect.decision_loss:
             new = self._tasks[self._older :]
             self.lost_decisions += lose_decisions(actions, rows, new, self._vehicles, chance)
-        self._tasks, self._steps, ended, self.ended_steps = _advance(
+        self._tasks, self._steps, ended, self.ended_steps = advance_slot(
             (rows, options, self._nodes, actions, allocations), self._classes.classes,
             self._classes.parts, self._tiers, self._older, self._steps, self._cars,
             *self._context(),
@@ -228,6 +193,9 @@ class Twin:
     def rsu_rows(self, *fields: str) -> Rows:
         return np.asarray(self._rsus.copy()[list(fields)])
 
+    def topology(self) -> Topology:
+        return topology(self._cars, self._links, self._rsus)
+
     def tasks_in_flight(self) -> Rows:
         """A TASK_RECORD for each task that has not ended."""
         return in_flight(self._tasks, self._steps, self._params, self.slot)
@@ -244,37 +212,3 @@ class Twin:
         """A copy of the private state, for bounds, tests and debugging."""
         arrays = self._cars, self._links, self._rsus, self._tasks, self._steps
         return State(*(array.copy() for array in arrays))
-
-
-@kernel
-def _observe(
-    frame: Rows, plain_index: Plain, switched: bool, surges: Rows, classes: Rows,
-    arrivals: Rows, drawn: bool, generated: int, for_all: bool,
-    vehicles: Rows, tasks: Rows, links: Rows, rsus: Rows,
-    table: Floats, plain_radio: Plain, plain_params: Plain, slot: int,
-) -> tuple[Rows, Rows]:  # fmt: skip
-    rsu_index = RsuIndex(*plain_index)
-    radio, params = RadioParams(*plain_radio), TaskParams(*plain_params)
-    update_vehicles(frame, vehicles, links, rsus, rsu_index, table, radio, params, slot, switched)
-    estimate_density(vehicles, links, rsus, params)
-    if drawn:
-        arrivals = draw_arrivals(classes, vehicles, links, rsus, surges, params, slot)
-    admitted = admit(arrivals, tasks, vehicles, links, rsus, slot, generated)
-    new = admitted[len(tasks) :]
-    return admitted, describe(new, vehicles, links, rsus, table, radio, params, for_all)
-
-
-@kernel
-def _advance(
-    plain_answer: Plain, classes: Rows, parts: Rows, tiers: Tiers | None, older: int, steps: Rows,
-    cars: Rows, tasks: Rows, links: Rows, rsus: Rows,
-    table: Floats, plain_radio: Plain, plain_params: Plain, slot: int,
-) -> tuple[Rows, Rows, Rows, Rows]:  # fmt: skip
-    radio, params = RadioParams(*plain_radio), TaskParams(*plain_params)
-    answer, new = Answer(radio.power_w, *plain_answer), tasks[older:]
-    steps = place(steps, new, answer, Classes(classes, parts), cars, rsus, params, tiers)
-    drop_orphans(tasks, steps, cars, rsus)
-    run_slot(steps, cars, links, rsus, table, radio, params, tiers)
-    tasks, steps, ended, stages = close_slot(tasks, steps, cars, rsus, params, slot, tiers)
-    count_backlogs(steps, cars, links, rsus, table, radio, params)
-    return tasks, steps, ended, stages

@@ -25,14 +25,14 @@ _UPLOAD = PER_TASK + CANDIDATE_FEATURES.index("upload")
 
 
 @kernel
-def _time(seconds: float, deadline_s: float) -> float:
+def scaled_time(seconds: float, deadline_s: float) -> float:
     """In deadlines. Beyond two, it makes no difference how late a task is."""
     return min(seconds / deadline_s, _LONGEST)
 
 
 @kernel
-def _count(number: float) -> float:
-    return math.log1p(number) / 2
+def scaled_count(number: float) -> float:
+    return math.log1p(number) / 2 if number else 0.0
 
 
 @kernel
@@ -48,23 +48,25 @@ def features_of(observation: Rows, details: Rows, params: TaskParams) -> Floats:
         limit_s = detail.deadline_s = details[i].deadline_s if len(details) else params.deadline_s
         near_options(row, options, params)
         out[0], out[1] = row.size_bits / params.largest_bits, row.battery
-        out[2], out[3] = row.speed_mps / 30, _time(row.local_wait_s, limit_s)
-        out[4] = _time(estimate(row, detail, options[0], 1.0, params)[0], limit_s)
-        out[5] = _time(row.uplink_wait_s, limit_s)
+        out[2], out[3] = row.speed_mps / 30, scaled_time(row.local_wait_s, limit_s)
+        out[4] = scaled_time(estimate(row, detail, options[0], 1.0, params)[0], limit_s)
+        out[5] = scaled_time(row.uplink_wait_s, limit_s)
         if i and observation[i - 1].vehicle == row.vehicle:  # decided in this same slot, and ahead
             out[6] = features[i - 1, 6] + features[i - 1, 0]
         for k in range(int(row.mask.sum()) - 1):
             at, hz = PER_TASK + k * PER_CANDIDATE, row.cpu_hz[k]
             out[at] = 1.0
-            out[at + 1] = _time(estimate(row, detail, options[1 + k], 1.0, params)[0], limit_s)
-            out[at + 2] = _time(row.size_bits / max(row.rate_bps[k], 1), limit_s)
-            out[at + 3] = _time(10 * row.cycles / hz, limit_s)
-            out[at + 4] = _time(10 * row.own_cycles[k] / hz, limit_s)
-            out[at + 5] = _time((row.backlog_cycles[k] + row.inbound_cycles[k]) / hz, limit_s)
-            out[at + 6], out[at + 7] = _count(row.tasks[k]), _count(row.arrivals[k])
+            out[at + 1] = scaled_time(
+                estimate(row, detail, options[1 + k], 1.0, params)[0], limit_s
+            )
+            out[at + 2] = scaled_time(row.size_bits / max(row.rate_bps[k], 1), limit_s)
+            out[at + 3] = scaled_time(10 * row.cycles / hz, limit_s)
+            out[at + 4] = scaled_time(10 * row.own_cycles[k] / hz, limit_s)
+            out[at + 5] = scaled_time((row.backlog_cycles[k] + row.inbound_cycles[k]) / hz, limit_s)
+            out[at + 6], out[at + 7] = scaled_count(row.tasks[k]), scaled_count(row.arrivals[k])
             out[at + 8], out[at + 9] = row.leased_share[k], row.density[k] / params.max_vehicles
             for age in range(HISTORY):
-                out[at + 10 + age] = _count(row.history[k, age])
+                out[at + 10 + age] = scaled_count(row.history[k, age])
     return features
 
 

@@ -57,7 +57,8 @@ class LearningAgents:
         self._params, self._key = TaskParams.of(settings), key_of(settings.seed, "exploration")
         tasks_per_s = settings.vehicles * settings.task_rate_per_s
         open_s = settings.longest_deadline_s + 5
-        self._replay.begin_run(max(_OPEN_TASKS, int(tasks_per_s * open_s)))
+        worlds = settings.training.worlds  # whose task numbers take turns
+        self._replay.begin_run(worlds * max(_OPEN_TASKS // worlds, int(tasks_per_s * open_s)))
         # Dry runs, which compile the kernels before the clock starts.
         self.remember(np.frombuffer(b"", TASK))
         self._replay.sample(self._keys, 0)

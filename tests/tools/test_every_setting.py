@@ -208,7 +208,7 @@ CASES = {
     **cases({
         "learner.epsilon_decay": 0.1, "training.lap_episodes": 2, "training.live": True,
         "training.more_maps": ["grid:4x3"], "training.min_load": 0.1, "training.max_load": 3,
-        "training.leased_episodes": 1,
+        "training.leased_episodes": 1, "training.worlds": 2,
     }, TRAINING, weights),
     **cases({"sumo": "traci", "in_process": False, "hosts": 2, "realtime": True}, {}, machinery),
     **cases({"gui": True, "federation.addresses": [NOBODY]}, {"timeout_s": 0.1}, ending),

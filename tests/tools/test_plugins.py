@@ -12,6 +12,7 @@ from vectwin.bridge.wire_settings import to_wire
 from vectwin.controllers.checkpoints import read_weights
 from vectwin.controllers.serving.validation import validating_controller
 from vectwin.tools import api
+from vectwin.tools.bench import plugins as built_in
 from vectwin.tools.envs.single import OffloadEnv
 from vectwin.tools.report.writing import write_report
 from vectwin.twin.formats import SITE
@@ -27,27 +28,12 @@ SMALL = {
 LEARNING = {"offload": "fl-mad3qn", "learn": True, "duration": 20, "learner.batch": 4}
 
 
-def built_in_workload(slot, vehicles, draws, settings):
-    counts = draws.poisson("count", settings.tasks.rate_per_s * settings.slot_s)
-    row = np.repeat(np.arange(len(vehicles)), counts)
-    return {
-        "row": row,
-        "offset_s": draws.uniform("time", row) * settings.slot_s,
-        "size_bits": 1e6 + 1e5 * np.floor(91 * draws.uniform("size", row)),
-    }
-
-
-def built_in_reward(ended, settings):
-    cost = ended.battery * ended.delay_s + (1 - ended.battery) * ended.energy_j
-    return np.where(ended.completed, settings.tasks.reward - cost, -ended.energy_j)
-
-
 @pytest.fixture(scope="module")
 def plain():
     return api.run(SMALL)
 
 
-@pytest.mark.parametrize("plugins", [{"workload": built_in_workload}, {"reward": built_in_reward}])
+@pytest.mark.parametrize("plugins", [{"workload": built_in.workload}, {"reward": built_in.reward}])
 def test_a_copy_of_the_built_in_model_gives_the_same_outcomes(plain, plugins):
     result = api.run(SMALL, plugins=plugins)
     assert len(plain.tasks) > 200

@@ -77,7 +77,7 @@ def test_dispatch_training_resumes_and_its_weights_run(call, tmp_path):
     ("arguments", "named"),
     [
         (["--algo", "greedy"], "unknown --algo 'greedy'"),
-        (["--algo", "ppo.py:Learn"], "unknown --algo 'ppo.py:Learn'"),
+        (["--algo", "Ppo.py:Learn"], "policy file Ppo.py does not exist"),
         (["--resume"], "--resume needs --out"),
         (["--device", "abacus", "--in-process"], "--device abacus cannot be used"),
         (["--hosts", 9], "more hosts than the 8 RSUs"),

@@ -74,6 +74,17 @@ class Bench:
             "slots/s",
         )
 
+    def vector(self, worlds: int) -> Pair:
+        ours = partial(python, "-m", _PROBES, "vector", self._map, 50, worlds)
+        return self.run(50)._replace(ours=lambda: speed(ours()))
+
+    def plugin(self, kind: str) -> Pair:
+        """One that does what the built-in part does."""
+        chosen = ("--set", f"plugins.{kind}=vectwin.tools.bench.plugins:{kind}")
+        return Pair(
+            partial(self._run, 50, *chosen), partial(self._run, 50), "default run", "slots/s"
+        )
+
     def _sweep(self, seeds: int, seconds: int, workers: int) -> Figures:
         file = inputs.sweep_file(self._scratch, self._map, seeds, seconds)
         return self._fresh("sweep", file, "--workers", workers)
@@ -184,6 +195,8 @@ CASES = {
         for kind in ("gymnasium", "pettingzoo")
         for n in SECONDS
     },
+    "vector-64": _case(Bench.vector, 64),
+    **{f"plugin-{kind}": _case(Bench.plugin, kind) for kind in ("workload", "reward")},
     "sweep-workers": Bench.two_workers,
     "sweep-short": Bench.short_runs,
     "import-small": _case(Bench.import_map, 10),

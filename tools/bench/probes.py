@@ -88,6 +88,20 @@ def pettingzoo(map_name: str, vehicles: int, seconds: int) -> None:
     _play(env, ones, seconds)
 
 
+def vector(map_name: str, vehicles: int, worlds: int) -> None:
+    """Ten episodes of 10 s in each world, with resets. Every task goes to its strongest RSU."""
+    choices = {"map": map_name, "vehicles": vehicles, "duration": 10, "dispatch": "none"}
+    with closing(envs.OffloadVectorEnv(worlds, choices, traces=8)) as env:
+        actions, slots = np.ones_like(env.action_space.sample()), 10 * env.settings.slots
+        env.reset(seed=1)
+        env.step(actions)
+        started = time.perf_counter()
+        env.reset(seed=1)
+        for _ in range(slots + 9):  # a step that resets is timed, but is no slot
+            env.step(actions)
+        print(json.dumps({"slots": worlds * slots, "loop_wall_s": time.perf_counter() - started}))
+
+
 def _play(env: Any, actions: Any, seconds: int) -> None:
     with closing(env):
         env.reset(seed=1)
@@ -100,7 +114,7 @@ def _play(env: Any, actions: Any, seconds: int) -> None:
 
 
 if __name__ == "__main__":
-    probes = matching, outside_sumo, v2v, gymnasium, pettingzoo
+    probes = matching, outside_sumo, v2v, gymnasium, pettingzoo, vector
     next(probe for probe in probes if probe.__name__ == sys.argv[1])(
         sys.argv[2], *map(int, sys.argv[3:])
     )

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import gymnasium
 
 from vectwin.tools.envs.single import OffloadEnv
+from vectwin.tools.envs.vector import OffloadVectorEnv
 
-__all__ = ["OffloadEnv"]
+__all__ = ["OffloadEnv", "OffloadVectorEnv"]
 
 if TYPE_CHECKING or find_spec("pettingzoo"):
     from vectwin.tools.envs.parallel import DispatchParallelEnv, OffloadParallelEnv
@@ -24,4 +25,8 @@ else:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-gymnasium.register("vectwin/Offload-v0", "vectwin.tools.envs:OffloadEnv")
+gymnasium.register(
+    "vectwin/Offload-v0",
+    "vectwin.tools.envs.single:registered_env",
+    vector_entry_point="vectwin.tools.envs.vector:registered_envs",
+)

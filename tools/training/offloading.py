@@ -1,8 +1,8 @@
 """Training the offloading agents."""
 
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import fmean
 from typing import ClassVar
@@ -11,17 +11,19 @@ import numpy as np
 
 from vectwin.bridge import session
 from vectwin.bridge.connections.aggregator import PREFIX
+from vectwin.bridge.replayed_worlds import TooLongError, read_traces
 from vectwin.controllers.catalog import is_user_class
 from vectwin.controllers.checkpoints import Weights, from_bytes
 from vectwin.sumo_scenarios.scenario import Scenario, build_scenario
 from vectwin.tools.runs.run import completed, run_scenario
 from vectwin.tools.runs.traces import cached_trace
 from vectwin.tools.training.job import HELD_OUT_SEEDS, CityTraining, Iteration
+from vectwin.tools.training.rollouts import LoopRollout, Rollout, WorldsRollout
+from vectwin.twin.runtime.arrays import Floats
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.limits import check_learning
 from vectwin.twin.settings.parsing import Choices, resolve
 from vectwin.twin.settings.schema import EPISODE_SLOTS
-from vectwin.twin.world import Twin
 
 TRAFFIC_SEEDS = range(1_000_100, 1_000_108)
 EVALUATION_S = 60.0
@@ -45,35 +47,61 @@ class OffloadTraining(CityTraining):
             choices = choices | {"in_process": True, "hosts": hosts}
         super().__init__(choices, resources)
         self._can_replay = not self.settings.traffic.trace and not self.settings.alters_traffic
+        plan = self.settings.training
+        if plan.worlds > 1 and (plan.live or self.settings.realtime or not self._can_replay):
+            raise InputError(
+                "training.worlds replays cached traffic, and so cannot go with training.live, "
+                "realtime, traffic.trace or road closures"
+            )
 
     def lap(self, episodes: range, number: int, tick: Callable[[], None]) -> Iteration:
         turn, place = divmod(number, len(self.scenarios))
-        scenario, plan, rounds = self.scenarios[place], self.settings.training, []
-        choices: Choices = {"seed": self.fresh_seed(f"lap/{number}")}
-        if not plan.live and self._can_replay:
-            seed = TRAFFIC_SEEDS[turn % len(TRAFFIC_SEEDS)]
-            lap_s = plan.lap_episodes * EPISODE_SLOTS * scenario.settings.slot_s
-            choices["traffic.trace"] = cached_trace(
-                scenario.changed({"seed": seed, "duration": lap_s})
-            )
-        scenario = scenario.changed(choices)
-        self.controllers.start(scenario, self.trainee)
-        with session.open_loop(scenario, self.controllers, self.children) as loop:
+        scenario, rounds = self.scenarios[place], []
+        others = (f"lap/{number}/{world}" for world in range(1, self.settings.training.worlds))
+        seeds = [self.fresh_seed(purpose) for purpose in (f"lap/{number}", *others)]
+        with self._rollout(scenario, turn, seeds, len(episodes)) as rollout:
             started = time.perf_counter()
             for episode in episodes:
-                _vary_load(loop.twin, scenario, episode)
-                if not loop.run(EPISODE_SLOTS):
+                for world, seed in enumerate(seeds):
+                    rollout.vary(world, *_drawn_load(scenario, seed, episode))
+                if not rollout.run(EPISODE_SLOTS):
                     raise InputError(
-                        f"the traffic ends after {loop.twin.slot} slots, within a lap; "
+                        f"the traffic ends after {rollout.slot} slots, within a lap; "
                         "lower training.lap_episodes"
                     )
                 rounds.append(self.controllers.federate())
                 tick()
-            reward = loop.recorder.finish(loop.twin)["tasks"]["mean_reward"]
+            reward, slots = rollout.finish(), rollout.slot * len(seeds)
             updates, sent_bytes = map(sum, zip(*rounds, strict=True))
-            return Iteration(
-                reward, loop.twin.slot, time.perf_counter() - started, updates, sent_bytes
-            )
+            return Iteration(reward, slots, time.perf_counter() - started, updates, sent_bytes)
+
+    @contextmanager
+    def _rollout(
+        self, scenario: Scenario, turn: int, seeds: list[int], episodes: int
+    ) -> Iterator[Rollout]:
+        plan, traces = self.settings.training, None
+        choices: Choices = {"seed": seeds[0]}
+        if not plan.live and self._can_replay:
+            lap_s = plan.lap_episodes * EPISODE_SLOTS * scenario.settings.slot_s
+            turns = range(turn * len(seeds), (turn + 1) * len(seeds))[: len(TRAFFIC_SEEDS)]
+            traffics = (TRAFFIC_SEEDS[number % len(TRAFFIC_SEEDS)] for number in turns)
+            paths = [
+                cached_trace(scenario.changed({"seed": s, "duration": lap_s})) for s in traffics
+            ]
+            choices["traffic.trace"] = paths[0]
+            try:
+                if not self.settings.realtime:
+                    traces = read_traces(scenario, paths, episodes * EPISODE_SLOTS)
+            except TooLongError as error:
+                if len(seeds) > 1:  # a lone world can read its trace as it goes
+                    raise InputError(f"{error}, by a lower training.lap_episodes") from None
+        scenario = scenario.changed(choices)
+        self.controllers.start(scenario, self.trainee)
+        if traces:
+            yield WorldsRollout(scenario, traces, seeds, self.controllers)
+        else:
+            with session.open_loop(scenario, self.controllers, self.children) as loop:
+                yield LoopRollout(loop)
 
     def save(self, resumable: bool) -> bytes:
         content = super().save(resumable)
@@ -118,10 +146,10 @@ def _load(scenario: Scenario, factor: float) -> float:
     return min(factor, 1 / per_slot) if scenario.settings.model.whole_slots and per_slot else factor
 
 
-def _vary_load(twin: Twin, scenario: Scenario, episode: int) -> None:
+def _drawn_load(scenario: Scenario, seed: int, episode: int) -> tuple[float, Floats]:
     """Mixed loads and random leases let one set of weights serve every preset and dispatcher."""
     plan, jobs = scenario.settings.training, scenario.settings.jobs
-    rng = np.random.default_rng([scenario.settings.seed, episode])
-    twin.set_load(_load(scenario, rng.uniform(plan.min_load, plan.max_load)))
+    rng = np.random.default_rng([seed, episode])
+    load = _load(scenario, rng.uniform(plan.min_load, plan.max_load))
     slices = rng.integers(jobs.max_slices + 1, size=len(scenario.sites))
-    twin.reserve_cpu(slices * jobs.slice_ghz * 1e9 * (rng.random() < plan.leased_episodes))
+    return load, slices * jobs.slice_ghz * 1e9 * (rng.random() < plan.leased_episodes)

@@ -132,18 +132,22 @@ def link_for(links: Rows, seat: int, vehicle: Row, rsu: int) -> int:
     return index if index != NOBODY and links[seat, index].in_range else int(vehicle.best)
 
 
-@kernel
+@inlined
 def relink(vehicle: Row, links: Rows, rsu_index: RsuIndex, slot: int) -> None:
     """Give a vehicle the `links` of the tile that it is on. Those that it had keep their state."""
     column = math.floor((vehicle.x - rsu_index.west) / TILE_M)
     row = math.floor((vehicle.y - rsu_index.south) / TILE_M)
     inside = 0 <= column < rsu_index.columns and 0 <= row < rsu_index.rows
     tile = row * rsu_index.columns + column if inside else len(rsu_index.near) - 1
-    if tile == vehicle.tile:
-        return
-    old, kept = links[: vehicle.links].copy(), 0
-    vehicle.tile, vehicle.links = tile, 0
-    for rsu in rsu_index.near[tile]:
+    if tile != vehicle.tile:
+        vehicle.tile = tile
+        _renew_links(vehicle, links, rsu_index.near[tile], slot)
+
+
+@kernel
+def _renew_links(vehicle: Row, links: Rows, near: Ints, slot: int) -> None:
+    old, kept, vehicle.links = links[: vehicle.links].copy(), 0, 0
+    for rsu in near:
         if rsu == NOBODY:
             break
         while kept < len(old) and old[kept].rsu < rsu:

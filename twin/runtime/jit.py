@@ -25,18 +25,31 @@ def lean_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     return _compiled(function, allocates=False)
 
 
+def threaded_kernel[Function: Callable[..., Any]](function: Function) -> Function:
+    """A kernel that runs for long, and lets other Python threads run meanwhile."""
+    return _compiled(function, allocates=True, nogil=True)
+
+
+def python_or_kernel[Function: Callable[..., Any]](function: Function) -> Function:
+    """Plain Python when Python calls it, and compiled when a kernel does."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
 def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A lean kernel that only kernels call. Without an entry for Python, it compiles sooner."""
     return cast(Function, register_jitable(**_OPTIONS, _nrt=False)(function))
 
 
-def _compiled[Function: Callable[..., Any]](function: Function, allocates: bool) -> Function:
+def _compiled[Function: Callable[..., Any]](
+    function: Function, allocates: bool, nogil: bool = False
+) -> Function:
     users_own = numba.config.CACHE_DIR
     # numba notices an edit to a kernel's own file only, not to the kernels and layouts it uses.
     package = function.__module__.split(".")[1]
-    numba.config.CACHE_DIR = str(code_cache("kernels", "twin", package))
+    uses = ("twin", "controllers") if package == "tools" else ("twin",)
+    numba.config.CACHE_DIR = str(code_cache("kernels", *uses, package))
     try:
-        jit = numba.njit(cache=True, **_OPTIONS, _nrt=allocates)
+        jit = numba.njit(cache=True, **_OPTIONS, _nrt=allocates, nogil=nogil)
         return cast(Function, jit(function))
     finally:
         numba.config.CACHE_DIR = users_own

@@ -334,6 +334,7 @@ class Training(Section, frozen=True):
 
     lap_episodes: Annotated[int, _in(1, 1000, "episodes between evaluations and checkpoints")] = 50
     live: Annotated[bool, _is("train offloading on running SUMO, not on cached traces")] = False
+    worlds: Annotated[int, _in(1, 64, "runs that the agents learn from side by side")] = 1
     more_maps: Annotated[tuple[str, ...], _is("maps that take turns with `map`")] = ()
     min_load: Annotated[float, _in(0, 100, "least factor on an episode's task rate")] = 0.8
     max_load: Annotated[float, _in(0, 100, "largest factor on an episode's task rate")] = 1.8
