@@ -57,8 +57,7 @@ class Shard:
 
     def _observe(self, which: Ints) -> None:
         worlds, episodes = self.worlds, self._episodes
-        # Worlds on one trace take the same branches and read the same walls, one after another.
-        worlds.observe(which[worlds.clocks["trace"][which].argsort()])
+        worlds.observe(which)
         if (length := worlds.rows.shape[1]) > self._chosen.shape[1]:
             self._features, self._allowed, self._chosen, self._allocations = (
                 _longer(shelf, length)
