@@ -80,7 +80,7 @@ class Bench:
 
     def plugin(self, kind: str) -> Pair:
         """One that does what the built-in part does."""
-        chosen = ("--set", f"plugins.{kind}=vectwin.tools.bench.plugins:{kind}")
+        chosen = ("--set", f"plugins.{kind}={Path(__file__).with_name('plugins.py')}:{kind}")
         return Pair(
             partial(self._run, 50, *chosen), partial(self._run, 50), "default run", "slots/s"
         )
