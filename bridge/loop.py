@@ -9,9 +9,10 @@ import numpy as np
 from vectwin.bridge.actions import checked_actions
 from vectwin.bridge.connections.controllers import Controllers
 from vectwin.bridge.connections.transport import Connection
-from vectwin.bridge.dispatch_round import OpenRound
+from vectwin.bridge.dispatch_round import Rounds
 from vectwin.bridge.protocol import Actions, Slot
 from vectwin.bridge.recording.recorder import Recorder
+from vectwin.bridge.service_watch import ServiceWatch
 from vectwin.bridge.traffic.rerouting import Rerouter
 from vectwin.bridge.traffic.source import TrafficSource, frames, through_tunnels
 from vectwin.sumo_scenarios.maps.map import Map
@@ -45,7 +46,7 @@ class Loop:
         self._settings, self._epoch_slots = scenario.settings, scenario.settings.epoch_slots
         self.traffic, self._steering = traffic, traffic.steering
         steered = scenario.settings.dispatch != "none"
-        self._rerouter = Rerouter(self._steering, scenario) if self._steering and steered else None
+        rerouter = Rerouter(self._steering, scenario) if self._steering and steered else None
         plugin = scenario.plugin("workload")
         self._workload = plugin and Workload(plugin, scenario.settings, lambda: traffic.names)
         if self._frame is not None:
@@ -58,11 +59,17 @@ class Loop:
             self.twin.lists_options, self.twin.lists_subtasks = True, ready.wants_subtasks
             if self._frame is not None:
                 _rehearse_options(scenario, self._frame)
+        is_wanted = rerouter and (ready.wants_service or ready.wants_itineraries)
+        is_mapped = is_wanted or (recorder.has_tables and len(scenario.sites))
+        self._watch = ServiceWatch(scenario, self.twin) if is_mapped else None
+        self._rounds = rerouter and Rounds(
+            scenario, self.twin, rerouter, controllers.station, ready, self._watch
+        )
         self._outcomes = b""
         self._clock = controllers.clock
         if self._clock:
             self._clock.restart()
-        self._offloading, self._station = controllers.offloading, controllers.station
+        self._offloading, self._streets = controllers.offloading, scenario.map.roads.ids
 
     def run(self, slots: int) -> bool:
         """Run `slots` more slots. Returns False if the traffic ended first."""
@@ -82,7 +89,10 @@ class Loop:
         arrivals = self._workload.arrivals(slot, self._frame) if self._workload else None
         twin.observe(self._frame, arrivals)
         self._offloading.send(Slot.of(slot, twin.requests, self._outcomes))
-        self._round = self._open_round() if slot and slot % self._epoch_slots == 0 else None
+        if self._watch and (service := self._watch.look()):
+            self.recorder.add_service(slot, self._streets, service.streets)
+        if slot and slot % self._epoch_slots == 0:
+            self._open_round()
 
         self._frame = next(self._frames, None)  # while the controllers think
         return True
@@ -96,27 +106,30 @@ class Loop:
             give_rewards(self._reward, ended, slot)
         self._outcomes = outcome_bytes(ended) if self._wants_outcomes else b""
         self.recorder.add_slot(self.twin, ended)
-        if self._round:
-            try:
-                self.recorder.add_reroutes(self._round.settle())
-            except RunError as error:
-                raise _placed(error, self._settings.dispatch, slot) from error.__cause__
-        # Only a round steers, so SUMO need not wait until the next.
-        if self._steering and slot % self._epoch_slots == 0:
-            self._steering.run_ahead(slot + self._epoch_slots if self._rerouter else math.inf)
+        if self._watch:
+            self._watch.note(ended)
+        # Only orders steer, so SUMO need not wait until the next are due.
+        if self._steering and slot == (self._rounds.next_slot if self._rounds else 0):
+            self._steering.run_ahead(self._settle(self._rounds, slot) if self._rounds else math.inf)
         if self._clock:
             while self._clock.missed:
                 kind, count = self._clock.missed.popitem()
                 self.recorder.decisions[kind] += count
         return ended
 
-    def _open_round(self) -> OpenRound | None:
-        twin = self.twin
-        self.recorder.add_jobs(twin.take_ended_jobs())
-        offers = twin.open_round()
-        if not self._rerouter:
-            return None
-        return OpenRound(twin, offers, self._rerouter, self._station)
+    def _open_round(self) -> None:
+        self.recorder.add_jobs(self.twin.take_ended_jobs())
+        offers = self.twin.open_round()
+        if self._rounds:
+            self._rounds.open(offers)
+
+    def _settle(self, rounds: Rounds, slot: int) -> int:
+        """Returns the next slot that may have orders."""
+        try:
+            self.recorder.add_reroutes(rounds.settle(slot))
+        except RunError as error:
+            raise _placed(error, self._settings.dispatch, slot) from error.__cause__
+        return rounds.next_slot
 
 
 def received_actions(

@@ -10,7 +10,7 @@ from typing import Any, Literal, Protocol
 import msgspec
 import numpy as np
 
-from vectwin.twin.formats import DETAIL, OBSERVATION, OPTION, Requests
+from vectwin.twin.formats import DETAIL, OBSERVATION, OPTION, ROUND, Requests, Round
 
 VERSION = 1
 MAX_BYTES = 256 * 2**20
@@ -44,6 +44,8 @@ class Ready(Message, frozen=True):
     wants_outcomes: bool = False
     wants_options: bool = False
     wants_subtasks: bool = False  # with the options
+    wants_service: bool = False  # a base station, the service map
+    wants_itineraries: bool = False  # a base station that guides vehicles
 
 
 class Slot(Message, frozen=True):
@@ -81,11 +83,23 @@ class Dispatch(Message, frozen=True):
     bids: bytes  # BID
     offers: bytes  # OFFER
     fleet: bytes  # WHEREABOUTS
+    streets: bytes = b""  # STREET, if wanted
+    cells: bytes = b""  # CELL, with the streets or the itineraries
+    itineraries: bytes = b""  # ITINERARY, if wanted
+
+    @classmethod
+    def of(cls, slot: int, state: Round) -> Dispatch:
+        return cls(slot, *(rows.tobytes() for rows in state))
+
+    def round(self) -> Round:
+        parts = self.bids, self.offers, self.fleet, self.streets, self.cells, self.itineraries
+        return Round(*map(np.frombuffer, parts, ROUND, strict=True))
 
 
 class Orders(Message, frozen=True):
     slot: int
     orders: bytes  # an ORDER for each bid
+    routes: bytes = b""  # one byte for each itinerary, or none to leave every route as it is
 
 
 class EndEpisode(Message, frozen=True):

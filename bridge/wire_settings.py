@@ -38,6 +38,8 @@ NEWER_KEYS: dict[str, bool] = {
     "tasks.graph": False,
     "tasks.load": False,
     "tasks.result_mbit": False,
+    "traffic.cruising": False,
+    "training.varied_episodes": False,
     "training.worlds": False,
 }
 """Each setting added since release 0.1, and whether a controller must know it.

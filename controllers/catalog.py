@@ -52,7 +52,7 @@ OFFLOAD_HEURISTICS = {
 """Each one's class in `offloading`, which only an offloading controller has to load."""
 HEURISTICS: dict[Role, tuple[str, ...]] = {
     "offload": tuple(OFFLOAD_HEURISTICS),
-    "dispatch": ("none", "distance", "greedy", "advantage", "random", "cover"),
+    "dispatch": ("none", "distance", "greedy", "advantage", "random", "cover", "service"),
 }
 LEARNERS: dict[Role, tuple[str, ...]] = {
     "offload": tuple(OFFLOAD_VARIANTS),

@@ -245,6 +245,7 @@ class Bids(Question):
     def __init__(self, state: Round, slot: int) -> None:
         rows, self._slices = state.bids, state.offers["slices"]
         self.offers, self.fleet = Columns(state.offers), Columns(state.fleet)
+        self.streets, self.cells = Columns(state.streets), Columns(state.cells)
         offered = np.append(self._slices, 0)[rows["rsu"]] > 0
         detours = (rows["rsu"] != NOBODY) & (rows["reroute"] != 0)
         super().__init__(rows, slot, np.column_stack([np.ones(len(rows), bool), offered, detours]))
@@ -272,6 +273,36 @@ class Bids(Question):
         orders["way"] = np.where(actions == 0, NOBODY, (actions.astype(int) - 1) % WAYS)
         orders["lease"] = (actions >= 1) & (actions <= WAYS)
         return orders.tobytes()
+
+
+class Itineraries(Question):
+    """A round's connected vehicles. Action 0 keeps a vehicle's route, and k takes route k."""
+
+    noun = "vehicle"
+    # [vehicle]
+    vehicle: Ints
+    cruising: Ints
+    exposure: Floats
+    budget_s: Floats
+    # [vehicle, route]
+    time_s: Floats
+    detour_s: Floats
+    misses: Floats
+    outage_misses: Floats
+    # [vehicle, route, RSU passed]
+    rsu: Ints
+    meets_s: Floats
+    served_s: Floats
+
+    def __init__(self, state: Round, slot: int) -> None:
+        self.offers = Columns(state.offers)
+        self.streets, self.cells = Columns(state.streets), Columns(state.cells)
+        super().__init__(state.itineraries, slot, state.itineraries["mask"] != 0)
+
+    def answer(self, actions: ArrayLike) -> Orders:
+        """With no orders for bids."""
+        self._check(chosen := self._numbers(actions))
+        return Orders(self.slot, b"", chosen.tobytes())
 
 
 class OffloadPolicy(Protocol):

@@ -116,9 +116,20 @@ def _job_rows(jobs: dict[str, Any]) -> dict[str, str]:
     return {
         "generated": f"{jobs['jobs']:,}, {jobs['waiting']:,} still waiting",
         "matched": ", ".join([f"{jobs['matched']:,}", *_counts(states)]),
-        "reroutes": f"{jobs['reroutes']:,}, adding {jobs['detour_s']:,.0f} s",
         "net profit": f"{jobs['total_profit']:,.0f} cents",
     }
+
+
+def _route_rows(summary: dict[str, Any]) -> dict[str, str]:
+    jobs, trips, rows = summary["dispatch"], summary["trips"], {}
+    if jobs["reroutes"]:
+        rows["reroutes"] = f"{jobs['reroutes']:,}, with {jobs['detour_s']:,.0f} s of detours"
+    if trips["count"]:
+        rows["trips"] = (
+            f"{trips['count']:,} ended, in {trips['mean_s']:,.0f} s and with "
+            f"{trips['missed_per_trip']:,.0f} missed tasks on average"
+        )
+    return rows
 
 
 def print_summary(summary: dict[str, Any], slot_s: float) -> None:
@@ -129,6 +140,7 @@ def print_summary(summary: dict[str, Any], slot_s: float) -> None:
         "Tasks": _task_rows(summary["tasks"]) | _place_rows(summary["places"]),
         "Classes": _class_rows(summary["classes"]),
         "Jobs": _job_rows(summary["dispatch"]),
+        "Routes": _route_rows(summary),
         "Metrics": {
             name: "n/a" if value is None else f"{value:.6g}"
             for name, value in summary.get("metrics", {}).items()

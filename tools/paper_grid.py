@@ -16,12 +16,15 @@ def all_policies() -> list[str]:
     """Those that do something on the grid, with the default one last."""
     from vectwin.controllers.catalog import HEURISTICS, LEARNERS
 
-    return [p for p in (*HEURISTICS["dispatch"], *reversed(LEARNERS["dispatch"])) if p != "none"]
+    policies = *HEURISTICS["dispatch"], *reversed(LEARNERS["dispatch"])
+    return [policy for policy in policies if policy not in ("none", "service")]
 
 
 def check(policy: str, vehicles: int) -> None:
     if policy == "none":
         raise InputError("nothing happens on the paper's grid without dispatch")
+    if policy == "service":
+        raise InputError("'service' routes by streets and tasks, and the paper's grid has neither")
     if vehicles > MAX_VEHICLES:
         raise InputError(f"the paper's grid takes at most {MAX_VEHICLES} vehicles")
 

@@ -381,7 +381,50 @@ ORDER = np.dtype([
 """The answer to one BID."""
 
 
+STREET = np.dtype([
+    ("miss_rate", "<f4"),  # share of the tasks of a vehicle there that would miss their deadline
+    ("rsu", "<i4"),  # that serves most of it, or NOBODY
+    ("x", "<f4"),  # of its middle
+    ("y", "<f4"),
+])  # fmt: skip
+"""The service map has one for each of the map's edges."""
+
+CELL = np.dtype([
+    ("vehicles", "<f4"),  # that it served, on average over the last epoch
+    ("crowding_per_s", "<f4"),  # missed tasks that one more vehicle costs each of the others
+])  # fmt: skip
+"""The load behind the service map, for each RSU."""
+
+ROUTES = 5
+PASSED = 12
+
+ITINERARY = np.dtype([
+    ("vehicle", "<i4"),
+    ("exposure", "<f4"),  # the tasks that it misses, over those that the service map gives
+    ("missed", "<f4"),  # of its tasks, in the last epoch
+    ("expected", "<f4"),  # of those, by the service map
+    ("budget_s", "<f4"),  # of detour, left on this tour
+    ("time_s", "<f4", ROUTES),  # until the routes have all met again, or a cruiser's horizon
+    ("detour_s", "<f4", ROUTES),  # that would be charged
+    ("misses", "<f4", ROUTES),  # of its tasks in that time, by the service map
+    ("outage_misses", "<f4", ROUTES),  # of those, because an RSU is down
+    ("rsu", "<i4", (ROUTES, PASSED)),  # that serve the route, soonest first; NOBODY past the last
+    ("meets_s", "<f4", (ROUTES, PASSED)),  # until each does
+    ("served_s", "<f4", (ROUTES, PASSED)),  # for how long
+    ("cruising", "u1"),
+    ("mask", "u1", ROUTES),  # 1 for each route that may be taken
+])  # fmt: skip
+"""A connected vehicle's present route, which is route 0, and up to four others."""
+
+
 class Round(NamedTuple):
     bids: Rows  # BID
     offers: Rows  # OFFER
     fleet: Rows  # WHEREABOUTS of every connected vehicle
+    streets: Rows = np.zeros(0, STREET)  # if the base station wants the service map
+    cells: Rows = np.zeros(0, CELL)  # if it wants that or itineraries
+    itineraries: Rows = np.zeros(0, ITINERARY)
+
+
+ROUND = (BID, OFFER, WHEREABOUTS, STREET, CELL, ITINERARY)
+"""The layouts of a `Round`'s arrays."""

@@ -154,9 +154,9 @@ class Twin:
         """The round's BID rows. Their ways are for whoever knows the roads to fill in."""
         return self._book.bids(self._vehicles, self.slot)
 
-    def lease(self, jobs: Ints, lessors: Ints) -> None:
-        """Give each of the round's `jobs`, by number, a slice of the RSU that `lessors` names."""
-        self._book.lease(jobs, lessors, self._vehicles, self._rsus, self._round_slot)
+    def lease(self, jobs: Ints, lessors: Ints, slot: int | None = None) -> None:
+        """Give each of `jobs`, by number, a slice of its lessor, from `slot` or from the round."""
+        self._book.lease(jobs, lessors, self._vehicles, self._rsus, slot or self._round_slot)
 
     def take_ended_jobs(self) -> Rows:
         return self._book.take_ended()

@@ -25,7 +25,9 @@ class CallerConnection(Connection):
         wants_options: bool = False,
     ) -> None:
         self._role, self._aggregate = role, aggregate
-        self._ready = protocol.Ready(protocol.VERSION, False, wants_options, wants_options)
+        self._ready = protocol.Ready(
+            protocol.VERSION, False, wants_options, wants_options, wants_service=role == "dispatch"
+        )
         self.question: protocol.Slot | protocol.Dispatch | None = None
 
     def send(self, message: protocol.Message) -> None:

@@ -54,9 +54,10 @@ class Controllers:
         self._first = False
 
     def await_ready(self) -> Ready:
-        """Returns the offloading controller's answer."""
-        self.station.receive(Ready)
-        return self.offloading.receive(Ready)
+        """Returns what the two want."""
+        station = self.station.receive(Ready)
+        wants = {name: getattr(station, name) for name in ("wants_service", "wants_itineraries")}
+        return replace(self.offloading.receive(Ready), **wants)
 
     def federate(self) -> Exchange:
         """End an episode: the agents' weights go to the base station, and their average back."""

@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from vectwin.bridge.recording.run_folder import write_parquet
+from vectwin.bridge.recording.trips import TripRecord
 from vectwin.bridge.traffic.rerouting import Reroute
-from vectwin.bridge.traffic.source import Trip
 from vectwin.sumo_scenarios.traffic.parked import parked_names
 from vectwin.twin.formats import (
     JOB,
@@ -40,7 +40,8 @@ _LAYOUTS = {"tasks": TASK_RECORD, "jobs": JOB, "slots": SLOT, "rsus": RSU_SLOT, 
 _STATUSES: dict[str, type[IntEnum]] = {"tasks": Status, "jobs": JobStatus}
 _CODES: dict[str, type[IntEnum]] = {"place": Place, "work": Work, "progress": Progress}
 _MAY_BE_NOBODY = ("agent", "rsu", "job_rsu", "matched_slot")
-_EVENTS = {"reroutes": Reroute, "trips": Trip}
+_EVENTS = {"reroutes": Reroute, "trips": TripRecord}
+_SERVICE = {"slot": pl.Int64, "edge": pl.String, "miss_rate": pl.Float32, "rsu": pl.Int32}
 
 
 class Tables:
@@ -49,20 +50,29 @@ class Tables:
         self._layouts = _LAYOUTS | ({"steps": STEP_RECORD} if settings.is_tiered else {})
         self._classes = [kind.name for kind in settings.task_classes]
         self._parked = pl.Series(parked_names(settings), dtype=pl.String)
-        self._names = pl.Series(dtype=pl.String)
+        self._names, self._edges = pl.Series(dtype=pl.String), pl.Series(dtype=pl.String)
         self._clear()
 
     def _clear(self) -> None:
         self._rows = {table: bytearray() for table in self._layouts}
         self._events: dict[str, list[Any]] = {table: [] for table in _EVENTS}
+        self._service = [pl.DataFrame(schema=_SERVICE)]
         self._bytes, self._due_at = 0, time.monotonic() + PART_S
 
     def add(self, table: str, rows: Rows) -> None:
         self._rows[table] += rows.tobytes()
         self._bytes += rows.nbytes
 
-    def add_events(self, table: str, events: list[Reroute] | list[Trip]) -> None:
+    def add_events(self, table: str, events: list[Reroute] | list[TripRecord]) -> None:
         self._events[table] += events
+
+    def add_service(self, slot: int, edges: list[str], streets: Rows) -> None:
+        if self._edges.is_empty():
+            self._edges = pl.Series(edges)
+        measures = (streets[field].copy() for field in ("miss_rate", "rsu"))
+        columns = [np.full(len(edges), slot), self._edges, *measures]
+        self._service.append(pl.DataFrame(dict(zip(_SERVICE, columns, strict=True))))
+        self._bytes += 2 * streets.nbytes
 
     def is_due(self) -> bool:
         return self._bytes > PART_BYTES or time.monotonic() > self._due_at
@@ -73,6 +83,8 @@ class Tables:
         parts = {table: self._readable(table) for table in self._layouts}
         for table, kind in _EVENTS.items():
             parts[table] = pl.DataFrame(self._events[table], kind.__annotations__, orient="row")
+        service = pl.concat(self._service, rechunk=True)
+        parts["service"] = service.with_columns(pl.col("rsu").replace(NOBODY, None))
         slots = parts.pop("slots")
         parts = {table: part for table, part in parts.items() if len(part) or not self._parts}
         try:

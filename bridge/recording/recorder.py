@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from vectwin.bridge.recording.parquet import Tables
+from vectwin.bridge.recording.trips import TripBook
 from vectwin.bridge.traffic.rerouting import Reroute
 from vectwin.bridge.traffic.source import TrafficSource
 from vectwin.twin.formats import RSU_SLOT, SLOT, TASK_RECORD
@@ -25,6 +26,8 @@ class Recorder:
         self.decisions = {"masked": 0, "lost": 0, "late": 0, "late_rounds": 0}
         """How many were not carried out, by cause. Their tasks ran locally, and their jobs wait."""
         self._traffic, self._tables = traffic, tables
+        self.has_tables, self._trips = bool(tables), TripBook(traffic)
+        self._slot_s = settings.slot_s
         self._track_slots = settings.track_slots
         self._slots: Rows = np.zeros(BATCH_SLOTS, SLOT)
         self._rsu_slots: Rows = np.zeros((BATCH_SLOTS, rsus), RSU_SLOT)
@@ -59,20 +62,28 @@ class Recorder:
         if self._tables:
             self._tables.add_events("reroutes", reroutes)
 
+    def add_service(self, slot: int, edges: list[str], streets: Rows) -> None:
+        if self._tables:
+            self._tables.add_service(slot, edges, streets)
+
     def finish(self, twin: Twin) -> dict[str, Any]:
         """Add the tasks and jobs that are still under way. Returns the summary."""
         self._tasks += twin.tasks_in_flight().tobytes()
         self._end_batch()
+        self._end_trips(twin.slot)
         self.add_jobs(twin.jobs())
         if self._tables:
             self._tables.write(self._traffic.names)
         decisions = self.decisions | {"lost": twin.lost_decisions}
-        return self.tally.summary(twin.generated) | {"decisions": decisions}
+        summary = self.tally.summary(twin.generated)
+        return summary | {"trips": self._trips.summary(), "decisions": decisions}
 
     def _end_batch(self) -> None:
         self.tally.add_slots(self._slots[: self._filled])
         self.tally.add_rsus(self._rsu_slots[: self._filled])
         self.tally.add_tasks(np.frombuffer(self._tasks, TASK_RECORD))
+        self._trips.add_tasks(np.frombuffer(self._tasks, TASK_RECORD))
+        self._end_trips(self.tally.slots - 2)  # whose last tasks have been dropped by now
         self._pass_on()
         self._tasks, self._filled, self._passed = bytearray(), 0, (0, 0)
 
@@ -83,6 +94,9 @@ class Recorder:
             self._tables.add("slots", self._slots[slots : self._filled])
             self._tables.add("rsus", self._rsu_slots[slots : self._filled])
             self._tables.add("tasks", np.frombuffer(self._tasks[task_bytes:], TASK_RECORD))
-            self._tables.add_events("trips", self._traffic.trips)
         self._passed = self._filled, len(self._tasks)
-        self._traffic.trips.clear()
+
+    def _end_trips(self, slot: int) -> None:
+        trips = self._trips.take(round(slot * self._slot_s, 6))
+        if self._tables:
+            self._tables.add_events("trips", trips)

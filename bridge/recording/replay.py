@@ -33,7 +33,9 @@ class RunTrace:
             raise InputError(f"{folder} was not recorded on map '{scenario.map.info.name}'")
         self.names: list[str] = []
         self.teleports = 0
-        self.trips: list[Trip] = []
+        columns = dict(zip(Trip._fields, (pl.String, pl.Boolean, *[pl.Float64] * 2), strict=True))
+        parts = (_read_part(part, **columns) for part in sorted(folder.glob("trips/*.parquet")))
+        self.trips = [Trip(*row) for part in parts for row in part.rows()]
         self._folder, self._seed = folder, scenario.settings.seed
         recorded = read_settings(folder)
         self._slot_s, self._every = recorded.slot_s, recorded.track_slots

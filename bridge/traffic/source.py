@@ -35,6 +35,7 @@ class Route(NamedTuple):
     steerable: bool
     at: int  # the place in `edges` of the one that the vehicle is on
     position: tuple[float, float]
+    cruising: bool
 
 
 class SteerableTraffic(Protocol):
@@ -53,7 +54,7 @@ class SteerableTraffic(Protocol):
     def routes(self, names: Sequence[str]) -> dict[str, Route]:
         """Of those that have not just arrived, parked or been teleported."""
 
-    def set_route(self, name: str, old: Ints, new: Ints) -> bool:
+    def set_route(self, name: str, old: Ints, new: Ints, destinations: Ints) -> bool:
         """Replace the `edges` of a vehicle's `Route`. Returns False if it is too late for that."""
 
 
@@ -62,7 +63,7 @@ class TrafficSource(Protocol):
     """Of the vehicles, by their numbers."""
     teleports: int
     trips: list[Trip]
-    """Those that have ended since the list was last emptied. A trace has none."""
+    """Those that have ended since the list was last emptied, or that a replay will see end."""
 
     @property
     def steering(self) -> SteerableTraffic | None:

@@ -180,10 +180,10 @@ class SumoTraffic:
 
     def _arrive(self, name: str, time_ms: int) -> None:
         duration_s = (time_ms - self._departed_ms.pop(name, time_ms)) / 1000
-        if time_ms >= 0:
+        tour = self._tours.pop(name, None)
+        if time_ms >= 0 and not (tour and tour.cruising):
             self.trips.append(Trip(name, name in self._tall, time_ms / 1000, duration_s))
         self._allocator.leave(name)
-        self._tours.pop(name, None)
         self._tall.pop(name, None)
 
     @property
@@ -212,7 +212,7 @@ class SumoTraffic:
         for name, at, place in zip(present, indices, places, strict=True):
             tour = self._tours.get(name)
             plan = (tour.edges, tour.destinations, tour.kind != "bus") if tour else theirs[name]
-            routes[name] = Route(*plan, at, place)
+            routes[name] = Route(*plan, at, place, bool(tour and tour.cruising))
         return routes
 
     def _scenario_routes(self, names: list[str]) -> dict[str, tuple[Ints, Ints, bool]]:
@@ -226,7 +226,7 @@ class SumoTraffic:
             routes[name] = np.array(known, np.int32), np.zeros(1, int), free
         return routes
 
-    def set_route(self, name: str, old: Ints, new: Ints) -> bool:
+    def set_route(self, name: str, old: Ints, new: Ints, destinations: Ints) -> bool:
         tour, connection = self._tours.get(name), self.connection
         if name not in self._allocator.seated or (tour and tour.edges is not old):
             return False  # it has gone, or a closure has diverted it
@@ -239,10 +239,10 @@ class SumoTraffic:
                 vehicle.setRoute(name, self._edge_ids(new[at:]))
             except connection.Refusal:
                 return False
-            if vehicle.getParameter(name, "has.rerouting.device") == "true":
+            if self._own and vehicle.getParameter(name, "has.rerouting.device") == "true":
                 vehicle.setParameter(name, "device.rerouting.period", "0")
         if tour:
-            self._tours[name] = tour._replace(edges=new)
+            self._tours[name] = tour._replace(edges=new, destinations=destinations)
         return True
 
 

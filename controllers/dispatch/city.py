@@ -25,6 +25,10 @@ REACH_S = 2 * EPOCH_S
 """An offer is in range of a vehicle that can enter its RSU's coverage this soon."""
 NEAR_S = 60.0
 """An RSU counts for 1/e at this many seconds away."""
+LATENESS = 0.5
+"""A vehicle takes this share longer than planned to reach an RSU."""
+RENT = 2.0
+"""To rank pairs, a slice's idle time is charged at this multiple of what it earns at work."""
 ZONE_M = 300.0
 LOADS = np.linspace(0, 1.5, 16)
 """Task demand over unleased CPU, at which the table of misses has its entries."""
@@ -72,8 +76,15 @@ class CityHistory:
 
 class CityProblem:
     def __init__(
-        self, state: Round, usual_offers: Floats, misses: Floats, settings: Settings
+        self,
+        state: Round,
+        usual_offers: Floats,
+        misses: Floats,
+        settings: Settings,
+        prudent: bool = False,
     ) -> None:
+        """If `prudent`, a pair pays for keeping a slice idle, and must end before its tour."""
+        self._prudent = prudent
         terms, self._epoch_s = settings.jobs, settings.epoch_s
         self._state, self._usual_offers, self._terms = state, usual_offers, terms
         bids, fleet = state.bids, state.fleet
@@ -104,7 +115,12 @@ class CityProblem:
         after = state_of(x, y, bids["more_jobs"][bid] > 0)
         after = np.where(bids["remaining_s"][bid] > epochs * self._epoch_s, after, GONE)
         pairs = Pairs(bid, rsu, way, approach_s, profit, epochs, after)
-        return pairs.take(np.flatnonzero(profit >= 0))
+        if not self._prudent:
+            return pairs.take(np.flatnonzero(profit >= 0))
+        held_s = self._epoch_s * np.ceil((busy_s + LATENESS * approach_s) / self._epoch_s)
+        rent = RENT * self._revenue[bid] * (held_s * slice_hz / bids["cycles"][bid] - 1)
+        finishes = bids["remaining_s"][bid] >= busy_s
+        return pairs._replace(profit=profit - rent).take(np.flatnonzero((profit >= 0) & finishes))
 
     def _ways(self, bidders: Ints) -> Ints:
         """[N, MOVES] the way that each move takes, or NOBODY."""

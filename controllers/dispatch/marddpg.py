@@ -17,7 +17,7 @@ ENTROPY_BONUS = 0.01
 REPLAY_EPISODES, BATCH_EPISODES, BATCH_DECISIONS = 1000, 8, 1024
 
 
-def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Module:
+def mlp(inputs: int, hidden: int, outputs: int) -> nn.Module:
     return nn.Sequential(
         *(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU()),
         nn.Linear(hidden, outputs),
@@ -29,8 +29,8 @@ class Networks(nn.Module):
         super().__init__()
         torch.set_num_threads(1)  # the products are too small to share
         self.moves, self.message = moves, message
-        self.actor = _mlp(message + features, hidden, moves)
-        self.critic = _mlp(message + features + moves, hidden, 1)
+        self.actor = mlp(message + features, hidden, moves)
+        self.critic = mlp(message + features + moves, hidden, 1)
         self.embed = nn.Linear(features + moves, message)
         self.lstm = nn.LSTM(message + 1, message, batch_first=True)
 
@@ -41,6 +41,10 @@ class Networks(nn.Module):
     def value(self, message: Tensor, seen: Tensor, move: Tensor) -> Tensor:
         values: Tensor = self.critic(torch.cat([message, seen, move], dim=1))
         return values[:, 0]
+
+    def freedom(self, logits: Tensor, seen: Tensor, allowed: Tensor) -> Tensor:
+        """What the actor is paid besides the critic's value, so that it does not settle early."""
+        return ENTROPY_BONUS * -(logits.softmax(dim=1) * logits.log_softmax(dim=1)).sum(dim=1)
 
     def news(self, seen: Tensor, move: Tensor, step: Tensor, fleet: Tensor) -> Tensor:
         """The LSTM's input in each step: its idle vehicles' mean embedding, and their share."""
@@ -63,15 +67,23 @@ class Actors:
     @torch.no_grad()
     def act(self, seen: Floats, allowed: Bools, fleet: int, noise: Floats | float = 0.0) -> Ints:
         """Each idle vehicle's move, the best once `noise` is added to the actor's logits."""
-        nets, features = self._networks, torch.from_numpy(seen)
-        message = self._state[0][0].expand(len(seen), -1)
-        logits = nets.logits(message, features, torch.from_numpy(allowed))
-        moves = (logits + torch.as_tensor(noise)).argmax(dim=1)
-        news = nets.news(
-            features, nets.one_hot(moves), torch.zeros_like(moves), torch.tensor([fleet])
+        logits = self._networks.logits(
+            self.message(len(seen)), *map(torch.from_numpy, (seen, allowed))
         )
+        moves = (logits + torch.as_tensor(noise)).argmax(dim=1).numpy()
+        self.tell(seen, moves, fleet)
+        return moves
+
+    def message(self, vehicles: int) -> Tensor:
+        return self._state[0][0].expand(vehicles, -1)
+
+    @torch.no_grad()
+    def tell(self, seen: Floats, moves: Ints, fleet: int) -> None:
+        """Put a step into the next one's message."""
+        nets, made = self._networks, torch.from_numpy(moves).long()
+        step = torch.zeros_like(made), torch.tensor([fleet])
+        news = nets.news(torch.from_numpy(seen), nets.one_hot(made), *step)
         _, self._state = nets.lstm(news[None], self._state)
-        return moves.numpy()
 
 
 @dataclass
@@ -192,8 +204,8 @@ class Trainer:
             logits = nets.logits(heard.detach(), seen[now], allowed[now])
             soft = (logits + gumbel()).softmax(dim=1)
             straight = nets.one_hot(soft.argmax(dim=1)) + soft - soft.detach()
-            entropy = -(logits.softmax(dim=1) * logits.log_softmax(dim=1)).sum(dim=1)
-            gain = nets.value(heard.detach(), seen[now], straight) + ENTROPY_BONUS * entropy
+            freedom = nets.freedom(logits, seen[now], allowed[now])
+            gain = nets.value(heard.detach(), seen[now], straight) + freedom
             _descend(self._actor_steps, -gain.mean())
         with torch.no_grad():
             for slow, fast in zip(target.parameters(), nets.parameters(), strict=True):

@@ -72,7 +72,7 @@ class TrainingSchedule(NamedTuple):
     episodes: int
     updates: int
     critic_rounds: int  # before the actor starts to learn
-    exploring_rounds: int  # over which random moves fall from all to a tenth
+    exploring_rounds: int = 1  # over which random moves fall from all to a tenth
     hinted: float = 0.0  # share of moves left to a bolder `cover` at first, and half of it later
 
     @property

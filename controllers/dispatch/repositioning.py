@@ -4,8 +4,9 @@ import numpy as np
 import torch
 
 from vectwin.controllers.catalog import MARDDPG_VARIANTS, MarddpgVariant
-from vectwin.controllers.checkpoints import FORMAT, About, Weights
-from vectwin.controllers.dispatch.marddpg import Actors, Episode, Networks, Trainer
+from vectwin.controllers.checkpoints import Weights
+from vectwin.controllers.dispatch.learning import Learning, with_weights
+from vectwin.controllers.dispatch.marddpg import Actors, Networks
 from vectwin.controllers.dispatch.policies import Repositioner, cover
 from vectwin.controllers.dispatch.problem import (
     MOVES,
@@ -14,7 +15,7 @@ from vectwin.controllers.dispatch.problem import (
     Pairs,
     TrainingSchedule,
 )
-from vectwin.controllers.dispatch.value_tables import ValueTables, look_up
+from vectwin.controllers.dispatch.value_tables import look_up
 from vectwin.twin.runtime.arrays import Floats, Ints
 
 
@@ -26,10 +27,7 @@ def _load(weights: Weights, layout: str) -> Networks:
     weights.check_layout(layout)
     variant = MARDDPG_VARIANTS[weights.about.algorithm]
     features = weights.array("embed.weight", variant.message, None).shape[1] - MOVES
-    networks = Networks(features, MOVES, variant.hidden, variant.message)
-    shapes = {name: tensor.shape for name, tensor in networks.state_dict().items()}
-    networks.load_state_dict({k: torch.tensor(weights.array(k, *s)) for k, s in shapes.items()})
-    return networks
+    return with_weights(Networks(features, MOVES, variant.hidden, variant.message), weights)
 
 
 def trained_repositioner(weights: Weights, layout: str) -> Repositioner:
@@ -39,23 +37,18 @@ def trained_repositioner(weights: Weights, layout: str) -> Repositioner:
     )
 
 
-class RepositionerTraining:
+class RepositionerTraining(Learning[Networks]):
     """Repositions in one episode after another. It samples its moves, and notes the rewards."""
 
     def __init__(
         self, algorithm: str, layout: str, features: int, schedule: TrainingSchedule, seed: int
     ) -> None:
-        self._algorithm, self._layout, self._schedule = algorithm, layout, schedule
         variant = self._variant = MARDDPG_VARIANTS[algorithm]
         torch.manual_seed(seed)
         networks = Networks(
             3 if variant.as_printed else features, MOVES, variant.hidden, variant.message
         )
-        self._trainer, self._episodes = Trainer(networks), 0
-
-    def begin_episode(self, tables: ValueTables, seed: int) -> None:
-        self._tables, self._rng = tables, np.random.default_rng([seed, 1])
-        self._actors, self._episode = Actors(self._trainer.networks), Episode()
+        super().__init__(networks, algorithm, layout, schedule)
 
     def __call__(self, problem: DispatchProblem, matched: Pairs, idle: Idle) -> Ints:
         rounds = self._episodes // self._schedule.episodes
@@ -81,23 +74,3 @@ class RepositionerTraining:
         vehicles = problem.bidders[idle.bidder]
         self._episode.end_step(problem.fleet_size, vehicles, seen, idle.allowed, moves, rewards)
         return moves
-
-    def end_episode(self, time_is_up: bool) -> int:
-        """Returns the number of updates that it made."""
-        self._trainer.remember(self._episode, time_is_up)
-        self._episodes += 1
-        rounds, unfinished = divmod(self._episodes, self._schedule.episodes)
-        updates = 0 if unfinished else self._schedule.updates
-        for _ in range(updates):
-            self._trainer.update(self._rng, with_actor=rounds > self._schedule.critic_rounds)
-        return updates
-
-    def save(self, resumable: bool) -> Weights:
-        tensors = self._trainer.networks.state_dict() | (self._trainer.state() if resumable else {})
-        about = About(FORMAT, "dispatch", self._algorithm, self._layout, self._episodes)
-        return Weights(about, {name: tensor.numpy() for name, tensor in tensors.items()})
-
-    def restore(self, weights: Weights) -> None:
-        self._trainer = Trainer(_load(weights, self._layout))
-        self._trainer.restore({k: torch.tensor(v) for k, v in weights.arrays.items() if "/" in k})
-        self._episodes = weights.about.episodes

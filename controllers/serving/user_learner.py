@@ -167,9 +167,9 @@ class _Agent(UserController):
                 self._restore(self._weights, resuming=False)
         self._hook("on_start", settings)
 
-    def _act(self, question: Question) -> Any:
+    def _act(self, question: Question, method: str = "act") -> Any:
         self._samples += len(question)
-        return super()._act(question)
+        return super()._act(question, method)
 
     def _end_episode(self) -> protocol.Update:
         episode, self._episodes = self._episodes, self._episodes + 1

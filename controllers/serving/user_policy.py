@@ -3,20 +3,28 @@
 import inspect
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from vectwin.bridge import protocol
 from vectwin.bridge.connections.transport import START_UP_S
 from vectwin.bridge.protocol import Role
 from vectwin.bridge.wire_settings import from_wire
 from vectwin.controllers.catalog import user_policy
-from vectwin.controllers.interface import Bids, BreachError, Observation, Outcomes, Question
+from vectwin.controllers.interface import (
+    Bids,
+    BreachError,
+    Itineraries,
+    Observation,
+    Outcomes,
+    Question,
+)
 from vectwin.controllers.offloading.aggregation import federated_model
 from vectwin.controllers.serving.loader import import_module
 from vectwin.controllers.serving.watchdog import HangError, PolicyThread
-from vectwin.twin.formats import BID, OFFER, TASK, WHEREABOUTS, Round
+from vectwin.twin.formats import TASK
 from vectwin.twin.runtime.errors import InputError, RunError, unknown
 from vectwin.twin.runtime.tracebacks import users_traceback
 from vectwin.twin.settings.open_keys import fresh_arguments
@@ -28,10 +36,7 @@ def question_in(
 ) -> Observation | Bids:
     if isinstance(message, protocol.Slot):
         return Observation(message.requests(), message.slot, settings)
-    parts = (message.bids, message.offers, message.fleet)
-    return Bids(
-        Round(*map(np.frombuffer, parts, (BID, OFFER, WHEREABOUTS), strict=True)), message.slot
-    )
+    return Bids(message.round(), message.slot)
 
 
 class UserController:
@@ -61,7 +66,11 @@ class UserController:
                 return self._act(question_in(message, self._settings))
             case protocol.Dispatch() if self._role == "dispatch":
                 self._when = f"in slot {message.slot}"
-                return self._act(question_in(message, self._settings))
+                orders = self._act(question_in(message, self._settings))
+                if not message.itineraries:
+                    return orders
+                routed = self._act(Itineraries(message.round(), message.slot), "route")
+                return replace(orders, routes=cast(protocol.Orders, routed).routes)
             case protocol.Start():
                 self._start(from_wire(message))
                 return self._ready()
@@ -81,7 +90,8 @@ class UserController:
 
     def _ready(self) -> protocol.Ready:
         learns, offloads = hasattr(self._policy, "on_outcomes"), self._role == "offload"
-        return protocol.Ready(protocol.VERSION, learns, offloads, offloads)
+        routes = not offloads and hasattr(self._policy, "route")
+        return protocol.Ready(protocol.VERSION, learns, offloads, offloads, not offloads, routes)
 
     def _loaded(self, settings: Settings) -> Any:
         """The class, or the object that was given."""
@@ -126,19 +136,19 @@ class UserController:
             raise InputError(f"{found.source}: {unknown('class', found.name, classes)}")
         return getattr(module, found.name)
 
-    def _act(self, question: Question) -> protocol.Message:
+    def _act(self, question: Question, method: str = "act") -> protocol.Message:
         def answer() -> protocol.Message | BreachError:
-            actions = self._policy.act(question)
+            actions = getattr(self._policy, method)(question)
             try:
                 return question.answer(actions)
             except BreachError as breach:
                 return breach
 
-        answered = self._call("act()", answer) if len(question) else question.answer(())
+        answered = self._call(f"{method}()", answer) if len(question) else question.answer(())
         if isinstance(answered, BreachError):
-            code = getattr(inspect.unwrap(self._policy.act), "__code__", None)
+            code = getattr(inspect.unwrap(getattr(self._policy, method)), "__code__", None)
             place = f'\n  File "{code.co_filename}", line {code.co_firstlineno}' if code else ""
-            raise RunError(f"{self._when}, act() returned {answered}{place}")
+            raise RunError(f"{self._when}, {method}() returned {answered}{place}")
         return answered
 
     def _hook(self, name: str, *arguments: object) -> Any:

@@ -15,12 +15,15 @@ from vectwin.controllers.serving.user_learner import UserHost
 from vectwin.twin.formats import (
     ACTIONS,
     BID,
+    CELL,
     DETAIL,
+    ITINERARY,
     NOBODY,
     OBSERVATION,
     OFFER,
     OPTION,
     SITE,
+    STREET,
     TASK,
     WHEREABOUTS,
 )
@@ -127,6 +130,9 @@ def _check_options(slot: Slot, rows: int) -> None:
 
 def _check_round(dispatch: Dispatch, rsus: int) -> None:
     _rows(dispatch.fleet, WHEREABOUTS, "fleet")
+    _rows(dispatch.streets, STREET, "streets")
+    _rows(dispatch.cells, CELL, "cells")
+    _rows(dispatch.itineraries, ITINERARY, "itineraries")
     slices = _rows(dispatch.offers, OFFER, "offers")["slices"]
     _require(len(slices) == rsus, "offers must have a row for each RSU")
     _require(((slices >= 0) & (slices <= 64)).all(), "an RSU offers 0 to 64 slices")

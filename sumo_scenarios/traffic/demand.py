@@ -6,10 +6,15 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import shapely
-from scipy.sparse.csgraph import dijkstra
 
 from vectwin.sumo_scenarios.maps.roads import Roads
-from vectwin.sumo_scenarios.traffic.shortest_path import Search, back_to_source, explore
+from vectwin.sumo_scenarios.traffic.shortest_path import (
+    Search,
+    back_to_source,
+    corner_landmarks,
+    explore,
+)
+from vectwin.sumo_scenarios.traffic.wandering import turn_odds, wander
 from vectwin.twin.runtime.arrays import Floats, Ints
 from vectwin.twin.runtime.draws import key_of
 from vectwin.twin.runtime.errors import InputError
@@ -19,6 +24,8 @@ TOUR_S = 600.0
 """Trips chain into tours at least this long, so that a share of one pays for a real detour."""
 ROOMY_M = 30.0
 GROUPS = ("v", "background")
+CRUISER = "taxi"
+"""Begins the name of a vehicle with no destination."""
 
 Kind = Literal["car", "truck", "bus"]
 
@@ -39,6 +46,10 @@ class Tour(NamedTuple):
     edges: Ints
     destinations: Ints  # each as its count of edges from the end, which a detour before it keeps
 
+    @property
+    def cruising(self) -> bool:
+        return self.name.startswith(CRUISER)
+
 
 class Fleet:
     """Tours for `vehicles` places and for the background's. Each depends on its name alone."""
@@ -56,7 +67,8 @@ class Fleet:
         self._destinations = np.cumsum(self._attraction())
         graph = roads.graph(u_turns=True)
         self._search, self._turn_s = Search.of(graph), graph.data
-        self._landmarks_s = dijkstra(graph, indices=self._corner_stops()).T.copy()
+        self._landmarks_s = corner_landmarks(graph, self._stops, roads.middles)
+        self._turn_odds = turn_odds(roads, graph) if traffic.cruising else np.zeros(0)
         self._started: dict[str, int] = {}
         self._driving: dict[str, tuple[int, int]] = {}
         """By a tour's name, its place: the group, and the number in it."""
@@ -83,7 +95,10 @@ class Fleet:
         return tuple(round(size * share) for size in self.sizes)
 
     def _start(self, group: int, number: int) -> Tour:
-        place = f"{GROUPS[group]}{number}"
+        share = 0.0 if group else self.traffic.cruising
+        # Every so many places, so that a fleet of any size has its share of them.
+        cruises = int((number + 1) * share + 0.5) > int(number * share + 0.5)
+        place = f"{CRUISER if cruises else GROUPS[group]}{number}"
         self._started[place] = self._started.get(place, -1) + 1
         tour = self.tour(f"{place}.{self._started[place]}")
         self._driving[tour.name] = group, number
@@ -94,6 +109,10 @@ class Fleet:
         draw, trucks, buses = rng.random(), self.traffic.trucks, self.traffic.buses
         kind: Kind = "truck" if draw < trucks else "bus" if draw < trucks + buses else "car"
         edges, ends = [self._stop(self._origins, rng.random())], []
+        if name.startswith(CRUISER):
+            streets = self._search, self._turn_odds, self.roads.travel_s
+            walk = wander(*streets, edges[0], TOUR_S, key_of(self.seed, f"wander/{name}"), 0)
+            return Tour(name, "car", walk, np.zeros(1, int))
         while self.roads.travel_s[edges].sum() < TOUR_S:
             at = self._stop(self._destinations, rng.random())
             while at == edges[-1]:
@@ -125,10 +144,6 @@ class Fleet:
                 )
             chance += share * near * length_m / length_m[near].sum()
         return np.asarray(chance)
-
-    def _corner_stops(self) -> Ints:
-        x, y = self.roads.middles[self._stops].T
-        return np.asarray(self._stops[np.argmax([x + y, x - y, y - x, -x - y], axis=1)])
 
     def _trip(self, origin: int, destination: int) -> Ints:
         # Drivers disagree a little. Otherwise, on a grid, all would break ties the same way.

@@ -82,6 +82,17 @@ def _stretches(city: Map, sites: Rows, settings: Settings, gains: GainMap | None
 
 
 @kernel
+def first_fork(length_m: Floats, route: Ints, done: float, speed_mps: float) -> int:
+    """The place in `route` of the first edge at whose end the vehicle can still turn off."""
+    left_m = max(COMMITTED_M, 5 * speed_mps) + done * length_m[route[0]]
+    for place, edge in enumerate(route):
+        left_m -= length_m[edge]
+        if left_m <= 0:
+            return place
+    return len(route)
+
+
+@kernel
 def _rsus_along(streets: Streets, edges: Ints) -> Ints:
     """Those that cover any of `edges`, in order of number."""
     rsus = edges[:0]
@@ -151,8 +162,7 @@ def find_ways(
     for epoch in range(AHEAD):
         edge = route[np.searchsorted(exit_s[:-1], (epoch + 1) * EPOCH_S)]
         bid.ahead[epoch, 0], bid.ahead[epoch, 1] = streets.middle[edge]
-    exit_m = np.cumsum(streets.length_m[route]) - done * streets.length_m[route[0]]
-    fork = np.searchsorted(exit_m, max(COMMITTED_M, 5 * bid.speed_mps))
+    fork = first_fork(streets.length_m, route, done, bid.speed_mps)
     rejoin = min(int(np.searchsorted(exit_s, HORIZON_S)), destination)
 
     aside = route[:0]

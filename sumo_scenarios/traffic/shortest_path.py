@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
 
 from vectwin.twin.formats import NOBODY
 from vectwin.twin.runtime.arrays import Floats, Ints
@@ -70,3 +71,10 @@ def back_to_source(search: Search, edge: int) -> Ints:
     while search.parent[path[-1]] != NOBODY:
         path.append(search.parent[path[-1]])
     return np.array(path)
+
+
+def corner_landmarks(graph: csr_array, edges: Ints, middles: Floats) -> Floats:
+    """[E, 4] for `explore`: the least times from those of `edges` that lie farthest out."""
+    x, y = middles[edges].T
+    corners = edges[np.argmax([x + y, x - y, y - x, -x - y], axis=1)]
+    return np.asarray(np.minimum(dijkstra(graph, indices=corners), 1e9).T.copy())

@@ -13,7 +13,7 @@ from vectwin.twin.runtime.errors import RunError
 from vectwin.twin.settings.parsing import checked
 from vectwin.twin.settings.schema import Settings
 
-TABLES = ("tasks", "jobs", "slots", "rsus", "tracks", "reroutes", "trips")
+TABLES = ("tasks", "jobs", "slots", "rsus", "tracks", "reroutes", "trips", "service")
 
 
 def test_where_parts_end_changes_neither_the_tables_nor_the_summary(

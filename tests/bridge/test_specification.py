@@ -30,7 +30,7 @@ def tables(heading):
 def test_the_page_has_every_layout_to_the_byte():
     sizes = re.findall(r"`([A-Z]+)` has (\d+) bytes", PAGE)
     on_the_wire = {"OBSERVATION", "TASK", "SITE", "BID", "OFFER", "WHEREABOUTS", "ORDER"}
-    on_the_wire |= {"DETAIL", "OPTION", "ALLOCATION"}
+    on_the_wire |= {"DETAIL", "OPTION", "ALLOCATION", "STREET", "CELL", "ITINERARY"}
     assert {name for name, _ in sizes} == on_the_wire
     for (name, size), rows in zip(sizes, tables("Offset"), strict=True):
         offsets, names, types, _ = zip(*rows, strict=True)

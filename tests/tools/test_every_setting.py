@@ -20,6 +20,7 @@ from vectwin.tools.runs import run, value_fitting
 from vectwin.tools.runs.applicability import CONDITIONS, CONDITIONS_OF, Use
 from vectwin.tools.runs.inert_settings import refuse_inert
 from vectwin.tools.training.offloading import OffloadTraining
+from vectwin.tools.training.variety import varied
 from vectwin.twin.plugins.loading import PARAMETERS
 from vectwin.twin.radio.gain_map import GainMap
 from vectwin.twin.runtime.errors import InputError, RunError
@@ -115,6 +116,12 @@ def weights(choices):
         return job.save(resumable=False)
 
 
+def episodes(choices):
+    """Those that a dispatcher is trained on."""
+    scenario = build_scenario(choices)
+    return [varied(scenario, seed).settings.events for seed in range(4)]
+
+
 class Case(NamedTuple):
     value: Any
     context: dict[str, Any] = {}  # noqa: RUF012
@@ -146,7 +153,7 @@ CASES = {
         "traffic.demand": "profile", "traffic.warm_up_s": 5, "traffic.step_s": 0.5,
         "traffic.penetration": 0.5, "traffic.background": 100, "traffic.trucks": 0.5,
         "traffic.buses": 0.5, "traffic.hot_spots": [[130, 130, 150, 0.9]],
-        "traffic.trace": str(TRACE),
+        "traffic.trace": str(TRACE), "traffic.cruising": 0.5,
         "imperfect.observation_age_s": 1, "imperfect.observation_noise": 1,
         "imperfect.decision_delay_s": 0.2, "imperfect.decision_loss": 0.5,
         "events.outages": {"rsu": 0, "start_s": 1}, "events.surges": {"factor": 2, "start_s": 1},
@@ -210,6 +217,7 @@ CASES = {
         "training.more_maps": ["grid:4x3"], "training.min_load": 0.1, "training.max_load": 3,
         "training.leased_episodes": 1, "training.worlds": 2,
     }, TRAINING, weights),
+    **cases({"training.varied_episodes": 0}, {}, episodes),
     **cases({"sumo": "traci", "in_process": False, "hosts": 2, "realtime": True}, {}, machinery),
     **cases({"gui": True, "federation.addresses": [NOBODY]}, {"timeout_s": 0.1}, ending),
     **cases({"timeout_s": 0.2, "federation.key": str(FOLDER / "missing")}, REMOTE, ending),
@@ -237,7 +245,7 @@ def test_a_setting_changes_an_outcome(key):
 
     assert outcome_of(outcome, json.dumps(after)) != outcome_of(outcome, json.dumps(before))
     if key != "gui":  # which is refused beside libsumo, and otherwise opens a window
-        use = Use(resolve(checked(after)), "offload" if outcome is weights else None)
+        use = Use(resolve(checked(after)), {weights: "offload", episodes: "dispatch"}.get(outcome))
         refuse_inert(use, checked({key: value}))
 
 

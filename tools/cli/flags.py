@@ -52,8 +52,9 @@ Dispatch = Annotated[
     _option(
         "--dispatch",
         "POLICY",
-        "none, distance, greedy, advantage, cover, random, marddpg (default), marddpg-paper, "
-        "a checkpoint, file.py:Class, module:Class, a named policy or a ZeroMQ address.",
+        "none, distance, greedy, advantage, cover, random, service, marddpg (default), "
+        "marddpg-paper, a checkpoint, file.py:Class, module:Class, a named policy "
+        "or a ZeroMQ address.",
     ),
 ]
 Sumo = Annotated[

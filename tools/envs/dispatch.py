@@ -31,7 +31,7 @@ class ProfitRecorder(Recorder):
     def note(self, bids: Rows, owners: Ints) -> None:
         self._job_owners |= zip(bids["job"].tolist(), owners.tolist(), strict=True)
         names = (self._traffic.names[number] for number in bids["vehicle"])
-        self._vehicle_owners = dict(zip(names, owners.tolist(), strict=True))
+        self._vehicle_owners |= zip(names, owners.tolist(), strict=True)
 
     def add_jobs(self, jobs: Rows) -> None:
         super().add_jobs(jobs)

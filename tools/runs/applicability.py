@@ -149,7 +149,7 @@ CONDITIONS = (
         lambda use: use.settings.traffic.demand == "profile",
     ),
     Condition(
-        "traffic.trucks traffic.buses traffic.step_s",
+        "traffic.trucks traffic.buses traffic.cruising traffic.step_s",
         "to a fleet, not to a map's own vehicles",
         lambda use: use.has_fleet,
     ),
@@ -254,7 +254,13 @@ CONDITIONS = (
         shareable=True,
     ),
     Condition(
-        "training.* !training.lap_episodes !training.more_maps",
+        "training.varied_episodes",
+        "in 'vectwin train dispatch'",
+        lambda use: use.trains == "dispatch",
+        shareable=True,
+    ),
+    Condition(
+        "training.* !training.lap_episodes !training.more_maps !training.varied_episodes",
         "in 'vectwin train offload'",
         lambda use: use.trains == "offload",
         shareable=True,

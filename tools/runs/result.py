@@ -37,6 +37,7 @@ class Result:
     tasks, jobs, reroutes, trips = _Table(), _Table(), _Table(), _Table()
     steps, parked = _Table(), _Table()
     slots, rsus, tracks, sites = _Table(), _Table(), _Table(), _Table()
+    service = _Table()
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder.absolute()

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import fmean
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from vectwin.bridge.protocol import Done, EndEpisode
 from vectwin.bridge.session import open_loop
 from vectwin.controllers.checkpoints import from_bytes
-from vectwin.controllers.dispatch import city
+from vectwin.controllers.dispatch import city, route_features
+from vectwin.controllers.dispatch.factory import routes
 from vectwin.controllers.dispatch.paper_grid import FEATURES, LAYOUT, SCHEDULE, grid_tables, play
 from vectwin.controllers.dispatch.policies import Dispatcher
 from vectwin.sumo_scenarios.scenario import Scenario
@@ -18,6 +19,7 @@ from vectwin.tools.paper_grid import FLEETS, check, scores
 from vectwin.tools.runs.run import completed, run_scenario
 from vectwin.tools.runs.value_fitting import fit_value_tables
 from vectwin.tools.training.job import HELD_OUT_SEEDS, CityTraining, Iteration, TrainingJob
+from vectwin.tools.training.variety import varied
 from vectwin.twin.paper_grid.world import STEPS
 from vectwin.twin.settings.open_keys import source_in
 from vectwin.twin.settings.parsing import Choices, resolve
@@ -28,32 +30,40 @@ class DispatchTraining(CityTraining):
     """An episode is a run of its own on live SUMO, beside an offloading policy that is frozen."""
 
     role = "dispatch"
-    score_name = "net profit"
+    score_name = "net profit less missed tasks"
     default_episodes = 150
-    critic_episodes = city.SCHEDULE.critic_episodes
     defaults: ClassVar[Choices] = QUICKEST | {
         "duration": 600.0,
         "traffic.step_s": 1.0,
         "training.lap_episodes": 25,
     }
 
+    def __init__(self, choices: Choices, resources: ExitStack) -> None:
+        super().__init__(choices, resources)
+        world = route_features if routes(self.settings.source_of("dispatch"), None) else city
+        self.critic_episodes = world.SCHEDULE.critic_episodes
+
     def lap(self, episodes: range, number: int, tick: Callable[[], None]) -> Iteration:
         profits, slots, updates, started = [], 0, 0, time.perf_counter()
         for episode in episodes:
             scenario = self.scenarios[episode % len(self.scenarios)]
-            scenario = scenario.changed({"seed": self.fresh_seed(f"episode/{episode}")})
+            scenario = varied(scenario, self.fresh_seed(f"episode/{episode}"))
             self.controllers.start(scenario, self.trainee, fit_value_tables(scenario))
             with open_loop(scenario, self.controllers, self.children) as loop:
                 loop.run(scenario.settings.slots)
-                profits.append(loop.recorder.finish(loop.twin)["dispatch"]["total_profit"])
+                profits.append(self._worth(loop.recorder.finish(loop.twin)))
                 slots += loop.twin.slot
             updates += self.trainee.ask(EndEpisode(), Done).updates
             tick()
         return Iteration(fmean(profits), slots, time.perf_counter() - started, updates)
 
     def score(self, scenario: Scenario) -> float:
-        runs = (run_scenario(scenario.changed({"seed": seed})) for seed in HELD_OUT_SEEDS[:4])
-        return fmean(completed(summary)["dispatch"]["total_profit"] for summary in runs)
+        runs = (run_scenario(varied(scenario, seed)) for seed in HELD_OUT_SEEDS[:4])
+        return fmean(self._worth(completed(summary)) for summary in runs)
+
+    def _worth(self, summary: dict[str, Any]) -> float:
+        lost = self.settings.jobs.miss_cost * summary["tasks"]["dropped"]
+        return float(summary["dispatch"]["total_profit"] - lost)
 
 
 class GridTraining(TrainingJob):

@@ -35,7 +35,7 @@ class TrainingJob(ABC):
     score_name: ClassVar[str]
     default_episodes: ClassVar[int]
     defaults: ClassVar[Choices]
-    critic_episodes: ClassVar[int] = 0  # before the policy itself starts to learn
+    critic_episodes = 0  # before the policy itself starts to learn
     settings: Settings
 
     @abstractmethod

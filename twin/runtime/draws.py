@@ -39,6 +39,7 @@ class Purpose(IntEnum):
     TASK_PHASE = 30
     TASK_KEPT = 31
     LENDS = 32
+    TURN = 40
 
 
 def key_of(seed: int, name: str) -> int:

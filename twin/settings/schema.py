@@ -207,6 +207,9 @@ class Traffic(Section, frozen=True):
     background: Annotated[int, _in(0, 50_000, "further vehicles that are only traffic")] = 0
     trucks: Annotated[float, _in(0, 1, "share of a fleet that is trucks")] = 0.0
     buses: Annotated[float, _in(0, 1, "share of a fleet that is buses")] = 0.0
+    cruising: Annotated[
+        float, _in(0, 1, "share of a fleet with no destination, like taxis between fares")
+    ] = 0.0
     start_hour: Annotated[float, _in(0, 24, "time of day at which a profile starts, in h")] = 7.0
     profile: Annotated[
         tuple[Annotated[float, Meta(ge=0, le=1)], ...],
@@ -223,13 +226,13 @@ class Traffic(Section, frozen=True):
 
 
 class Imperfect(Section, frozen=True):
-    """What stands between the road and the offloading controller."""
+    """What stands between the road and the controllers."""
 
     observation_age_s: Annotated[float, _in(0, 10, "age of all that is measured, in s")] = 0.0
     observation_noise: Annotated[
         float, _in(0, 10, "standard deviation of each measurement, as a share of it")
     ] = 0.0
-    decision_delay_s: Annotated[float, _in(0, 60, "seconds that a task awaits its decision")] = 0.0
+    decision_delay_s: Annotated[float, _in(0, 60, "seconds until a decision takes effect")] = 0.0
     decision_loss: Annotated[float, _in(0, 1, "chance that a decision never arrives")] = 0.0
 
 
@@ -339,6 +342,9 @@ class Training(Section, frozen=True):
     min_load: Annotated[float, _in(0, 100, "least factor on an episode's task rate")] = 0.8
     max_load: Annotated[float, _in(0, 100, "largest factor on an episode's task rate")] = 1.8
     leased_episodes: Annotated[float, _in(0, 1, "share of episodes with random leases")] = 0.3
+    varied_episodes: Annotated[
+        float, _in(0, 1, "chance of an outage, of a surge and of cruising in a dispatch episode")
+    ] = 0.5
 
 
 class Plugins(Section, frozen=True):

@@ -11,7 +11,6 @@ from pathlib import Path
 from statistics import fmean
 
 import msgspec
-import polars as pl
 import zmq
 from filelock import FileLock
 from msgspec.structs import replace
@@ -101,10 +100,6 @@ def run(request: WorkRequest, out: Path, tick: Tick) -> None:
     run_scenario(scenario, out, tick, tables=request.tables)
     theirs = {key: request.choices.get(key, "") for key in request.inputs}
     run_folder.write_settings(out, resolve(as_choices(scenario.settings) | theirs))
-    if request.tables and theirs.get("traffic.trace") == "":  # a replay sees no trips end
-        trips = pl.read_parquet(Path(request.inputs["traffic.trace"], "trips"))
-        trips = trips.filter(pl.col("arrived_s") <= scenario.settings.duration)
-        trips.write_parquet(out / "trips" / "000000.parquet")
     return None
 
 
