@@ -80,6 +80,11 @@ _TOPICS = {
         Measure("dispatch.detour_s", "Total detour", "s"),
         Measure("dispatch.mean_approach_m", "Mean approach", "m", "dispatch.matched"),
     ),
+    "trips": (
+        Measure("trips.missed_per_trip", "Missed tasks per trip"),
+        Measure("trips.mean_s", "Trip time", "s"),
+        Measure("trips.count", "Trips"),
+    ),
     "paper-grid": (
         Measure("grid.overall_profit", "Overall profit"),
         Measure("grid.average_profit", "Average profit", "", "grid.response_rate"),
@@ -111,6 +116,7 @@ TITLES = {
     "fairness": "Fairness among vehicles",
     "rsu-load": "RSU load",
     "dispatch": "Dispatch",
+    "trips": "Trips",
     "paper-grid": "Dispatch on the paper's grid",
     "traffic": "Traffic",
 }
@@ -129,6 +135,8 @@ TEXTS = {
     "rsu-load": "Load is the share of an RSU's CPU that tasks used over a run.",
     "dispatch": "Profit is the revenue of finished jobs less the cost of detours. The response "
     "rate is a job's chance of a lease, and the approach is how far its RSU then was.",
+    "trips": "Of the connected vehicles that reached their last destination within the run. "
+    "Guidance gains by fewer missed tasks, and costs trip time and detours.",
     "paper-grid": "Profit is in the grid's own unit. Pickup distance is per match.",
     "traffic": "Coverage is the share of their time in which vehicles had a usable link.",
 }
@@ -156,6 +164,8 @@ def measured(runs: pl.DataFrame, dispatched: bool) -> tuple[pl.DataFrame, dict[s
     runs, places = _with_place_shares(runs)
     found = _TOPICS | {"drops": drops, "metrics": own} | ({} if dispatched else {"dispatch": ()})
     found |= {"classes": _class_measures(runs.columns), "places": places}
+    if "trips.count" not in runs or not runs["trips.count"].sum():
+        found["trips"] = ()
     topics = {topic: [m for m in found[topic] if m.key in runs.columns] for topic in TITLES}
     every = [*delay_percentiles(runs.columns), *(m for topic in topics.values() for m in topic)]
     defined = {m.key: pl.when(pl.col(m.over) > 0).then(m.key) for m in every if m.over}

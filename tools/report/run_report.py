@@ -11,7 +11,7 @@ from vectwin.bridge.recording.run_folder import read_manifest
 from vectwin.tools.local_paths import short_name, without_folders
 from vectwin.tools.report.document import Document
 from vectwin.tools.report.drawing import written
-from vectwin.tools.report.figures import charts, tiers
+from vectwin.tools.report.figures import charts, guidance, tiers
 from vectwin.tools.report.figures.run import FROM_TABLES, bars, summarised_delays
 from vectwin.tools.report.measures import TEXTS, TITLES, measured
 from vectwin.tools.report.tables import interval_text
@@ -52,6 +52,11 @@ def report_run(page: Document, folder: Path) -> None:
             page.section("Steps and energy", tiers.STEPS_TEXT)
             with _reading(folder):
                 tiers.steps(page, folder)
+        if topic == "trips" and has_tables and (folder / "service").is_dir():
+            page.section("Service and guidance", guidance.TEXT)
+            with _reading(folder):
+                guidance.service_map(page, folder)
+                guidance.reroutes(page, folder)
         page.section(title, TEXTS[topic])
         if has_tables and topic in FROM_TABLES and (dispatched or topic != "dispatch"):
             with _reading(folder):

@@ -26,7 +26,7 @@ from vectwin.tools.sweep import store
 from vectwin.twin.settings.open_keys import ROLE_KEYS
 from vectwin.twin.settings.parsing import read_toml
 
-COMPARED_TOPICS = ("tasks", "classes", "metrics", "fairness", "dispatch", "paper-grid")
+COMPARED_TOPICS = ("tasks", "classes", "metrics", "fairness", "dispatch", "trips", "paper-grid")
 _LACKS_SEEDS = pl.col("n").is_between(1, pl.col("planned"), closed="left")
 _FACTS = ("map", "preset", "duration", "offload", "dispatch")
 

@@ -6,6 +6,7 @@ import polars as pl
 
 from vectwin.tools.stages import STAGE
 from vectwin.tools.viewer.recording import TICK_S, Recording
+from vectwin.tools.viewer.service import service_maps
 
 PIECE_TICKS = 200
 RECENT_S = 5.0
@@ -81,6 +82,7 @@ def piece(run: Recording, number: int) -> dict[str, Any]:
         **{name: table.cast({_MEASURES: pl.Float32}) for name, table in tables.items()},
         "jobs": tables["jobs"].cast({"status": pl.String}).to_dicts(),
         "reroutes": tables["reroutes"].to_dicts(),
+        "service": service_maps(run, first, end),
     }
 
 

@@ -9,6 +9,7 @@ from vectwin.tools.local_paths import short_name
 from vectwin.tools.stages import STAGES
 from vectwin.tools.viewer.pieces import PIECE_TICKS
 from vectwin.tools.viewer.recording import TICK_S, Recording
+from vectwin.tools.viewer.service import has_service
 from vectwin.twin.formats import Place
 from vectwin.twin.monitoring.censoring import MAX_UNDECIDED
 from vectwin.twin.settings.schema import Settings
@@ -39,6 +40,7 @@ def scene(run: Recording) -> dict[str, Any]:
         "stages": STAGES,
         "possible_stages": _possible_stages(settings),
         "parked": run.file("parked").to_dicts() if _has_parked(settings) else [],
+        "has_service": has_service(run),
         "max_undecided": MAX_UNDECIDED,
         "slot_ticks": run.ticks_in(1),
         "track_ticks": run.track_slots * (settings.slot_s / TICK_S),

@@ -1,6 +1,7 @@
 // What there is to say of one vehicle or one RSU at a moment.
 
 import { element } from "dom.js";
+import { describeReroute } from "guidance.js";
 import { rsuLink, vehicleLink } from "links.js";
 import { lentTasks, ownTasks, receivedTasks } from "timelines.js";
 import * as units from "units.js";
@@ -34,11 +35,7 @@ export function describeVehicle(moment, name) {
     `${units.count(cycles / 1e9)} Gcycles `,
     ...(leased ? ["at ", rsuLink(scene, rsu)] : ["waiting"]),
   ];
-  const reroute = ({ tick: made, rsu, detour_s }) => [
-    `${units.clockTime(made)} via `,
-    rsuLink(scene, rsu),
-    `, +${units.count(detour_s)} s`,
-  ];
+  const reroute = (made) => describeReroute(scene, made);
   const [rsu, lessor] = [tracks.rsu[row], tracks.job_rsu[row]];
   const reach = `, ${units.rate(tracks.rate_bps[row])}${tracks.covered[row] ? "" : ", not covered"}`;
   return [

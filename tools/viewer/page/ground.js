@@ -1,5 +1,6 @@
-// What does not move: buildings, streets, coverage and the heat map.
+// What does not move: buildings, streets, coverage, the service map and the heat map.
 
+import { drawService } from "guidance.js";
 import * as colour from "palette.js";
 import { Tiles } from "tiles.js";
 
@@ -48,7 +49,7 @@ export class Ground {
   }
 
   /** `covering` are the RSUs whose streets are tinted, and `chosen` is one that stands out. */
-  draw(context, camera, { buildings, covering, chosen, misses, mostMisses }) {
+  draw(context, camera, { buildings, covering, chosen, service, misses, mostMisses }) {
     camera.apply(context);
     const pixel = 1 / camera.scale;
     const stroke = (tiles, strokeStyle, lineWidth) => {
@@ -60,6 +61,7 @@ export class Ground {
 
     context.globalCompositeOperation = "source-atop"; // so that the tint fills a street of any width
     for (const rsu of covering) stroke(this.#covered[rsu], colour.COVERED, width(4));
+    if (service) drawService(context, this.edges, service, width(2));
     if (chosen != null) stroke(this.#covered[chosen], colour.COVERED_BY_CHOSEN, width(4));
 
     context.globalCompositeOperation = "destination-over"; // each beneath the last

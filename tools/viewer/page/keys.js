@@ -21,6 +21,7 @@ export function listenForKeys({ clock, cameras, legend, inspector }) {
     "-": () => zoom(1 / 1.5),
     0: () => cameras.forEach((camera) => camera.reset()),
     h: () => legend.toggle("misses"),
+    s: () => legend.toggle("service"),
     l: () => clock.follow(),
     "/": () => byId("find").focus(),
     "?": () => byId("keys").togglePopover(),

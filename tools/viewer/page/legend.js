@@ -44,6 +44,10 @@ export class Legend {
       note(`${bps / 1e6}`),
       blocks([colour.RATES[i + 1]], 13, 5),
     ]);
+    const missRates = colour.SERVICE_STEPS.flatMap((percent, i) => [
+      note(`${percent}`),
+      blocks([colour.SERVICE[i + 1]], 13, 6),
+    ]);
     const entries = {
       vehicles: [
         swatch(16, (context) => marks.vehicle(context, MIDDLE, 4, true)),
@@ -106,6 +110,9 @@ export class Legend {
         ),
       ],
       coverage: [blocks([colour.COVERED], 18, 6), text("Covered street")],
+      service: scenes.some((scene) => scene.has_service)
+        ? [text("Service map"), blocks([colour.SERVICE[0]], 13, 6), ...missRates, note("% missed")]
+        : [],
       buildings: [blocks([colour.WALL], 12, 12), text("Building")],
       misses: [text("Missed deadlines"), blocks(colour.HEAT, 9, 10), this.#mostMisses],
     };
@@ -123,7 +130,7 @@ export class Legend {
   }
 
   toggle(name) {
-    this.#boxes[name].click();
+    this.#boxes[name]?.click();
   }
 
   showMisses(most, cell_m) {

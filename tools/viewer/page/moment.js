@@ -1,5 +1,6 @@
 // All that moves, drawn for one moment of a run.
 
+import { drawReroutes } from "guidance.js";
 import * as marks from "marks.js";
 import * as colour from "palette.js";
 import { NOBODY, SECOND, clamp } from "units.js";
@@ -8,18 +9,6 @@ const LINK_TICKS = 1.2 * SECOND; // a link stays after its task, most of which a
 const DROP_TICKS = 3 * SECOND;
 const TAIL_TICKS = [0, 10, 20];
 const LABEL_ROOM_PX2 = 130 ** 2; // of the map for each RSU in view, or none is named
-
-/** Two routes, from the last edge before they part to the first after they meet for good. */
-function whereTheyPart(a, b) {
-  const shared = (one, other) => Math.max(one.findIndex((edge, i) => edge !== other[i]) - 1, 0);
-  const [rest, otherRest] = [a, b].map((edges) => edges.slice(shared(a, b)));
-  const tail = shared(rest.toReversed(), otherRest.toReversed());
-  return [rest, otherRest].map((edges) => edges.slice(0, edges.length - tail));
-}
-
-/** Whether a step takes what an RSU has just received to another RSU. */
-const isPassedOn = (before, step) =>
-  before?.stage === "uplink" && before.end_s === step.ready_s && step.rsu !== NOBODY;
 
 export class Moment {
   constructor({ piece, tick, scene, camera, edges }) {
@@ -59,7 +48,7 @@ export class Moment {
 
   draw(context, layers, chosen) {
     if (layers.events) this.#drawEvents(context);
-    if (layers.reroutes) this.#drawReroutes(context);
+    if (layers.reroutes) drawReroutes(context, this, chosen);
     this.#drawLinks(context, layers);
     if (layers.parked) this.#drawParked(context);
     if (layers.leases) this.#drawLeases(context);
@@ -97,16 +86,6 @@ export class Moment {
         edges.map((edge) => this.#route([edge])),
       );
     }
-  }
-
-  #drawReroutes(context) {
-    for (const { tick, old_edges, new_edges } of this.piece.reroutesAt(this.tick)) {
-      context.globalAlpha = Math.min(3 * (1 - (this.tick - tick) / this.piece.reroute_ticks), 0.9);
-      const [before, after] = whereTheyPart(old_edges, new_edges);
-      marks.oldRoute(context, [this.#route(before)]);
-      marks.newRoute(context, [this.#route(after)]);
-    }
-    context.globalAlpha = 1;
   }
 
   /** The latest transfer between each two ends. Results on the downlink are left out. */

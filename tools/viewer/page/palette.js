@@ -42,3 +42,8 @@ export const HEAT = ["#fee8a0", "#fdc062", "#f98e3c", "#e8532b", "#bd1a2a", "#70
 /** On a scale of square roots, since a few places hold most of the misses. */
 export const heat = (share) =>
   HEAT[clamp(Math.floor(Math.sqrt(share) * HEAT.length), 0, HEAT.length - 1)];
+
+/** For the percent of tasks that would miss on a street. */
+export const SERVICE = ["#c2e2f5", "#fee8a0", "#fdb863", "#e8703a", "#a3142a"];
+export const SERVICE_STEPS = [10, 20, 30, 45];
+export const serviceStep = (percent) => SERVICE_STEPS.filter((step) => percent >= step).length;

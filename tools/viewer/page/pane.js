@@ -3,6 +3,7 @@
 import { cleared, element, setText } from "dom.js";
 import { listenForGestures } from "gestures.js";
 import { Ground } from "ground.js";
+import { serviceAt } from "guidance.js";
 import { Moment } from "moment.js";
 import { RUNS } from "palette.js";
 import { count, percent } from "units.js";
@@ -71,11 +72,13 @@ export class Pane {
     const covering = layers.coverage ? [...run.scene.sites.keys()].filter(isUp) : [];
     const misses = layers.misses ? run.misses : null;
     const rsu = covering.includes(chosen?.rsu) ? chosen.rsu : null;
-    const shows = [camera.moves, layers.buildings, covering.join(), rsu, misses, mostMisses];
-    if (shows.every((shown, i) => shown === this.#groundShows[i])) return;
+    const service = layers.service && moment ? serviceAt(moment.piece, moment.tick) : null;
+    const shown = { ...layers, covering, chosen: rsu, service, misses, mostMisses };
+    const shows = [camera.moves, layers.buildings, `${covering}`, rsu, service, misses, mostMisses];
+    if (shows.every((part, i) => part === this.#groundShows[i])) return;
     this.#groundShows = shows;
     const context = cleared(this.#still, camera.width, camera.height);
-    this.#ground.draw(context, camera, { ...layers, covering, chosen: rsu, misses, mostMisses });
+    this.#ground.draw(context, camera, shown);
 
     const most_m = SCALE_PX / camera.scale;
     const decade = 10 ** Math.floor(Math.log10(most_m));
