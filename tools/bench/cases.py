@@ -161,6 +161,20 @@ class Bench:
         )
         return Pair(large, small, "500 vehicles", "µs")
 
+    def dispatch_share(self) -> Pair:
+        def share() -> Figures:
+            figures = python("-m", _PROBES, "dispatch", self._map, 500, _DEFAULTS.rsus)
+            return figures | {"value": figures["percent"]}
+
+        return Pair(share, {"value": 100.0}.copy, "the whole loop", "%")
+
+    def dispatch_scale(self) -> Pair:
+        """Per vehicle-slot, at one density."""
+        large, small = (
+            partial(python, "-m", _PROBES, "dispatch", "grid", n, n // 25) for n in (2000, 500)
+        )
+        return Pair(large, small, "500 vehicles", "µs")
+
     def day(self) -> Pair:
         def peak(hours: int) -> Figures:
             figures = self._fresh("run", "--map", self._map, "--duration", 3600 * hours)
@@ -207,11 +221,13 @@ CASES = {
     "start-heuristics": _case(Bench.start, "numba, polars, scipy.sparse", *_HEURISTICS),
     "start-learners": _case(Bench.start, "numba, polars, scipy.sparse, torch"),
     "match-2000": Bench.match,
+    "dispatch-500": Bench.dispatch_share,
 }
 SLOW_CASES = {
     "city-5000": Bench.city,
     "scale-5000": _case(Bench.scale, "outside_sumo"),
     "v2v-5000": _case(Bench.scale, "v2v"),
+    "dispatch-2000": Bench.dispatch_scale,
     "day": Bench.day,
 }
 """Only when they are named."""

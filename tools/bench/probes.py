@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import Any
 from unittest.mock import patch
 
@@ -12,14 +12,16 @@ import numpy as np
 from vectwin.bridge.children import Children
 from vectwin.bridge.connections.controllers import Controllers
 from vectwin.bridge.connections.transport import DirectConnection
+from vectwin.bridge.dispatch_round import Rounds
 from vectwin.bridge.recording.run_folder import claim
+from vectwin.bridge.service_watch import ServiceWatch
 from vectwin.bridge.session import open_loop
 from vectwin.bridge.sumo.driver import Driver
 from vectwin.controllers.dispatch.controller import DispatchController
 from vectwin.controllers.offloading.controller import OffloadingController
 from vectwin.sumo_scenarios.scenario import build_scenario
 from vectwin.tools import envs
-from vectwin.tools.runs.run import run_scenario
+from vectwin.tools.runs.run import open_run, run_scenario
 from vectwin.twin.formats import Round
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.files import scratch
@@ -74,6 +76,29 @@ def v2v(map_name: str, vehicles: int, rsus: int) -> None:
     outside_sumo(map_name, vehicles, rsus, offload="greedy", dispatch="none", **lending)
 
 
+def dispatch(map_name: str, vehicles: int, rsus: int) -> None:
+    """The bridge's time in the service map and in rounds, with its waits for the base station."""
+    choices = {"map": map_name, "vehicles": vehicles, "rsus": rsus, "duration": 121.0}
+    scenario, spans_s = build_scenario(choices), []
+
+    def timed(method: Any) -> Any:
+        def call(*arguments: Any) -> Any:
+            started, result = time.perf_counter(), method(*arguments)
+            spans_s.append(time.perf_counter() - started)
+            return result
+
+        return call
+
+    with scratch() as folder, ExitStack() as patches:
+        session = open_run(scenario, claim(folder, "run"))
+        for kind, names in ((Rounds, ("open", "settle")), (ServiceWatch, ("look", "note"))):
+            for name in names:
+                patches.enter_context(patch.object(kind, name, timed(getattr(kind, name))))
+        summary = session.run(lambda _: None)
+    each_us = 1e6 * sum(spans_s) / summary["slots"] / summary["mean_vehicles"]
+    print(json.dumps({"value": each_us, "percent": 100 * sum(spans_s) / summary["loop_wall_s"]}))
+
+
 def gymnasium(map_name: str, vehicles: int, seconds: int) -> None:
     """An episode in which every task goes to its strongest RSU."""
     env = envs.OffloadEnv(map=map_name, vehicles=vehicles, duration=seconds, dispatch="none")
@@ -114,7 +139,7 @@ def _play(env: Any, actions: Any, seconds: int) -> None:
 
 
 if __name__ == "__main__":
-    probes = matching, outside_sumo, v2v, gymnasium, pettingzoo, vector
+    probes = matching, outside_sumo, v2v, dispatch, gymnasium, pettingzoo, vector
     next(probe for probe in probes if probe.__name__ == sys.argv[1])(
         sys.argv[2], *map(int, sys.argv[3:])
     )

@@ -18,7 +18,7 @@ import psutil
 from vectwin.twin.runtime.errors import RunError
 
 type Figures = dict[str, Any]
-type Unit = Literal["slots/s", "s", "µs", "MB"]
+type Unit = Literal["slots/s", "s", "µs", "MB", "%"]
 _WATCH_S = 0.25
 
 
