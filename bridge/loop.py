@@ -42,6 +42,7 @@ class Loop:
         self._frames, started = scenario_frames(scenario, traffic), time.perf_counter()
         self._frame = next(self._frames, None)
         self.warm_up_wall_s = time.perf_counter() - started
+        self.decision_wall_s = 0.0
         self.recorder = recorder
         self._settings, self._epoch_slots = scenario.settings, scenario.settings.epoch_slots
         self.traffic, self._steering = traffic, traffic.steering
@@ -88,7 +89,9 @@ class Loop:
         twin, slot = self.twin, self.twin.slot
         arrivals = self._workload.arrivals(slot, self._frame) if self._workload else None
         twin.observe(self._frame, arrivals)
-        self._offloading.send(Slot.of(slot, twin.requests, self._outcomes))
+        question, started = Slot.of(slot, twin.requests, self._outcomes), time.perf_counter()
+        self._offloading.send(question)
+        self.decision_wall_s += time.perf_counter() - started
         if self._watch and (service := self._watch.look()):
             self.recorder.add_service(slot, self._streets, service.streets)
         if slot and slot % self._epoch_slots == 0:
@@ -99,8 +102,9 @@ class Loop:
 
     def end_slot(self) -> Rows:
         """Carry out their answers. Returns the TASK_RECORD of each task that ended."""
-        slot = self.twin.slot
+        slot, started = self.twin.slot, time.perf_counter()
         decisions = received_actions(self._offloading, slot, self.twin.requests, self._settings)
+        self.decision_wall_s += time.perf_counter() - started
         ended = self.twin.advance(*decisions)
         if self._reward:
             give_rewards(self._reward, ended, slot)

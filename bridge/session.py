@@ -183,6 +183,7 @@ class Session:
     def _figures(self) -> dict[str, Any]:
         figures = self.loop.recorder.finish(self.twin)
         figures["warm_up_wall_s"] = self.loop.warm_up_wall_s
+        figures["decision_wall_s"] = self.loop.decision_wall_s
         return figures | {"loop_wall_s": time.perf_counter() - self._started}
 
     def _ended_with(self, summary: dict[str, Any]) -> dict[str, Any]:

@@ -76,7 +76,8 @@ class BookingRule(Rule):
 
     def open_bookings(self, requests: Requests) -> tuple[Bookings, Ints]:
         """With the rows in the order in which a vehicle serves them."""
-        rows, details, options = requests
+        # Read-only, as on the wire, so that the kernels are compiled once.
+        rows, details, options = (np.broadcast_to(part, part.shape) for part in requests)
         homes, nodes, count = _number_nodes(rows, options)
         bookings = Bookings(
             rows, details, options, homes, nodes, np.zeros(count, BOOKED), np.zeros(1, OPTION),

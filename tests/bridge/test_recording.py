@@ -23,7 +23,11 @@ def test_where_parts_end_changes_neither_the_tables_nor_the_summary(
     for part_bytes in (2**30, 7000):
         monkeypatch.setattr("vectwin.bridge.recording.parquet.PART_BYTES", part_bytes)
         folder = claim(tmp_path / str(part_bytes), "")
-        summary = run_scenario(helsinki, folder) | {"loop_wall_s": 0, "warm_up_wall_s": 0}
+        summary = run_scenario(helsinki, folder) | {
+            "loop_wall_s": 0,
+            "warm_up_wall_s": 0,
+            "decision_wall_s": 0,
+        }
         results.append((summary, [pl.read_parquet(folder / table).rows() for table in TABLES]))
     assert len(list((folder / "slots").iterdir())) > 5
     assert results[0] == results[1]

@@ -20,7 +20,7 @@ def test_one_seed_gives_one_fingerprint_on_every_source_and_transport(helsinki, 
     assert summaries[0]["dispatch"]["reroutes"] > 0
     assert summaries[0]["tasks"]["offloaded"] > 0
     for summary in summaries:
-        del summary["loop_wall_s"], summary["warm_up_wall_s"]
+        del summary["loop_wall_s"], summary["warm_up_wall_s"], summary["decision_wall_s"]
         assert summary == summaries[0]
 
 
@@ -71,7 +71,7 @@ def test_a_trace_replays_to_the_live_result(helsinki, tmp_path, monkeypatch):
         run_scenario(scenario.changed({"traffic.trace": str(tmp_path)})),
     )
     for summary in (live, replayed):
-        del summary["loop_wall_s"], summary["warm_up_wall_s"]
+        del summary["loop_wall_s"], summary["warm_up_wall_s"], summary["decision_wall_s"]
     assert replayed == live
 
 

@@ -54,7 +54,7 @@ def test_running_ahead_changes_no_result(monkeypatch, choices):
     monkeypatch.setattr("vectwin.bridge.traffic.sumo.PLAN_STEPS", 1)
     in_step = run_scenario(build_scenario(choices | {"sumo": "libsumo"}))
     for summary in (ahead, in_step):
-        del summary["loop_wall_s"], summary["warm_up_wall_s"]
+        del summary["loop_wall_s"], summary["warm_up_wall_s"], summary["decision_wall_s"]
     assert ahead["tasks"]["generated"]
     assert ahead == in_step
 

@@ -12,6 +12,7 @@ from vectwin.controllers.interface import (
 )
 from vectwin.tools.api.checker import Trial, check
 from vectwin.tools.api.choices import make_settings
+from vectwin.tools.api.comparing import compare
 from vectwin.tools.api.features import Features
 from vectwin.tools.api.results import load_run
 from vectwin.tools.api.running import Simulation, run
@@ -43,6 +44,7 @@ __all__ = [
     "Simulation",
     "Trial",
     "check",
+    "compare",
     "load_run",
     "load_sweep",
     "make_settings",

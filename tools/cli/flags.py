@@ -81,9 +81,3 @@ def gather(config: Path | None, assignments: list[str] | None, **flags: Any) -> 
         given |= read_assignment(assignment)
     given |= checked({k: v for k, v in flags.items() if v is not None and v is not False})
     return overridden(read_config(config) if config else {}, given)
-
-
-def named_policies(config: Path | None) -> Choices:
-    """The [policy.NAME] tables of a config file, without its other settings."""
-    choices = read_config(config) if config else {}
-    return {key: value for key, value in choices.items() if key.startswith("policy.")}

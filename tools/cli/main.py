@@ -11,6 +11,7 @@ import typer
 from vectwin.tools.cli.commands import (
     bench,
     check,
+    compare,
     doctor,
     host,
     map,
@@ -41,6 +42,7 @@ for command in (
     view.view,
     sweep.sweep,
     report.report,
+    compare.compare,
     reproduce.reproduce,
     train.train,
     paper_grid.paper_grid,

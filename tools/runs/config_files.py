@@ -20,6 +20,12 @@ def read_config(config: Path) -> Choices:
     return choices
 
 
+def named_policies(config: Path | None) -> Choices:
+    """The [policy.NAME] tables of a config file, without its other settings."""
+    choices = read_config(config) if config else {}
+    return {key: value for key, value in choices.items() if key.startswith("policy.")}
+
+
 def supplied_choices(config: Path) -> Choices:
     """Those that `read_config` adds to a file that an earlier release saved."""
     written = checked_in(config, _parts(config)[0])

@@ -4,8 +4,8 @@ from contextlib import closing
 from itertools import islice
 
 from vectwin.bridge.children import Children
+from vectwin.bridge.loop import scenario_frames
 from vectwin.bridge.session import open_traffic
-from vectwin.bridge.traffic.source import frames, through_tunnels
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.twin.runtime.arrays import Rows
 
@@ -16,7 +16,5 @@ def frames_of(scenario: Scenario) -> list[Rows]:
     with Children() as children, closing(open_traffic(scenario, children)) as traffic:
         if traffic.steering:
             traffic.steering.run_ahead(settings.slots)
-        found = frames(traffic, settings.slot_s)
-        if tunnels := scenario.map.tunnels:
-            found = through_tunnels(found, tunnels)
+        found = scenario_frames(scenario, traffic)
         return [frame.copy() for frame in islice(found, settings.slots)]

@@ -82,6 +82,12 @@ def find_valid(folder: Path, probe: Probe, weights: str = "") -> Path | None:
     return folder if is_valid(folder) else next(filter(is_valid, _archive(folder).glob("*")), None)
 
 
+def intact_files(folder: Path) -> dict[str, bytes]:
+    """Those that we put there, unless they have been edited."""
+    listed = _listed(folder).items()
+    return {n: (folder / n).read_bytes() for n, known in listed if is_as_listed(folder / n, known)}
+
+
 def settle(folder: Path, valid: Path | None) -> None:
     """Move an outdated result out of `folder`, and the `valid` one back in."""
     if valid == folder:
@@ -98,9 +104,8 @@ def _archive(folder: Path) -> Path:
 
 
 def _move(source: Path, target: Path) -> None:
-    ours = [name for name, digest in _listed(source).items() if is_as_listed(source / name, digest)]
-    if ours:
-        put(target, {name: (source / name).read_bytes() for name in ours})
+    if ours := intact_files(source):
+        put(target, ours)
     _clear(source)
     _rename_aside(source / SUMMARY)  # if the ledger is lost
     with suppress(OSError):

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from vectwin.tools.cli import flags
+from vectwin.tools.runs.config_files import named_policies
 from vectwin.twin.runtime.errors import InputError, RunError
 from vectwin.twin.settings.open_keys import without_unused
 
@@ -23,7 +24,7 @@ def check(
     """Try an offloading or a dispatch policy against the contract."""
     if sum(name is not None for name in (policy, offload, dispatch)) != 1:
         raise InputError("name one policy: POLICY, --offload POLICY or --dispatch POLICY")
-    base = flags.named_policies(config) | flags.gather(None, assignments, map=map)
+    base = named_policies(config) | flags.gather(None, assignments, map=map)
     base = without_unused(
         base | {"dispatch" if dispatch else "offload": policy or offload or dispatch}
     )

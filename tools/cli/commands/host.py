@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from vectwin.tools.cli import flags
+from vectwin.tools.runs.config_files import named_policies
 from vectwin.twin.runtime.errors import InputError
 from vectwin.twin.settings.parsing import resolve
 
@@ -37,7 +38,7 @@ def host(
     if offload and dispatch:
         raise InputError("a host has one role: give --offload or --dispatch, and start another")
     policy, watch = offload or dispatch, Watch()
-    settings = resolve(flags.named_policies(config) | {"offload": policy})
+    settings = resolve(named_policies(config) | {"offload": policy})
     check_named_policies(settings)
     named = settings.policy_of("offload")
     controller = validating_controller("dispatch" if dispatch else "offload", named)

@@ -9,7 +9,7 @@ from vectwin.twin.settings.parsing import Choices
 
 
 class WorkRequest(msgspec.Struct, frozen=True):
-    kind: Literal["check", "trace", "run", "train"]
+    kind: Literal["check", "trace", "run", "train", "bound"]
     key: str
     choices: Choices  # with the paths of the machine that started the sweep
     product: str  # the digest of its installation

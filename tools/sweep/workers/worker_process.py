@@ -16,6 +16,7 @@ from filelock import FileLock
 from msgspec.structs import replace
 
 from vectwin.bridge.children import Children
+from vectwin.bridge.loop import open_twin
 from vectwin.bridge.recording import run_folder
 from vectwin.bridge.session import open_traffic
 from vectwin.controllers.catalog import is_user_class
@@ -23,7 +24,9 @@ from vectwin.controllers.serving.digests import Reads
 from vectwin.controllers.serving.reads import heard_so_far, isolated
 from vectwin.sumo_scenarios.scenario import Scenario, build_scenario
 from vectwin.tools import paper_grid
+from vectwin.tools.bound.relaxation import least_drop_rate
 from vectwin.tools.runs.controllers import open_controllers
+from vectwin.tools.runs.frames import frames_of
 from vectwin.tools.runs.inputs import INPUTS, changed_reads, user_code
 from vectwin.tools.runs.run import run_scenario, with_policies
 from vectwin.tools.runs.traces import record_trace
@@ -103,6 +106,12 @@ def run(request: WorkRequest, out: Path, tick: Tick) -> None:
     return None
 
 
+def bound(request: WorkRequest, out: Path, tick: Tick) -> None:
+    scenario = _scenario(request)
+    least = least_drop_rate(open_twin(scenario), scenario.settings, frames_of(scenario))
+    run_folder.write_json(out / SUMMARY, {"status": "complete", "drop_rate": least})
+
+
 def _play_grid(request: WorkRequest, out: Path) -> None:
     run = resolve(_choices(request))
     worlds = range(run.seed * GRID_WORLDS, (run.seed + 1) * GRID_WORLDS)
@@ -162,7 +171,7 @@ def _resume(log: trainer.Log, folder: Path) -> Reads:
 
 def _carry_out(request: WorkRequest, tick: Tick) -> WorkReport:
     handlers: dict[str, Callable[[WorkRequest, Path, Tick], Reads | None]]
-    handlers = {"check": check, "trace": trace, "run": run, "train": train}
+    handlers = {"check": check, "trace": trace, "run": run, "train": train, "bound": bound}
     try:
         if request.product != install_digest():
             raise InputError(

@@ -1,0 +1,1 @@
+"""A drop rate that no policy can beat, from a relaxation with full foresight."""
