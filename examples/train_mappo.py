@@ -1,7 +1,7 @@
 """TorchRL's MAPPO: the RSUs share one actor, and a critic sees the state of the whole network.
 
 python examples/train_mappo.py
-python examples/train_mappo.py --batches 1 --frames 60 --traces 1 --duration 1   # short
+python examples/train_mappo.py --batches 1 --frames 60 --traces 1 --duration 0.5   # short
 """
 
 import argparse
@@ -45,8 +45,8 @@ loss.set_keys(**{key: ("rsu", key) for key in keys})
 loss.make_value_estimator(gamma=0.95, lmbda=0.95)
 optimiser = torch.optim.Adam(loss.parameters(), 3e-3)
 
-frames = given.batches * given.frames
-for batch in Collector(env, actor, frames_per_batch=given.frames, total_frames=frames):
+sizes = {"frames_per_batch": given.frames, "total_frames": given.batches * given.frames}
+for batch in Collector(env, actor, auto_register_policy_transforms=False, **sizes):
     with torch.no_grad():
         loss.value_estimator(batch)
     for _ in range(4):
