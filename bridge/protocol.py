@@ -10,7 +10,7 @@ from typing import Any, Literal, Protocol
 import msgspec
 import numpy as np
 
-from vectwin.twin.formats import DETAIL, OBSERVATION, OPTION, ROUND, Requests, Round
+from vectwin.twin.formats import ACTIONS, DETAIL, OBSERVATION, OPTION, ROUND, Requests, Round
 
 VERSION = 1
 MAX_BYTES = 256 * 2**20
@@ -64,9 +64,8 @@ class Slot(Message, frozen=True):
 
     def requests(self) -> Requests:
         rows = np.frombuffer(self.observation, OBSERVATION)
-        if not self.options:
-            return Requests(rows)
-        options = np.frombuffer(self.options, OPTION).reshape(len(rows), -1)
+        shape = (len(rows), -1) if self.options else (0, ACTIONS)
+        options = np.frombuffer(self.options, OPTION).reshape(shape)
         return Requests(rows, np.frombuffer(self.details, DETAIL), options)
 
 

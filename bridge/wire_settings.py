@@ -19,6 +19,8 @@ NEWER_KEYS: dict[str, bool] = {
     **dict.fromkeys(PLUGIN_KEYS, False),
     **{key: False for key in FIELDS if key.startswith(("backhaul.", "cloud.", "v2v."))},
     **{key: False for key in FIELDS if key.startswith(("lyapunov.", "assign."))},
+    "learner.rate_decay": True,
+    "learner.team_share": False,
     "radio.downlink_efficiency": False,
     "radio.downlink_share": False,
     "radio.gain_cell_m": False,
@@ -39,6 +41,7 @@ NEWER_KEYS: dict[str, bool] = {
     "tasks.load": False,
     "tasks.result_mbit": False,
     "traffic.cruising": False,
+    "training.random_systems": False,
     "training.varied_episodes": False,
     "training.worlds": False,
 }

@@ -20,6 +20,9 @@ class OffloadVariant(NamedTuple):
     dueling: bool = False
     double: bool = False
     actor_critic: bool = False
+    scores_options: bool = False  # with one network, and so uses every place
+    allocates: bool = False  # CPU weights and power, by a rule
+    central: bool = False  # learns from all agents' tasks at once
 
 
 class MarddpgVariant(NamedTuple):
@@ -34,7 +37,10 @@ OFFLOAD_VARIANTS = {
     "madqn": OffloadVariant(),
     "fl-dqn": OffloadVariant(federated=True),
     "ddpg": OffloadVariant(actor_critic=True),
-    "fl-mad3qn-plus": OffloadVariant(federated=True, dueling=True, double=True),
+    "fl-mad3qn-plus": OffloadVariant(
+        federated=True, dueling=True, double=True, scores_options=True, allocates=True
+    ),
+    "mappo": OffloadVariant(scores_options=True, central=True),
 }
 MARDDPG_VARIANTS = {
     "marddpg": MarddpgVariant(64, 16, as_printed=False),
@@ -61,12 +67,24 @@ LEARNERS: dict[Role, tuple[str, ...]] = {
 """The first of each role is its default."""
 LEARNING_DEFAULTS: dict[str, Choices] = {
     "fl-mad3qn-plus": {
-        "learner.cpu_harm_price": 45.0,
-        "learner.radio_harm_price": 5.0,
-        "learner.completion_bonus": 8.0,
-        "learner.discount": 0.7,
+        "learner.completion_bonus": 36.0,
+        "learner.cpu_harm_price": 110.0,
+        "learner.radio_harm_price": 28.0,
+        "learner.discount": 0.6,
         "learner.buffer": 30_000,
-    }
+        "learner.rate_decay": 0.9975,
+        "learner.epsilon_decay": 0.9,
+        "learner.min_epsilon": 0.04,
+        "learner.local_keep": 0.0,
+    },
+    "mappo": {
+        "learner.completion_bonus": 36.0,
+        "learner.team_share": 0.3,
+        "learner.discount": 0.7,
+        "learner.learning_rate": 0.003,
+        "learner.batch": 256,
+        "learner.rate_decay": 0.9975,
+    },
 }
 """Where a learner departs from the paper's settings."""
 BEST, POLICY_FILE = "best.safetensors", "policy.toml"

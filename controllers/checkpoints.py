@@ -84,7 +84,10 @@ def read_weights(path: Path) -> Weights:
 def _about(stored: Rows, source: Path) -> About:
     about = msgspec.json.decode(stored.tobytes(), type=dict[str, Any])
     check_format(source, msgspec.convert(about["format"], int), FORMAT)
-    return msgspec.convert(about, About)
+    found = msgspec.convert(about, About)
+    # In release 0.1 it was fl-mad3qn's network, trained on another reward.
+    was_plain = found.algorithm == "fl-mad3qn-plus" and found.layout.startswith("size, battery")
+    return msgspec.structs.replace(found, algorithm="fl-mad3qn") if was_plain else found
 
 
 @contextmanager

@@ -163,8 +163,8 @@ class HostGroup(Connection):
 
 
 def _hosts_of(content: bytes, layout: np.dtype[np.void], count: int, stride: int) -> Rows:
-    """Each row's host. The last one gets the tasks that have no RSU in range."""
-    return np.asarray(np.frombuffer(content, layout)["agent"] // stride % count)
+    """Each row's host. The first gets the tasks that have no RSU in range."""
+    return np.asarray(np.maximum(np.frombuffer(content, layout)["agent"], 0) // stride % count)
 
 
 def _by_host(content: bytes, hosts: Rows, count: int) -> list[bytes]:

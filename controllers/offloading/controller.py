@@ -8,11 +8,14 @@ import numpy as np
 
 from vectwin.bridge import protocol
 from vectwin.bridge.wire_settings import from_wire
-from vectwin.controllers.catalog import OFFLOAD_HEURISTICS, hosted_policy
+from vectwin.controllers.catalog import OFFLOAD_HEURISTICS, OFFLOAD_VARIANTS, hosted_policy
 from vectwin.controllers.checkpoints import from_bytes
 from vectwin.controllers.offloading.heuristics import Rule
 from vectwin.controllers.offloading.learner import LearningAgents
+from vectwin.controllers.offloading.mappo import Mappo
 from vectwin.controllers.offloading.networks import TrainedAgents
+from vectwin.controllers.offloading.option_learner import OptionLearners
+from vectwin.controllers.offloading.option_scoring import TrainedScorers
 from vectwin.twin.formats import ALLOCATION, NOBODY, TASK, Requests
 from vectwin.twin.runtime.arrays import Bools, Ints, Rows
 from vectwin.twin.runtime.errors import InputError, RunError
@@ -55,7 +58,7 @@ class OffloadingController:
     def __init__(self, policy: str = "") -> None:
         """Serves `policy`, or else the one that each run names."""
         self._name = policy
-        self._learner: LearningAgents | None = None
+        self._learner: LearningAgents | OptionLearners | Mappo | None = None
         self._update_due = False
 
     def answer(self, message: protocol.Message) -> protocol.Message:
@@ -102,14 +105,23 @@ class OffloadingController:
             if (is_central := rule.is_central) and start.hosts > 1:
                 raise InputError(f"'{algorithm}' decides all tasks together, and so takes one host")
         elif weights and not settings.learn:
-            self._policy = _NearbyOnly(TrainedAgents(weights, settings))
+            self._policy = (
+                TrainedScorers(weights, settings)
+                if OFFLOAD_VARIANTS[algorithm].scores_options
+                else _NearbyOnly(TrainedAgents(weights, settings))
+            )
         else:
-            rsus = range(start.host, settings.rsus, start.hosts)
-            self._learner = self._learner or LearningAgents(algorithm, settings, rsus, weights)
-            self._learner.begin_run(settings)
-            self._policy = _NearbyOnly(self._learner)
+            rsus, variant = (
+                range(start.host, settings.rsus, start.hosts),
+                OFFLOAD_VARIANTS[algorithm],
+            )
+            scorers = Mappo if variant.central else OptionLearners
+            kind = scorers if variant.scores_options else LearningAgents
+            learner = self._learner = self._learner or kind(algorithm, settings, rsus, weights)
+            learner.begin_run(settings)
+            self._policy = _NearbyOnly(learner) if isinstance(learner, LearningAgents) else learner
         empty = protocol.Slot(0, b"", b"")
         self._policy.act(empty.requests())  # loads its kernels before the clock starts
         if isinstance(self._policy, _NearbyOnly):  # for their details
             return len({kind.deadline_s for kind in settings.task_classes}) > 1
-        return settings.needs_options or is_central
+        return settings.needs_options or is_central or algorithm in OFFLOAD_VARIANTS

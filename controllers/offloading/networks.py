@@ -17,13 +17,20 @@ HIDDEN = (128, 64)
 
 
 class Head:
-    """Between states [agent, row, FEATURES], a `BatchedMLP` and scores [agent, row, ACTIONS]."""
+    """Between states [agent, row, state_width], a `BatchedMLP` and scores [agent, row, action]."""
+
+    layout, state_width = LAYOUT, FEATURES
+    widths: tuple[int, ...]
 
     def __init__(self, variant: OffloadVariant, device: Device = CPU) -> None:
         self.widths = (FEATURES, *HIDDEN, ACTIONS + variant.dueling)
-        eye, ones = np.eye(ACTIONS, dtype=np.float32), np.ones((ACTIONS, 1), np.float32)
+        eye, ones = np.eye(ACTIONS, dtype=np.float32), np.ones((1, ACTIONS), np.float32)
         # Q = V + A - mean(A), eq. 27, is linear in the outputs (V, A).
-        mix = np.concatenate([ones.T, eye - 1 / ACTIONS]) if variant.dueling else eye
+        self._set_mix(np.concatenate([ones, eye - 1 / ACTIONS]) if variant.dueling else eye, device)
+
+    def _set_mix(self, mix: Floats, device: Device) -> None:
+        self.actions = actions = mix.shape[1]
+        eye, ones = np.eye(actions, dtype=np.float32), np.ones((actions, 1), np.float32)
         self._eye, self._ones, self._mix = map(device.put, (eye, ones, mix))
 
     def forward(self, net: BatchedMLP, states: Array) -> tuple[Array, list[Array]]:
@@ -81,7 +88,7 @@ def _by_agent(states: Floats, agents: Ints, count: int) -> tuple[Floats, Ints]:
 
 def stored_networks(weights: Weights, head: Head) -> Floats:
     """[network, parameter]: one if they are federated, else the RSUs take them in turn."""
-    weights.check_layout(LAYOUT)
+    weights.check_layout(head.layout)
     return weights.array("networks", None, BatchedMLP(0, head.widths).size).astype(np.float32)
 
 

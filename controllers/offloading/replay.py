@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vectwin.controllers.offloading.features import FEATURES
 from vectwin.twin.formats import ACTIONS, NOBODY
 from vectwin.twin.runtime.arrays import Floats, Ints, Rows
 from vectwin.twin.runtime.draws import Purpose, uniform
@@ -30,7 +29,7 @@ _VEHICLES = 4096
 class Memory(NamedTuple):
     """[agent, place] rings of transitions."""
 
-    states: Floats  # [agent, place, 2, FEATURES] the state and the next
+    states: Floats  # [agent, place, 2, input] the state and the next
     actions: Ints
     rewards: Floats
     choices: Ints  # [agent, place, 2] in the state and in the next
@@ -38,26 +37,26 @@ class Memory(NamedTuple):
 
 
 class Batch(NamedTuple):
-    states: Floats  # [agent, 2 B, FEATURES] the states, then the next states
-    masks: Floats  # [agent, 2 B, ACTIONS] 0, or hugely negative for a masked action
-    taken: Floats  # [agent, B, ACTIONS] one-hot
+    states: Floats  # [agent, 2 B, input] the states, then the next states
+    masks: Floats  # [agent, 2 B, action] 0, or hugely negative for a masked action
+    taken: Floats  # [agent, B, action] one-hot
     rewards: Floats  # [agent, B, 1]
     weights: Floats  # [agent, B, 1] of each sample's error; 0 while an agent has too few
 
 
 class Replay:
-    def __init__(self, agents: int, capacity: int, batch: int) -> None:
+    def __init__(self, agents: int, capacity: int, batch: int, inputs: int, actions: int) -> None:
         self.memory = Memory(
-            np.zeros((agents, capacity, 2, FEATURES), np.float32),
+            np.zeros((agents, capacity, 2, inputs), np.float32),
             np.zeros((agents, capacity), np.uint8),
             np.zeros((agents, capacity), np.float32),
             np.zeros((agents, capacity, 2), np.uint8),
             np.zeros(agents, np.int64),
         )
         shapes = (
-            (2 * batch, FEATURES),
-            (2 * batch, ACTIONS),
-            (batch, ACTIONS),
+            (2 * batch, inputs),
+            (2 * batch, actions),
+            (batch, actions),
             (batch, 1),
             (batch, 1),
         )
@@ -67,20 +66,15 @@ class Replay:
         """Forget the open decisions. One is given up once `window` later tasks have arrived."""
         self._open: Rows = np.zeros(window, _DECISION)
         self._open["task"] = NOBODY
-        self._states = np.zeros((window, FEATURES), np.float32)
+        self._states = np.zeros((window, self.batch.states.shape[2]), np.float32)
         self._latest = np.full((len(self.memory.stored), _VEHICLES), NOBODY)
 
-    def decided(self, observation: Rows, agents: Ints, states: Floats, actions: Ints) -> None:
-        _decided(
-            self.memory,
-            self._open,
-            self._states,
-            self._latest,
-            observation,
-            agents,
-            states,
-            actions,
-        )
+    def decided(
+        self, observation: Rows, agents: Ints, states: Floats, actions: Ints, choices: Ints
+    ) -> None:
+        """Each task could take the first `choices` actions."""
+        ring = self._open, self._states, self._latest
+        _decided(self.memory, *ring, observation, agents, states, actions, choices)
 
     def rewarded(self, outcomes: Rows, rewards: Floats) -> None:
         _rewarded(self.memory, self._open, self._states, outcomes, rewards)
@@ -100,13 +94,14 @@ def _decided(
     agents: Ints,
     states: Floats,
     actions: Ints,
+    choices: Ints,
 ) -> None:
     for i in range(len(observation)):
         row, place = observation[i], observation[i].task % len(ring)
         new = ring[place]
         new.task, new.next_task, new.rewarded = row.task, NOBODY, False
         new.agent, new.vehicle = agents[i], row.vehicle
-        new.action, new.choices = actions[i], row.mask.sum()
+        new.action, new.choices = actions[i], choices[i]
         _copy(states[i], ring_states[place])
         earlier = latest[new.agent, row.vehicle % _VEHICLES]
         latest[new.agent, row.vehicle % _VEHICLES] = row.task
@@ -143,18 +138,18 @@ def _store_if_whole(memory: Memory, ring: Rows, ring_states: Floats, place: int)
 
 @lean_kernel
 def _sample(memory: Memory, batch: Batch, keys: Ints, update: int) -> None:
-    size = batch.taken.shape[1]
+    _, size, actions = batch.taken.shape
     for agent in range(len(keys)):
         held = min(memory.stored[agent], memory.actions.shape[1])
         for i in range(size):
             at = int(held * uniform(keys[agent], Purpose.REPLAY, update, i))
             batch.rewards[agent, i, 0] = memory.rewards[agent, at]
             batch.weights[agent, i, 0] = (memory.stored[agent] >= size) / size
-            for action in range(ACTIONS):
+            for action in range(actions):
                 batch.taken[agent, i, action] = action == memory.actions[agent, at]
             for step in range(2):
                 _copy(memory.states[agent, at, step], batch.states[agent, step * size + i])
-                for action in range(ACTIONS):
+                for action in range(actions):
                     allowed = action < max(memory.choices[agent, at, step], 1)
                     batch.masks[agent, step * size + i, action] = 0.0 if allowed else -1e9
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from vectwin.controllers.catalog import LEARNERS
+from vectwin.controllers.catalog import OFFLOAD_VARIANTS
 from vectwin.controllers.offloading.aggregation import average
 from vectwin.controllers.offloading.features import FEATURES
 from vectwin.controllers.offloading.learner import LearningAgents
@@ -37,8 +37,10 @@ def observe(states, first_task=0):
     return rows
 
 
-@pytest.mark.parametrize("algorithm", LEARNERS["offload"])
-def test_every_learner_reaches_a_known_optimum(algorithm):
+@pytest.mark.parametrize(
+    "algorithm", [name for name, variant in OFFLOAD_VARIANTS.items() if not variant.scores_options]
+)
+def test_each_of_the_papers_learners_reaches_a_known_optimum(algorithm):
     assert optimum() == [1, 0, 2] != REWARDS.argmax(axis=1).tolist()
     settings = resolve({"rsus": 2, "offload": algorithm, "learner.epsilon_decay": 0.95})
     agents, states = LearningAgents(algorithm, settings, range(2)), np.zeros(8, int)
@@ -60,14 +62,14 @@ def test_every_learner_reaches_a_known_optimum(algorithm):
 
 
 def test_a_transition_waits_for_its_reward_and_for_the_vehicles_next_task():
-    replay = Replay(agents=2, capacity=10, batch=1)
+    replay = Replay(agents=2, capacity=10, batch=1, inputs=FEATURES, actions=5)
     replay.begin_run(window=8)
 
     def decide(task, vehicle, agent):
         row = observe(np.zeros(1, int), task)
         row["vehicle"] = vehicle
         state = np.full((1, FEATURES), task, np.float32)
-        replay.decided(row, np.array([agent], np.int32), state, np.array([task % 3], np.uint8))
+        replay.decided(row, np.array([agent], np.int32), state, np.uint8([task % 3]), np.array([3]))
 
     def end(task):
         outcome = np.zeros(1, TASK)

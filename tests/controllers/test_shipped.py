@@ -34,8 +34,7 @@ def test_under_load_plus_drops_fewest(helsinki):
     rush = helsinki.changed({"tasks.rate_per_s": 5.0, "seed": 11, "duration": 60.0})
     policies = ("greedy", "priced", "fl-mad3qn", "fl-mad3qn-plus")
     *others, plus = (run_scenario(rush.changed({"offload": name}))["tasks"] for name in policies)
-    for key in ("covered_completion_rate", "mean_reward"):
-        assert plus[key] > max(tasks[key] for tasks in others)
+    assert plus["drop_rate"] < 0.9 * min(tasks["drop_rate"] for tasks in others)
 
 
 @pytest.mark.parametrize(

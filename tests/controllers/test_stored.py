@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from vectwin.bridge.recording.run_folder import read_settings
 from vectwin.controllers.catalog import find_policy
-from vectwin.controllers.checkpoints import read_weights
+from vectwin.controllers.checkpoints import Weights, read_weights
 from vectwin.tools.runs.run import run_scenario
 from vectwin.tools.training.trainer import resumed_log, train
 from vectwin.twin.runtime.errors import InputError
@@ -37,6 +37,22 @@ def test_a_stored_training_goes_on(stored, tmp_path):
     assert read_settings(folder) == read_settings(stored)
     assert [log.curve[0], log.curve[1].episodes] == [*before, 2]
     assert read_weights(folder / "state.safetensors").about.episodes == 2
+
+
+def test_the_first_releases_plus_runs_and_resumes_as_the_network_that_it_was(helsinki, tmp_path):
+    """Its files differed from those of fl-mad3qn only by the name."""
+    stored = STORED / "training-1-offload"
+    folder = shutil.copytree(stored, tmp_path / "training")
+    for path in folder.glob("*.safetensors"):
+        about, arrays = read_weights(path)
+        path.write_bytes(Weights(replace(about, algorithm="fl-mad3qn-plus"), arrays).to_bytes())
+    for path in (folder / "training.json", folder / "config.toml"):
+        path.write_text(path.read_text().replace('"fl-mad3qn"', '"fl-mad3qn-plus"'))
+    plain, plus = (run_scenario(helsinki.changed({"offload": str(at)})) for at in (stored, folder))
+    log = resumed_log(folder, "offload", {"offload": "fl-mad3qn-plus"}, episodes=2)
+
+    assert plus["fingerprint"] == plain["fingerprint"]
+    assert train(log, folder, tick=lambda: None, report=lambda _: None)["episodes"] == 2
 
 
 def test_the_best_weights_are_scored_anew_on_resuming(tmp_path):

@@ -29,9 +29,9 @@ def scaled(factor):
 
 
 @pytest.mark.parametrize("factor", [1 / 4, 1 / 30])
-@pytest.mark.parametrize("policy", ["local", "full", "greedy"])
+@pytest.mark.parametrize("policy", ["local", "full", "greedy", "fl-mad3qn-plus"])
 def test_scaling_all_times_leaves_the_completion_rate(completion, policy, factor):
-    slot = {"slot_s": max(0.1 * factor, 0.005)} if policy == "greedy" else {}
+    slot = {"slot_s": max(0.1 * factor, 0.005)} if policy not in ("local", "full") else {}
 
     assert completion(policy, scaled(factor) | slot) == pytest.approx(completion(policy, {}), abs=2)
 

@@ -11,7 +11,9 @@ from vectwin.controllers.offloading.batched_mlp import BatchedMLP, TrainState
 from vectwin.controllers.offloading.devices import open_device
 from vectwin.controllers.offloading.features import FEATURES
 from vectwin.controllers.offloading.gradients import LOGIT_PENALTY, ddpg_gradients, dqn_gradient
+from vectwin.controllers.offloading.mappo import CLIP, ENTROPY, ppo_gradient
 from vectwin.controllers.offloading.networks import Head
+from vectwin.controllers.offloading.option_learner import OptionHead
 from vectwin.controllers.offloading.replay import Batch
 from vectwin.twin.formats import ACTIONS
 
@@ -128,3 +130,48 @@ def test_averaging_and_blending_by_hand():
     assert average(weights, [0, 0, 0]).tolist() == [3, 30]
     blended = blend(weights, np.array([1.75, 17.5]), local_keep=0.6)
     np.testing.assert_allclose(blended, [[1.3, 13], [1.9, 19], [4.3, 43]], rtol=1e-6)
+
+
+def test_the_update_of_option_scorers_equals_a_plain_one(batch, device):
+    def q_values(net, states):
+        value, advantage = (net(rows) for rows in states.chunk(2, dim=1))
+        return torch.cat([value, value + advantage], dim=1)
+
+    head, taken = OptionHead(device), torch.eye(2)[torch.randint(2, (AGENTS, SIZE))]
+    states = torch.rand(AGENTS, 2 * SIZE, head.state_width)
+    batch = batch._replace(states=states, masks=batch.masks[..., 1:3], taken=taken)
+    q = trained(head.widths, device)
+    dqn_gradient(head, q, on(device, batch), True, 0.6)
+    for agent in range(AGENTS):
+        net, (now, following) = plain(q.net, agent), states[agent].split(SIZE)
+        with torch.no_grad():
+            best = (q_values(net, following) + batch.masks[agent, SIZE:]).argmax(1, keepdim=True)
+            later = q_values(plain(q.target, agent), following).gather(1, best)
+        chosen = (q_values(net, now) * taken[agent]).sum(dim=1, keepdim=True)
+        nn.functional.mse_loss(chosen, batch.rewards[agent] + 0.6 * later).backward()
+        assert_same([p.grad for p in net.parameters()], q.gradient, agent)
+
+
+def test_mappos_gradient_is_that_of_the_clipped_objective():
+    torch.manual_seed(0)
+    widths, rng = OptionHead.widths, np.random.default_rng(0)
+    actor, counts = TrainState(BatchedMLP(1, widths)), rng.integers(1, 9, 40)
+    actor.net.put(0.2 * torch.randn(1, actor.net.size).numpy())
+    inputs, taken, advantages = (
+        torch.rand(counts.sum(), widths[0]),
+        rng.integers(counts),
+        torch.randn(40),
+    )
+    net = plain(actor.net, 0)
+    policies = [
+        torch.distributions.Categorical(logits=torch.cat([torch.zeros(1), scores[1:, 0]]))
+        for scores in net(inputs).split(counts.tolist())
+    ]
+    logs = torch.stack([p.logits[action] for p, action in zip(policies, taken, strict=True)])
+    before = logs.detach() + 0.3 * torch.randn(40)
+    ratios, entropy = (logs - before).exp(), torch.stack([p.entropy() for p in policies])
+    gains = torch.minimum(ratios * advantages, ratios.clamp(1 - CLIP, 1 + CLIP) * advantages)
+    (-(gains + ENTROPY * entropy).mean()).backward()
+    ppo_gradient(actor, inputs.numpy(), counts, taken, before.numpy(), advantages.numpy())
+
+    assert_same([p.grad for p in net.parameters()], actor.gradient, 0)

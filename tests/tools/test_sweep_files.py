@@ -116,7 +116,7 @@ def test_an_ablation_back_to_the_plain_default_is_a_training_of_its_own(planned)
         train.whole = {algo = "fl-mad3qn-plus"}
         train.less = {algo = "fl-mad3qn-plus", learner.completion_bonus = 0}
     """)
-    assert [t.values["learner.completion_bonus"] for t in work.trainings] == [8, 0]
+    assert [t.values["learner.completion_bonus"] for t in work.trainings] == [36, 0]
     assert len(work.runs) == 2
 
 

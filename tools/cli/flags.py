@@ -42,9 +42,8 @@ Offload = Annotated[
         "--offload",
         "POLICY",
         "local, full, random, greedy, priced, lyapunov, assign, fl-mad3qn (default), mad3qn, "
-        "madqn, fl-dqn, ddpg, "
-        "fl-mad3qn-plus, a checkpoint, file.py:Class, module:Class, a named policy "
-        "or a ZeroMQ address.",
+        "madqn, fl-dqn, ddpg, mappo, fl-mad3qn-plus, a checkpoint, file.py:Class, module:Class, "
+        "a named policy or a ZeroMQ address.",
     ),
 ]
 Dispatch = Annotated[

@@ -1,7 +1,7 @@
 """The scenarios that policies are compared on, and their counterparts for training and tuning.
 
-Any change that moves a result makes a new VERSION. Nothing that vectwin ships is trained or tuned
-on a test map or a test seed.
+Any change that moves a result makes a new VERSION. Only the paper's five learners have met
+a test map in training, which is Helsinki, and no shipped policy has met a test seed's traffic.
 """
 
 from typing import Any, NamedTuple

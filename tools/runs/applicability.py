@@ -6,7 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vectwin.bridge.protocol import Role
-from vectwin.controllers.catalog import OFFLOAD_VARIANTS, find_policy, is_address, is_external
+from vectwin.controllers.catalog import (
+    OFFLOAD_VARIANTS,
+    OffloadVariant,
+    find_policy,
+    is_address,
+    is_external,
+)
 from vectwin.tools import paper_grid
 from vectwin.twin.settings.open_keys import is_open, is_used, owner
 from vectwin.twin.settings.parsing import FIELDS, as_choices
@@ -46,12 +52,21 @@ class Use(NamedTuple):
         return is_external(self.offload) or bool(self.settings.federation.addresses)
 
     @property
-    def federates(self) -> bool:
+    def learner(self) -> OffloadVariant | None:
+        """Of our own agents, while they learn."""
         if not self.learns:
-            return False
+            return None
         name = self.offload
         algorithm = name if name in OFFLOAD_VARIANTS else find_policy("offload", name).algorithm
-        return algorithm in OFFLOAD_VARIANTS and OFFLOAD_VARIANTS[algorithm].federated
+        return OFFLOAD_VARIANTS.get(algorithm)
+
+    @property
+    def federates(self) -> bool:
+        return bool(self.learner and self.learner.federated)
+
+    @property
+    def learns_centrally(self) -> bool:
+        return bool(self.learner and self.learner.central)
 
 
 class Condition(NamedTuple):
@@ -193,9 +208,21 @@ CONDITIONS = (
         shareable=True,
     ),
     Condition(
-        "learner.epsilon_decay",
+        "learner.epsilon_decay learner.rate_decay",
         "in 'vectwin train offload'",  # trained agents explore at learner.min_epsilon
         lambda use: use.trains == "offload" or use.offloads_externally,
+        shareable=True,
+    ),
+    Condition(
+        "learner.buffer learner.*epsilon* learner.target_keep learner.device",
+        "to a learner other than mappo",
+        lambda use: not use.learns_centrally,
+        shareable=True,
+    ),
+    Condition(
+        "learner.team_share",
+        "to mappo",
+        lambda use: use.learns_centrally or use.offloads_externally,
         shareable=True,
     ),
     Condition(

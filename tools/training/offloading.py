@@ -12,7 +12,7 @@ import numpy as np
 from vectwin.bridge import session
 from vectwin.bridge.connections.aggregator import PREFIX
 from vectwin.bridge.replayed_worlds import TooLongError, read_traces
-from vectwin.controllers.catalog import is_user_class
+from vectwin.controllers.catalog import OFFLOAD_VARIANTS
 from vectwin.controllers.checkpoints import Weights, from_bytes
 from vectwin.sumo_scenarios.scenario import Scenario, build_scenario
 from vectwin.tools.runs.run import completed, run_scenario
@@ -42,8 +42,9 @@ class OffloadTraining(CityTraining):
         check_learning(settings := resolve(choices))
         if choices.keys().isdisjoint(("in_process", "hosts")):
             # This process and one more: on two cores a third would wait its turn in every slot.
-            is_ours = not is_user_class(settings.source_of("offload"))  # which may be one agent
-            hosts = 2 if is_ours and len(build_scenario(choices).sites) > 1 else 1
+            variant = OFFLOAD_VARIANTS.get(settings.source_of("offload"))
+            is_apart = variant and not variant.central  # a user's class may be one agent too
+            hosts = 2 if is_apart and len(build_scenario(choices).sites) > 1 else 1
             choices = choices | {"in_process": True, "hosts": hosts}
         super().__init__(choices, resources)
         self._can_replay = not self.settings.traffic.trace and not self.settings.alters_traffic
@@ -56,7 +57,7 @@ class OffloadTraining(CityTraining):
 
     def lap(self, episodes: range, number: int, tick: Callable[[], None]) -> Iteration:
         turn, place = divmod(number, len(self.scenarios))
-        scenario, rounds = self.scenarios[place], []
+        scenario, rounds = self._scenario_of(place, number), []
         others = (f"lap/{number}/{world}" for world in range(1, self.settings.training.worlds))
         seeds = [self.fresh_seed(purpose) for purpose in (f"lap/{number}", *others)]
         with self._rollout(scenario, turn, seeds, len(episodes)) as rollout:
@@ -79,7 +80,7 @@ class OffloadTraining(CityTraining):
     def _rollout(
         self, scenario: Scenario, turn: int, seeds: list[int], episodes: int
     ) -> Iterator[Rollout]:
-        plan, traces = self.settings.training, None
+        plan, traces = scenario.settings.training, None
         choices: Choices = {"seed": seeds[0]}
         if not plan.live and self._can_replay:
             lap_s = plan.lap_episodes * EPISODE_SLOTS * scenario.settings.slot_s
@@ -103,6 +104,9 @@ class OffloadTraining(CityTraining):
             with session.open_loop(scenario, self.controllers, self.children) as loop:
                 yield LoopRollout(loop)
 
+    def _scenario_of(self, place: int, lap: int) -> Scenario:
+        return self.scenarios[place]
+
     def save(self, resumable: bool) -> bytes:
         content = super().save(resumable)
         if not (resumable and (aggregator := self.controllers.aggregator)):
@@ -122,20 +126,24 @@ class OffloadTraining(CityTraining):
         plan, rewards = self.settings.training, []
         # One seed at each quarter point of the range of loads.
         for seed, share in zip(HELD_OUT_SEEDS, (0.25, 0.75), strict=False):
-            load = _load(scenario, plan.min_load + share * (plan.max_load - plan.min_load))
-            choices: Choices = {
-                "seed": seed,
-                "duration": max(EVALUATION_S, 10 * scenario.settings.longest_deadline_s),
-                "tasks.load": load * scenario.settings.tasks.load,
-            }
-            if self._can_replay:
-                choices["traffic.trace"] = cached_trace(scenario.changed(choices))
-            rewards.append(
-                completed(run_scenario(scenario.changed(choices)))["tasks"]["mean_reward"]
-            )
-        if None in rewards:
-            raise InputError("too few tasks end in a held-out run to score the agents by")
+            load = plan.min_load + share * (plan.max_load - plan.min_load)
+            rewards.append(self._held_out(scenario, seed, load, EVALUATION_S, "mean_reward"))
         return fmean(rewards)
+
+    def _held_out(
+        self, scenario: Scenario, seed: int, load: float, duration_s: float, figure: str
+    ) -> float:
+        choices: Choices = {
+            "seed": seed,
+            "duration": max(duration_s, 10 * scenario.settings.longest_deadline_s),
+            "tasks.load": _load(scenario, load) * scenario.settings.tasks.load,
+        }
+        if self._can_replay:
+            choices["traffic.trace"] = cached_trace(scenario.changed(choices))
+        value: float | None = completed(run_scenario(scenario.changed(choices)))["tasks"][figure]
+        if value is None:
+            raise InputError("too few tasks end in a held-out run to score the agents by")
+        return value
 
 
 def _load(scenario: Scenario, factor: float) -> float:

@@ -38,6 +38,7 @@ from vectwin.tools.runs.inputs import (
 from vectwin.tools.training.dispatch import DispatchTraining, GridTraining
 from vectwin.tools.training.job import TrainingJob
 from vectwin.tools.training.offloading import OffloadTraining
+from vectwin.tools.training.random_systems import RandomSystemsTraining
 from vectwin.twin.runtime.errors import InputError, unknown
 from vectwin.twin.runtime.files import read_versioned, staged
 from vectwin.twin.settings.open_keys import source_in, source_key
@@ -74,7 +75,7 @@ class Log(msgspec.Struct, frozen=True):
 
 def job_for(role: Role, choices: Choices) -> type[TrainingJob]:
     if role == "offload":
-        return OffloadTraining
+        return RandomSystemsTraining if choices.get("training.random_systems") else OffloadTraining
     return GridTraining if choices.get("map") == paper_grid.NAME else DispatchTraining
 
 
@@ -116,6 +117,8 @@ def resumed_log(folder: Path, role: Role, choices: Choices, episodes: int | None
             raise InputError(f"--resume keeps the training's settings, and {key} differs")
     before |= {key: value for key, value in choices.items() if key in free}
     curve = finished_laps(folder)
+    if curve and source_in(before, role) == "fl-mad3qn-plus":  # which in release 0.1 was fl-mad3qn
+        before[source_key(before, role)] = read_weights(folder / STATE).about.algorithm
     return replace(log, choices=before, episodes=episodes or log.episodes, curve=curve)
 
 

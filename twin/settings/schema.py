@@ -275,6 +275,7 @@ class Learner(Section, frozen=True):
     """The offloading agents' hyperparameters. The defaults are the paper's."""
 
     learning_rate: Annotated[float, _in(0, 1, "RMSProp step")] = 0.001
+    rate_decay: Annotated[float, _in(0, 1, "factor on that step per episode of a training")] = 1.0
     discount: Annotated[float, _in(0, 0.999, "gamma")] = 0.9
     batch: Annotated[int, _in(1, 4096, "transitions in an update")] = 32
     buffer: Annotated[int, _in(1, 1_000_000, "transitions that an agent keeps")] = 2000
@@ -284,6 +285,9 @@ class Learner(Section, frozen=True):
     completion_bonus: Annotated[float, _in(0, 1e4, "extra reward learnt for completing")] = 0.0
     cpu_harm_price: Annotated[float, _in(0, 1e4, "reward lost per second of CPU harm")] = 0.0
     radio_harm_price: Annotated[float, _in(0, 1e4, "reward lost per second of radio harm")] = 0.0
+    team_share: Annotated[
+        float, _in(0, 1, "`mappo`: weight of the rewards of its agent's other tasks")
+    ] = 0.0
     device: Annotated[str, _is("cpu, or a torch device such as cuda")] = "cpu"
     price: Annotated[
         float, _in(0, 1000, "`priced`: reward lost per RSU second and per task waiting there")
@@ -339,6 +343,9 @@ class Training(Section, frozen=True):
     live: Annotated[bool, _is("train offloading on running SUMO, not on cached traces")] = False
     worlds: Annotated[int, _in(1, 64, "runs that the agents learn from side by side")] = 1
     more_maps: Annotated[tuple[str, ...], _is("maps that take turns with `map`")] = ()
+    random_systems: Annotated[
+        bool, _is("draw new equipment, classes, places and outages every few episodes")
+    ] = False
     min_load: Annotated[float, _in(0, 100, "least factor on an episode's task rate")] = 0.8
     max_load: Annotated[float, _in(0, 100, "largest factor on an episode's task rate")] = 1.8
     leased_episodes: Annotated[float, _in(0, 1, "share of episodes with random leases")] = 0.3
