@@ -40,14 +40,14 @@ def test_the_page_shows_a_street_go_dark_and_why_a_vehicle_turned(run, helsinki,
         page.evaluate(FRAME)
         colours.append(page.evaluate(COLOUR_AT, place))
     served, dark, plain = colours
-    assert served in ([0xC2, 0xE2, 0xF5], [0xFE, 0xE8, 0xA0])
-    assert dark == [0xA3, 0x14, 0x2A] != plain
+    assert served in ([0xC2, 0xE2, 0xF5], [0xFD, 0xF0, 0xB8])
+    assert dark == [0xEA, 0x6A, 0x58] != plain
 
     turned = run.reroutes.filter("accepted", slot=300, reason="outage").row(0, named=True)
     page.get_by_label("Find a vehicle or RSU").fill(turned["vehicle"])
     page.keyboard.press("Enter")
     expect(page.locator("#inspector")).to_contain_text("0:30 avoids an outage")
-    expect(page.locator("#inspector")).to_contain_text(f"{abs(turned['saved_misses']):.0f} misses")
+    expect(page.locator("#inspector")).to_contain_text(f", {abs(turned['saved_misses']):.0f} ")
 
 
 def test_the_report_has_the_map_and_every_reroute_by_its_reason(run, tmp_path):

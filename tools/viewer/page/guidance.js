@@ -6,7 +6,7 @@ import * as colour from "palette.js";
 import * as units from "units.js";
 
 const SHOWN_M = 1200; // of a route, since a cruising vehicle's goes on for minutes
-const MOST_LABELS = 12;
+const [MOST_LABELS, LABEL_PX] = [12, [105, 28]]; // across and up
 const REASONS = {
   service: "better service",
   outage: "avoids an outage",
@@ -49,8 +49,10 @@ function beginning(points) {
   });
 }
 
-export function drawReroutes(context, { piece, tick, camera, edges }, chosen) {
-  const [reroutes, labels] = [piece.reroutesAt(tick), []];
+export function drawReroutes(context, { piece, tick, camera, edges, rsus }, chosen) {
+  const [reroutes, labels, taken] = [piece.reroutesAt(tick), [], [...rsus]];
+  const isFree = (at) =>
+    taken.every((other) => LABEL_PX.some((px, axis) => Math.abs(at[axis] - other[axis]) > px));
   const line = (names) =>
     beginning(names.flatMap((name) => edges.get(name) ?? [])).map((at) => camera.toScreen(at));
   for (const { tick: made, vehicle, reason, old_edges, new_edges } of reroutes) {
@@ -60,7 +62,11 @@ export function drawReroutes(context, { piece, tick, camera, edges }, chosen) {
     marks.oldRoute(context, [before]);
     marks.newRoute(context, [after]);
     const hasRoom = reroutes.length <= MOST_LABELS || vehicle === chosen?.vehicle;
-    if (reason && after.length && hasRoom) labels.push([alpha, reason, after[after.length >> 1]]);
+    const middle = after.length >> 1;
+    const at = reason && hasRoom && [...after.slice(middle), ...after.slice(0, middle)].find(isFree);
+    if (!at) continue;
+    taken.push(at);
+    labels.push([alpha, reason, at]);
   }
   for (const [alpha, reason, at] of labels) {
     context.globalAlpha = alpha;
@@ -73,12 +79,12 @@ export function drawReroutes(context, { piece, tick, camera, edges }, chosen) {
 export function describeReroute(scene, { tick, reason, rsu, detour_s, saved_misses, saved_s }) {
   const parts = [units.clockTime(tick), reason ? ` ${REASONS[reason]}` : ""];
   if (rsu != null) parts.push(reason ? ", via " : " via ", rsuLink(scene, rsu));
-  const less = (saved, noun, words) => {
+  const less = (saved, words) => {
     if (Math.abs(saved) >= 0.5)
-      parts.push(`, ${units.count(Math.abs(saved))} ${noun} ${words[+(saved < 0)]}`);
+      parts.push(`, ${units.count(Math.abs(saved))} ${words[+(saved < 0)]}`);
   };
   if (saved_s == null) return [...parts, `, +${units.count(detour_s)} s`];
-  less(saved_misses, "misses", ["fewer", "more"]);
-  less(saved_s, "s", ["sooner", "later"]);
+  less(saved_misses, ["fewer misses", "more misses"]);
+  less(saved_s, ["s sooner", "s later"]);
   return parts;
 }

@@ -44,6 +44,6 @@ export const heat = (share) =>
   HEAT[clamp(Math.floor(Math.sqrt(share) * HEAT.length), 0, HEAT.length - 1)];
 
 /** For the percent of tasks that would miss on a street. */
-export const SERVICE = ["#c2e2f5", "#fee8a0", "#fdb863", "#e8703a", "#a3142a"];
+export const SERVICE = ["#c2e2f5", "#fdf0b8", "#fdd08a", "#f9a477", "#ea6a58"];
 export const SERVICE_STEPS = [10, 20, 30, 45];
 export const serviceStep = (percent) => SERVICE_STEPS.filter((step) => percent >= step).length;
