@@ -133,7 +133,7 @@ class Closures:
             edges += trip
             ends.append(len(edges))
             start = stop
-        destinations = len(edges) - np.array(ends)
+        destinations = len(edges) - np.unique(ends)  # one that is left out repeats the last end
         return tour._replace(edges=np.array(edges, np.int32), destinations=destinations)
 
     def _way(self, origin: int, target: int) -> list[int] | None:

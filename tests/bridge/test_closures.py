@@ -39,7 +39,7 @@ def town_centre(scenario):
     return {"x": float(x), "y": float(y), "radius_m": 250.0}
 
 
-@pytest.mark.parametrize("dispatch", ["none", "random"])
+@pytest.mark.parametrize("dispatch", ["none", "random", "service"])
 def test_no_vehicle_enters_a_closed_road_and_the_fleet_drives_on(helsinki, dispatch):
     closure = town_centre(helsinki) | {"start_s": 30, "end_s": 150}
     chosen = {"dispatch": dispatch, "jobs.interval_s": 20, "traffic.step_s": 0.5}

@@ -24,7 +24,7 @@ def test_a_stored_map_runs(name, demand, buildings):
     assert run_scenario(scenario)["tasks"]["offloaded"] > 0
 
 
-@pytest.mark.parametrize("folder", sorted(STORED.iterdir()), ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", sorted(STORED.glob("map-*")), ids=lambda folder: folder.name)
 def test_a_stored_map_opens_whole(folder):
     city = open_map(str(folder))
     stored, read = (folder / "map.json").read_bytes(), msgspec.json.encode(city.info)

@@ -1,5 +1,6 @@
 """Walks the whole schema: each setting changes an outcome, and is refused where it would not."""
 
+import gc
 import json
 import tempfile
 from collections.abc import Callable
@@ -19,7 +20,7 @@ from vectwin.sumo_scenarios.scenario import build_scenario
 from vectwin.tools.runs import run, value_fitting
 from vectwin.tools.runs.applicability import CONDITIONS, CONDITIONS_OF, Use
 from vectwin.tools.runs.inert_settings import refuse_inert
-from vectwin.tools.training.offloading import OffloadTraining
+from vectwin.tools.training.trainer import job_for
 from vectwin.tools.training.variety import varied
 from vectwin.twin.plugins.loading import PARAMETERS
 from vectwin.twin.radio.gain_map import GainMap
@@ -97,6 +98,7 @@ def ending(choices):
 
 def machinery(choices):
     """How many processes a run has started, and whether it waits for the wall clock."""
+    gc.collect()  # a run that another test left open would still hold libsumo
     before = set(psutil.Process().children())
     with (
         mock.patch.object(WallClock, "await_slot") as waiting,
@@ -109,7 +111,7 @@ def machinery(choices):
 def weights(choices):
     """After two laps of training."""
     with ExitStack() as resources:
-        job = OffloadTraining(choices, resources)
+        job = job_for("offload", choices)(choices, resources)
         length = job.settings.training.lap_episodes
         for number in range(2):
             job.lap(range(number * length, (number + 1) * length), number, lambda: None)

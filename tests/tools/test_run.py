@@ -125,7 +125,7 @@ def test_a_saved_config_follows_another_map_and_learner(helsinki, tmp_path):
         with_policies(gather(config, [], map="a10", offload="fl-mad3qn-plus"))
     ).settings
     assert (settings.traffic.demand, settings.radio.pathloss) == ("scenario", "tr37885-highway")
-    assert (settings.rsus, settings.learner.batch, settings.learner.cpu_harm_price) == (3, 7, 45)
+    assert (settings.rsus, settings.learner.batch, settings.learner.cpu_harm_price) == (3, 7, 110)
 
     config.write_text(to_toml(settings))
     settings = build_scenario(

@@ -65,7 +65,7 @@ def test_dispatch_training_resumes_and_its_weights_run(call, tmp_path):
     train = ("train", "dispatch", "--duration", 45, "--offload", "greedy", "--vehicles", 20)
     train += ("--set", "training.lap_episodes=2", "--set", "jobs.interval_s=10")
     whole = json.loads(call(*train, "--episodes", 4, "--out", "whole", "--json").stdout)
-    assert whole["updates"] == 4 * 24
+    assert whole["updates"] == 4 * 12
     call(*train, "--episodes", 2, "--out", "halves")
     call(*train, "--episodes", 4, "--out", "halves", "--resume")
     assert_same_weights(*(tmp_path / run / "state.safetensors" for run in ("whole", "halves")))

@@ -10,6 +10,10 @@ const DROP_TICKS = 3 * SECOND;
 const TAIL_TICKS = [0, 10, 20];
 const LABEL_ROOM_PX2 = 130 ** 2; // of the map for each RSU in view, or none is named
 
+/** Whether a step takes what an RSU has just received to another RSU. */
+const isPassedOn = (before, step) =>
+  before?.stage === "uplink" && before.end_s === step.ready_s && step.rsu !== NOBODY;
+
 export class Moment {
   constructor({ piece, tick, scene, camera, edges }) {
     Object.assign(this, { piece, tick, scene, camera, edges });
