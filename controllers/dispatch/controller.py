@@ -11,6 +11,7 @@ from vectwin.controllers.catalog import hosted_policy
 from vectwin.controllers.checkpoints import from_bytes
 from vectwin.controllers.dispatch import factory
 from vectwin.controllers.dispatch.city import LAYOUT, CityHistory, CityProblem
+from vectwin.controllers.dispatch.matching import load_solver
 from vectwin.controllers.dispatch.policies import Dispatcher, Repositioner
 from vectwin.controllers.dispatch.routing import Router, RoutingProblem
 from vectwin.controllers.dispatch.value_tables import ValueTables
@@ -91,6 +92,8 @@ class DispatchController:
             else:
                 repositioner = factory.make_repositioner(algorithm, weights, LAYOUT, settings.seed)
         self._dispatcher = Dispatcher(algorithm, tables, settings.jobs.matcher, repositioner)
+        if algorithm != "none":
+            load_solver()
         if self._router:
             self._rehearse()
 

@@ -1,12 +1,13 @@
 """From a dispatch policy's name to the way in which it repositions or routes vehicles.
 
-The learners are imported where they are needed, as torch takes a second to load.
+The trainings are imported where they are needed, as torch takes seconds to load.
 """
 
 from typing import TYPE_CHECKING
 
 from vectwin.controllers.checkpoints import Weights
 from vectwin.controllers.dispatch import city, route_features
+from vectwin.controllers.dispatch.actors import trained_repositioner, trained_router
 from vectwin.controllers.dispatch.policies import Repositioner, cover, wander
 from vectwin.controllers.dispatch.routing import Router, RoutingProblem
 
@@ -22,8 +23,6 @@ def make_repositioner(
 ) -> Repositioner | None:
     """`layout` is that of the dispatch problem's features."""
     if weights:
-        from vectwin.controllers.dispatch.repositioning import trained_repositioner
-
         return trained_repositioner(weights, layout)
     return {"cover": cover, "random": wander(seed)}.get(algorithm)
 
@@ -36,11 +35,7 @@ def routes(algorithm: str, weights: Weights | None) -> bool:
 
 
 def make_router(weights: Weights | None) -> Router:
-    if weights:
-        from vectwin.controllers.dispatch.learned_routing import trained_router
-
-        return trained_router(weights)
-    return RoutingProblem.choose
+    return trained_router(weights) if weights else RoutingProblem.choose
 
 
 def make_training(algorithm: str, seed: int, saved: Weights | None = None) -> CityTraining:

@@ -10,21 +10,21 @@ from torch import Tensor
 
 from vectwin.controllers.catalog import MARDDPG_VARIANTS
 from vectwin.controllers.checkpoints import Weights
-from vectwin.controllers.dispatch.learning import Learning, with_weights
-from vectwin.controllers.dispatch.marddpg import Actors, Networks, mlp
+from vectwin.controllers.dispatch.actors import RoutingActors
+from vectwin.controllers.dispatch.learning import Learning
+from vectwin.controllers.dispatch.marddpg import Networks, mlp
 from vectwin.controllers.dispatch.route_features import (
     FEATURES,
     LAYOUT,
     OWN,
     PER_ROUTE,
     SCHEDULE,
-    Choice,
     describe,
     earnings,
 )
-from vectwin.controllers.dispatch.routing import Router, RoutingProblem
+from vectwin.controllers.dispatch.routing import RoutingProblem
 from vectwin.twin.formats import ROUTES
-from vectwin.twin.runtime.arrays import Floats, Ints
+from vectwin.twin.runtime.arrays import Ints
 
 ALGORITHM = "marddpg"
 TEMPERATURE = 0.2
@@ -73,34 +73,20 @@ def _tempered(worth: Tensor, allowed: Tensor) -> Tensor:
     return (worth / TEMPERATURE).masked_fill(~allowed, -1e9)
 
 
-@torch.no_grad()
-def _choose(
-    problem: RoutingProblem, choice: Choice, nets: RouteNetworks, actors: Actors,
-    noise: Floats | float = 0.0,
-) -> Ints:  # fmt: skip
-    correction = nets.correction(actors.message(len(choice.seen)), torch.from_numpy(choice.seen))
-    routes = problem.choose(choice.unit * (correction.numpy() + noise))
-    actors.tell(choice.seen, routes[problem.choosers], len(routes))
-    return routes
-
-
-def trained_router(weights: Weights) -> Router:
-    networks = with_weights(RouteNetworks(), weights)
-    actors = Actors(networks)
-    return lambda problem: _choose(problem, describe(problem), networks, actors)
-
-
 class RouterTraining(Learning[RouteNetworks]):
     def __init__(self, seed: int) -> None:
         torch.manual_seed(seed)
         super().__init__(RouteNetworks(), ALGORITHM, LAYOUT, SCHEDULE)
+
+    def _renew_actors(self, weights: Weights) -> None:
+        self._actors = RoutingActors(weights)
 
     def __call__(self, problem: RoutingProblem) -> Ints:
         choice, rows = describe(problem), problem.rows[problem.choosers]
         for vehicles, cents in earnings(problem):
             self._episode.earned(vehicles, cents / choice.unit)
         noise = TEMPERATURE * self._rng.gumbel(size=(len(rows), ROUTES))
-        routes = _choose(problem, choice, self._networks, self._actors, noise)
+        routes = self._actors.choose(problem, choice, noise)
         moves = routes[problem.choosers]
         step = choice.seen, rows["mask"] != 0, moves, choice.booked[np.arange(len(rows)), moves]
         self._episode.end_step(len(routes), rows["vehicle"], *step)

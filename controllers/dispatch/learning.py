@@ -1,10 +1,12 @@
 """What every training of MARDDPG does between episodes: updates, and checkpoints."""
 
+from abc import ABC, abstractmethod
+
 import numpy as np
 import torch
 
 from vectwin.controllers.checkpoints import FORMAT, About, Weights
-from vectwin.controllers.dispatch.marddpg import Actors, Episode, Networks, Trainer
+from vectwin.controllers.dispatch.marddpg import Episode, Networks, Trainer
 from vectwin.controllers.dispatch.problem import TrainingSchedule
 from vectwin.controllers.dispatch.value_tables import ValueTables
 
@@ -15,8 +17,8 @@ def with_weights[Nets: Networks](networks: Nets, weights: Weights) -> Nets:
     return networks
 
 
-class Learning[Nets: Networks]:
-    """A subclass acts through `_actors`, and notes each step in `_episode`."""
+class Learning[Nets: Networks](ABC):
+    """A subclass acts through its actors, and notes each step in `_episode`."""
 
     def __init__(
         self, networks: Nets, algorithm: str, layout: str, schedule: TrainingSchedule
@@ -26,7 +28,11 @@ class Learning[Nets: Networks]:
 
     def begin_episode(self, tables: ValueTables, seed: int) -> None:
         self._tables, self._rng = tables, np.random.default_rng([seed, 1])
-        self._actors, self._episode = Actors(self._networks), Episode()
+        self._episode = Episode()
+        self._renew_actors(self.save(resumable=False))
+
+    @abstractmethod
+    def _renew_actors(self, weights: Weights) -> None: ...
 
     def end_episode(self, time_is_up: bool) -> int:
         """Returns the number of updates that it made."""

@@ -57,35 +57,6 @@ class Networks(nn.Module):
         return torch.eye(self.moves)[moves]
 
 
-class Actors:
-    """The vehicles' side, through one episode."""
-
-    def __init__(self, networks: Networks) -> None:
-        self._networks = networks
-        self._state = (torch.zeros(1, 1, networks.message),) * 2
-
-    @torch.no_grad()
-    def act(self, seen: Floats, allowed: Bools, fleet: int, noise: Floats | float = 0.0) -> Ints:
-        """Each idle vehicle's move, the best once `noise` is added to the actor's logits."""
-        logits = self._networks.logits(
-            self.message(len(seen)), *map(torch.from_numpy, (seen, allowed))
-        )
-        moves = (logits + torch.as_tensor(noise)).argmax(dim=1).numpy()
-        self.tell(seen, moves, fleet)
-        return moves
-
-    def message(self, vehicles: int) -> Tensor:
-        return self._state[0][0].expand(vehicles, -1)
-
-    @torch.no_grad()
-    def tell(self, seen: Floats, moves: Ints, fleet: int) -> None:
-        """Put a step into the next one's message."""
-        nets, made = self._networks, torch.from_numpy(moves).long()
-        step = torch.zeros_like(made), torch.tensor([fleet])
-        news = nets.news(torch.from_numpy(seen), nets.one_hot(made), *step)
-        _, self._state = nets.lstm(news[None], self._state)
-
-
 @dataclass
 class Episode:
     """A transition runs from one of a vehicle's idle steps to its next."""

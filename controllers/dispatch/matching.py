@@ -5,11 +5,10 @@ All make as many pairs as possible, even at negative weights.
 """
 
 from collections.abc import Callable
+from importlib import import_module
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy  # which loads a subpackage on first use
 
 from vectwin.twin.runtime.arrays import Floats, Ints
 
@@ -49,13 +48,18 @@ def loser_km(rows: Ints, columns: Ints, weights: Floats) -> Ints:
 MATCHERS: dict[str, Matcher] = {"exact": exact, "km-drop": km_drop, "loser-km": loser_km}
 
 
+def load_solver() -> None:
+    """Ahead of the first round. It takes half a second, which a run without dispatch is spared."""
+    import_module("scipy.optimize")
+
+
 def _heaviest(rows: Ints, columns: Ints, weights: Floats) -> Ints:
     """The matching of the greatest sum of positive `weights`, one connected component at a time."""
     if len(weights) <= SPLIT_ABOVE:
         return np.sort(_assign(rows, columns, weights))
     first, nodes = rows.max() + 1, rows.max() + columns.max() + 2
-    graph = coo_array((weights, (rows, first + columns)), shape=(nodes, nodes))
-    component = connected_components(graph, directed=False)[1][rows]
+    graph = scipy.sparse.coo_array((weights, (rows, first + columns)), shape=(nodes, nodes))
+    component = scipy.sparse.csgraph.connected_components(graph, directed=False)[1][rows]
     order = np.argsort(component, kind="stable")
     parts = np.split(order, np.flatnonzero(np.diff(component[order])) + 1)
     return np.sort(np.concatenate([p[_assign(rows[p], columns[p], weights[p])] for p in parts]))
@@ -67,7 +71,7 @@ def _assign(rows: Ints, columns: Ints, weights: Floats) -> Ints:
     costs = np.zeros((columns.max(initial=-1) + 1, rows.max(initial=-1) + 1))
     costs[columns, rows] = -weights
     taker = np.full(len(costs), -1)
-    taken, taker[taken] = linear_sum_assignment(costs)
+    taken, taker[taken] = scipy.optimize.linear_sum_assignment(costs)
     return np.flatnonzero(taker[columns] == rows)
 
 

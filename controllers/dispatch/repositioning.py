@@ -1,13 +1,14 @@
-"""Repositioning by MARDDPG's actors, trained or in training, in either of its two variants."""
+"""The training of MARDDPG to reposition, in either of its two variants."""
 
 import numpy as np
 import torch
 
-from vectwin.controllers.catalog import MARDDPG_VARIANTS, MarddpgVariant
+from vectwin.controllers.catalog import MARDDPG_VARIANTS
 from vectwin.controllers.checkpoints import Weights
-from vectwin.controllers.dispatch.learning import Learning, with_weights
-from vectwin.controllers.dispatch.marddpg import Actors, Networks
-from vectwin.controllers.dispatch.policies import Repositioner, cover
+from vectwin.controllers.dispatch.actors import MovingActors, seen_by
+from vectwin.controllers.dispatch.learning import Learning
+from vectwin.controllers.dispatch.marddpg import Networks
+from vectwin.controllers.dispatch.policies import cover
 from vectwin.controllers.dispatch.problem import (
     MOVES,
     DispatchProblem,
@@ -16,25 +17,7 @@ from vectwin.controllers.dispatch.problem import (
     TrainingSchedule,
 )
 from vectwin.controllers.dispatch.value_tables import look_up
-from vectwin.twin.runtime.arrays import Floats, Ints
-
-
-def _seen(variant: MarddpgVariant, idle: Idle) -> Floats:
-    return (idle.whereabouts if variant.as_printed else idle.features).astype(np.float32)
-
-
-def _load(weights: Weights, layout: str) -> Networks:
-    weights.check_layout(layout)
-    variant = MARDDPG_VARIANTS[weights.about.algorithm]
-    features = weights.array("embed.weight", variant.message, None).shape[1] - MOVES
-    return with_weights(Networks(features, MOVES, variant.hidden, variant.message), weights)
-
-
-def trained_repositioner(weights: Weights, layout: str) -> Repositioner:
-    actors, variant = Actors(_load(weights, layout)), MARDDPG_VARIANTS[weights.about.algorithm]
-    return lambda problem, _, idle: actors.act(
-        _seen(variant, idle), idle.allowed, problem.fleet_size
-    )
+from vectwin.twin.runtime.arrays import Ints
 
 
 class RepositionerTraining(Learning[Networks]):
@@ -50,6 +33,9 @@ class RepositionerTraining(Learning[Networks]):
         )
         super().__init__(networks, algorithm, layout, schedule)
 
+    def _renew_actors(self, weights: Weights) -> None:
+        self._actors = MovingActors(weights)
+
     def __call__(self, problem: DispatchProblem, matched: Pairs, idle: Idle) -> Ints:
         rounds = self._episodes // self._schedule.episodes
         chance = max(1 - 0.9 * rounds / self._schedule.exploring_rounds, 0.1)
@@ -59,7 +45,7 @@ class RepositionerTraining(Learning[Networks]):
             hints = cover(problem, matched, idle._replace(cost=idle.cost * self._rng.random()))
             hinted = self._rng.random((len(hints), 1)) < self._schedule.hinted * max(chance, 0.5)
             noise += 1e6 * hinted * np.eye(MOVES)[hints]
-        seen = _seen(self._variant, idle)
+        seen = seen_by(self._variant, idle)
         moves = self._actors.act(seen, idle.allowed, problem.fleet_size, noise)
         chosen = np.arange(len(moves)), moves
         if self._variant.as_printed:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from scipy.sparse import csr_array
+import scipy
 
 from vectwin.controllers.dispatch.problem import GONE, DispatchProblem, Pairs
 from vectwin.twin.runtime.arrays import Floats, Ints, Rows
@@ -88,7 +88,8 @@ class History:
         origin, profit, steps, target = map(np.concatenate, zip(*self._transitions, strict=True))
         states, (source, sink) = np.unique([origin, target], return_inverse=True)
         visits = np.maximum(np.bincount(source, minlength=len(states)), 1)
-        chain = csr_array((DISCOUNT**steps / visits[source], (source, sink)), (len(states),) * 2)
+        odds = DISCOUNT**steps / visits[source]
+        chain = scipy.sparse.csr_array((odds, (source, sink)), (len(states),) * 2)
         earned = np.bincount(source, profit, len(states)) / visits
         values = np.zeros(len(states))
         for _ in range(200):  # by when the discount has shrunk any error a billionfold

@@ -1,5 +1,6 @@
 """A controller as a process: `python -m vectwin.controllers.serving.server ROLE ADDRESS`."""
 
+import gc
 import sys
 import traceback
 
@@ -49,4 +50,5 @@ def _answer(controller: Controller, socket: zmq.SyncSocket) -> bytes:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # as the command does, since loading makes a great many objects
     serve(make_controller(sys.argv[1]), sys.argv[2])

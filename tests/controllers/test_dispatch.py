@@ -4,8 +4,11 @@ import pytest
 import torch
 
 from vectwin.bridge.recording.run_folder import claim
+from vectwin.controllers.checkpoints import FORMAT, About, Weights
+from vectwin.controllers.dispatch.actors import MovingActors, RoutingActors
 from vectwin.controllers.dispatch.city import LOADS, CityProblem, fit_misses, state_of
-from vectwin.controllers.dispatch.marddpg import Actors, Episode, Networks, Trainer
+from vectwin.controllers.dispatch.learned_routing import RouteNetworks
+from vectwin.controllers.dispatch.marddpg import Episode, Networks, Trainer
 from vectwin.controllers.dispatch.policies import Dispatcher, cover
 from vectwin.controllers.dispatch.value_tables import (
     ENTRY,
@@ -113,6 +116,33 @@ def test_leases_take_cpu_from_tasks(helsinki, tmp_path):
     assert (rsus["leased_share"] + rsus["task_share"]).max() <= 1 + 1e-6
 
 
+def weights_of(networks):
+    arrays = {name: tensor.numpy() for name, tensor in networks.state_dict().items()}
+    return Weights(About(FORMAT, "dispatch", "marddpg", "", 0), arrays)
+
+
+@pytest.mark.parametrize("routing", [False, True])
+@torch.no_grad()
+def test_the_actors_score_and_remember_as_the_trained_networks_do(routing):
+    torch.manual_seed(0)
+    nets = RouteNetworks() if routing else Networks(features=4, moves=3, hidden=64, message=16)
+    for parameter in nets.parameters():
+        parameter.normal_(0, 0.3)
+    actors = RoutingActors(weights_of(nets)) if routing else MovingActors(weights_of(nets), 3)
+    state = (torch.zeros(1, 16),) * 2
+    for idle, fleet in ((5, 9), (1, 9), (0, 0), (7, 7), (3, 8)):
+        seen = torch.randn(idle, nets.embed.in_features - nets.moves)
+        message, moves = state[0].expand(idle, -1), torch.randint(nets.moves, (idle,))
+        if routing:
+            ours, theirs = actors.correction(seen.numpy()), nets.correction(message, seen)
+        else:
+            ours, theirs = actors.scores(seen.numpy()), nets.actor(torch.cat([message, seen], 1))
+        np.testing.assert_allclose(ours, theirs, atol=1e-4)
+        actors.tell(seen.numpy(), moves.numpy(), fleet)
+        news = nets.news(seen, nets.one_hot(moves), torch.zeros_like(moves), torch.tensor([fleet]))
+        state = nets.lstm(news, state)[1]
+
+
 def test_marddpg_learns_a_move_that_only_the_message_reveals():
     """A scout sees a cue. One step later, another vehicle is paid for the move that it names."""
     torch.manual_seed(0)
@@ -123,7 +153,7 @@ def test_marddpg_learns_a_move_that_only_the_message_reveals():
     allowed = np.array([[True, True, False]])
 
     def play(cue, explore):
-        actors, episode = Actors(trainer.networks), Episode()
+        actors, episode = MovingActors(weights_of(trainer.networks), moves=3), Episode()
         for vehicle, seen in enumerate(np.array([[[1, 2 * cue - 1]], [[0, 0]]], np.float32)):
             moves = actors.act(seen, allowed, 2, explore * 100 * rng.gumbel(size=(1, 3)))
             episode.end_step(2, np.array([vehicle]), seen, allowed, moves, np.zeros(1))

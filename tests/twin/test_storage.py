@@ -77,3 +77,24 @@ def test_an_edit_in_a_sub_package_reaches_the_kernel_that_inlines_it(tmp_path):
     for value in (1, 2):
         (twin / "deep/inner.py").write_text(f"{header}@kernel\ndef inner(): return {value}")
         assert int(subprocess.check_output(command, env=os.environ | places)) == value
+
+
+def test_processes_that_start_together_compile_a_kernel_once(tmp_path):
+    twin = shutil.copytree(package_folder("twin"), tmp_path / "vectwin/twin")
+    (twin / "slow.py").write_text(
+        f"from {kernel.__module__} import kernel\n@kernel\ndef slow(n): return sum(range(n))"
+    )
+    script = """from vectwin.twin.slow import slow
+input("ready\\n")
+print(slow(4), slow.stats.cache_misses.total())"""
+    places = {"PYTHONPATH": str(tmp_path), "VECTWIN_CACHE": str(tmp_path / "cache")}
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": os.environ | places}
+    both = [subprocess.Popen([sys.executable, "-Bc", script], **options) for _ in range(2)]
+    for process in both:
+        process.stdout.readline()
+    for process in both:
+        os.write(process.stdin.fileno(), b"\n")
+    assert sorted(process.communicate()[0].split() for process in both) == [
+        [b"6", b"0"],
+        [b"6", b"1"],
+    ]

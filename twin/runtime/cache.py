@@ -14,7 +14,6 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import platformdirs
-from filelock import FileLock
 
 from vectwin.twin.runtime.arrays import Rows
 from vectwin.twin.runtime.errors import InputError
@@ -75,6 +74,8 @@ def cached_path(kind: str, inputs: object, layer: str, make: Callable[[Path], ob
     name = hashlib.sha256(msgspec.json.encode(inputs, enc_hook=_array_digest)).hexdigest()
     path = code_cache(kind, *LAYERS[: LAYERS.index(layer) + 1]) / name
     if not path.exists():
+        from filelock import FileLock  # slow to load, and needed only on a miss
+
         with FileLock(path.with_suffix(".lock")):  # runs that start together compute it once
             if not path.exists():
                 with staged(path) as unfinished:

@@ -8,6 +8,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from vectwin.twin.runtime.cache import code_cache
+from vectwin.twin.runtime.kernel_cache import cache_in
 
 _OPTIONS = {"forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -43,13 +44,11 @@ def inlined[Function: Callable[..., Any]](function: Function) -> Function:
 def _compiled[Function: Callable[..., Any]](
     function: Function, allocates: bool, nogil: bool = False
 ) -> Function:
-    users_own = numba.config.CACHE_DIR
+    if numba.config.DISABLE_JIT:
+        return function
+    dispatcher = numba.njit(**_OPTIONS, _nrt=allocates, nogil=nogil)(function)
     # numba notices an edit to a kernel's own file only, not to the kernels and layouts it uses.
     package = function.__module__.split(".")[1]
     uses = ("twin", "controllers") if package == "tools" else ("twin",)
-    numba.config.CACHE_DIR = str(code_cache("kernels", *uses, package))
-    try:
-        jit = numba.njit(cache=True, **_OPTIONS, _nrt=allocates, nogil=nogil)
-        return cast(Function, jit(function))
-    finally:
-        numba.config.CACHE_DIR = users_own
+    cache_in(code_cache("kernels", *uses, package), dispatcher)
+    return cast(Function, dispatcher)
