@@ -105,7 +105,7 @@ def _with_listed_sites(city: Map, settings: Settings) -> Scenario:
     if settings.rsu.coverage:
         raise InputError("rsu.sites fixes the RSUs and rsu.coverage plans them; set only one")
     path = Path(settings.rsu.sites)
-    sites, names, columns, left_out = read_sites(path, city, settings.rsu)
+    sites, names, columns, left_out, _ = read_sites(path, city, settings.rsu)
     warning = (
         f"{len(sites):,} of the {len(sites) + left_out:,} sites in {path.name} reach the map; "
         f"{left_out:,} left out"

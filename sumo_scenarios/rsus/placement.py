@@ -114,7 +114,7 @@ def plan_sites(city: Map, settings: Settings, gains: Gains | None = None) -> Row
     return sites_at(np.column_stack([sites["x"], sites["y"]]), settings.rsu)
 
 
-def _candidates(city: Map, rsu: Rsu, gains: Gains | None, at_least: int = 0) -> Rows:
+def candidate_sites(city: Map, rsu: Rsu, gains: Gains | None, at_least: int = 0) -> Rows:
     """A function can be asked about any place, but a gain map knows only its own sites."""
     if not isinstance(gains, GainMap):
         return sites_at(candidate_places(city, rsu.radius_m, at_least), rsu)
@@ -127,7 +127,7 @@ def _plan_by_count(
     city: Map, settings: Settings, gains: Gains | None, points: Floats, weights: Floats
 ) -> Rows:
     count = settings.rsus
-    candidates = _candidates(city, settings.rsu, gains, count)
+    candidates = candidate_sites(city, settings.rsu, gains, count)
     if count > len(candidates):
         room = settings.radio.gain_map or f"map '{city.info.name}'"
         raise InputError(f"{room} has room for {len(candidates)} RSUs, not {count}")
@@ -139,7 +139,7 @@ def _plan_by_coverage(
     city: Map, settings: Settings, gains: Gains | None, points: Floats, weights: Floats
 ) -> Rows:
     rsu = settings.rsu
-    candidates = _candidates(city, rsu, gains)
+    candidates = candidate_sites(city, rsu, gains)
     reaches = _reaches(candidates, points, city, settings, gains)
     order = list(islice(_best_first(reaches, weights, by_rate=False), MAX_RSUS))
     coverages = _coverages([reaches[site] for site in order], weights)

@@ -33,14 +33,14 @@ _GROUPED = re.compile(r"[-+]?\d{1,3}([.,])\d{3}(\1\d{3})*(?!\1)[.,]\d+")
 _SPELLING = str.maketrans("\N{MINUS SIGN}", "-", "'\N{RIGHT SINGLE QUOTATION MARK}")
 
 
-def _plain(heading: str) -> str:
+def plain_heading(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.lower())
 
 
 @lru_cache(maxsize=4096)
 def field_of(heading: str) -> tuple[str, int] | None:
     """The field that a heading names, and the heading's rank among that field's."""
-    plain = _plain(heading)
+    plain = plain_heading(heading)
     for field, stems in HEADINGS.items():
         for rank, stem in enumerate(stems):
             if re.fullmatch(f"{stem}((in)?({_UNITS.get(field, _METRES)}))?", plain):
@@ -67,7 +67,7 @@ def check_headings(where: str, headings: tuple[str, ...]) -> None:
             raise InputError(f"{where}: both {first!r} and {second!r} give {field}; remove one")
     for field in (field for field in EQUIPMENT if field not in found):
         for heading in headings:
-            if _resembles(_plain(heading), field):
+            if _resembles(plain_heading(heading), field):
                 raise InputError(
                     f"{where}: {heading!r} is not understood; call it {field} and use that unit"
                 )
@@ -76,7 +76,7 @@ def check_headings(where: str, headings: tuple[str, ...]) -> None:
 def _resembles(plain: str, field: str) -> bool:
     """Whether a heading is one of a field's in another unit, or misspelt."""
     stems = HEADINGS[field]
-    spellings = [word for word in (stems[0], _plain(field)) if word[0] == plain[:1]]
+    spellings = [word for word in (stems[0], plain_heading(field)) if word[0] == plain[:1]]
     in_other_unit = re.fullmatch(f"({'|'.join(stems)})(in)?({_OTHER_UNITS})", plain)
     return bool(in_other_unit or difflib.get_close_matches(plain, spellings, cutoff=0.8))
 

@@ -96,7 +96,7 @@ def read_listing(path: Path) -> Listing:
             raise InputError(f"{path} is over the {MAX_BYTES // 10**6} MB that a site file may be")
         text = path.read_text(encoding="utf-8-sig")
     except OSError as error:
-        raise InputError(f"rsu.sites: cannot read {path}: {error.strerror}") from None
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(

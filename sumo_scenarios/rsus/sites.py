@@ -1,5 +1,6 @@
 """The sites of a user's list that reach a map."""
 
+import dataclasses
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -32,9 +33,10 @@ class ListedSites(NamedTuple):
     names: list[str]  # which may be empty
     columns: UserColumns
     left_out: int
+    listing: Listing  # of these sites alone
 
 
-def read_sites(path: Path, city: Map, rsu: Rsu) -> ListedSites:
+def read_sites(path: Path, city: Map, rsu: Rsu, most: int = MAX_RSUS) -> ListedSites:
     """`rsu` fills in the equipment that a site leaves out."""
     listing = read_listing(path)
     entries = listing.entries
@@ -54,10 +56,10 @@ def read_sites(path: Path, city: Map, rsu: Rsu) -> ListedSites:
     beyond_m = _beyond_m(city, places)
     near = np.flatnonzero(beyond_m <= MAX_RADIUS_M)
     reaching = (i for i in near if beyond_m[i] <= _radius_m(listing, entries[i], rsu))
-    kept = list(islice(reaching, MAX_RSUS + 1))
-    if len(kept) > MAX_RSUS:
+    kept = list(islice(reaching, most + 1))
+    if len(kept) > most:
         raise InputError(
-            f"{path} has more than the {MAX_RSUS:,} sites that a run takes on '{city.info.name}'"
+            f"{path} has more than the {most:,} sites that vectwin takes on '{city.info.name}'"
         )
     if in_degrees:
         swapped = _beyond_m(city, city.from_lonlat(points[:, ::-1])) <= rsu.radius_m
@@ -76,6 +78,7 @@ def read_sites(path: Path, city: Map, rsu: Rsu) -> ListedSites:
         [entries[i].name for i in kept],
         _user_columns([entries[i] for i in kept]),
         len(entries) + listing.unplaced - len(kept),
+        dataclasses.replace(listing, entries=[entries[i] for i in kept]),
     )
 
 

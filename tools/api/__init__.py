@@ -14,6 +14,7 @@ from vectwin.tools.api.checker import Trial, check
 from vectwin.tools.api.choices import make_settings
 from vectwin.tools.api.comparing import compare
 from vectwin.tools.api.features import Features
+from vectwin.tools.api.planning import plan
 from vectwin.tools.api.results import load_run
 from vectwin.tools.api.running import Simulation, run
 from vectwin.tools.report.intervals import mean_and_margin
@@ -49,5 +50,6 @@ __all__ = [
     "load_sweep",
     "make_settings",
     "mean_and_margin",
+    "plan",
     "run",
 ]

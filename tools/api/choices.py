@@ -41,42 +41,15 @@ def make_settings(base: Base = None, /, **choices: Any) -> Settings:
     return plan.scenario.settings
 
 
-class RunRequest:
-    """A scenario, and the policies that came as objects. A `caller` stands in for that role."""
+class Arguments:
+    """A call's choices `over` those of its base, and what came as objects."""
 
-    def __init__(
-        self,
-        base: Base,
-        choices: Mapping[str, Any],
-        caller: Role | None = None,
-        stepped: bool = False,
-        strict: bool = True,
-    ) -> None:
-        """If `strict`, a choice that would have no effect is refused."""
-        if caller and caller not in ROLES:
-            raise unknown("caller", str(caller), ROLES)
+    def __init__(self, base: Base, choices: Mapping[str, Any]) -> None:
         self.objects: dict[Role, object] = {}
         self.functions: dict[Kind, Callable[..., Any]] = {}
-        under, over = self._base(base), self._checked(choices)
-        if caller in over or caller in self.objects:
-            raise InputError(f"leave {caller} out: it is the caller who decides that")
-        self.chosen = overridden(under, over)
-        stand_ins: Choices = {role: name_of(policy) for role, policy in self.objects.items()}
-        stand_ins |= {caller: CALLER} if caller else {}
-        named = {key: value for key, value in self.chosen.items() if key not in stand_ins}
-        quickest = QUICKEST if stepped and not named.get("gui") else {}
-        choices = {**quickest, **with_policies(named), **stand_ins}
-        self.scenario: Scenario = build_scenario(choices, self.functions)
-        if strict:
-            config = Path(base) if isinstance(base, str | os.PathLike) else under
-            refuse_inert(Use(self.scenario.settings), named, config)
-        if isinstance(base, str | os.PathLike):
-            roles = tuple(role for role in ROLES if role not in stand_ins)
-            for warning in changed_inputs(Path(base), self.scenario, roles):
-                warnings.warn(warning, stacklevel=3)
-
-    def connections(self) -> dict[Role, Connection]:
-        return {role: user_connection(role, it, name_of(it)) for role, it in self.objects.items()}
+        self.under, self.over = self._base(base), self._checked(choices)
+        self.chosen = overridden(self.under, self.over)
+        self.config = Path(base) if isinstance(base, str | os.PathLike) else self.under
 
     def _base(self, base: Base) -> Choices:
         if isinstance(base, Settings):
@@ -103,6 +76,40 @@ class RunRequest:
                     name = getattr(function, "__name__", type(function).__name__)
                     self.functions[kind], values[key] = function, OBJECT + name
         return checked(msgspec.to_builtins(values, enc_hook=_plain))
+
+
+class RunRequest(Arguments):
+    """A scenario, and the policies that came as objects. A `caller` stands in for that role."""
+
+    def __init__(
+        self,
+        base: Base,
+        choices: Mapping[str, Any],
+        caller: Role | None = None,
+        stepped: bool = False,
+        strict: bool = True,
+    ) -> None:
+        """If `strict`, a choice that would have no effect is refused."""
+        if caller and caller not in ROLES:
+            raise unknown("caller", str(caller), ROLES)
+        super().__init__(base, choices)
+        if caller in self.over or caller in self.objects:
+            raise InputError(f"leave {caller} out: it is the caller who decides that")
+        stand_ins: Choices = {role: name_of(policy) for role, policy in self.objects.items()}
+        stand_ins |= {caller: CALLER} if caller else {}
+        named = {key: value for key, value in self.chosen.items() if key not in stand_ins}
+        quickest = QUICKEST if stepped and not named.get("gui") else {}
+        choices = {**quickest, **with_policies(named), **stand_ins}
+        self.scenario: Scenario = build_scenario(choices, self.functions)
+        if strict:
+            refuse_inert(Use(self.scenario.settings), named, self.config)
+        if isinstance(base, str | os.PathLike):
+            roles = tuple(role for role in ROLES if role not in stand_ins)
+            for warning in changed_inputs(Path(base), self.scenario, roles):
+                warnings.warn(warning, stacklevel=3)
+
+    def connections(self) -> dict[Role, Connection]:
+        return {role: user_connection(role, it, name_of(it)) for role, it in self.objects.items()}
 
 
 def _plain(value: object) -> object:

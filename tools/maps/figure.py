@@ -32,7 +32,7 @@ def frame_m(shown: Map) -> tuple[float, float, float, float]:
     return west - pad_x, south - pad_y, east + pad_x, north + pad_y
 
 
-def draw_map(axes: Axes, shown: Map) -> None:
+def draw_map(axes: Axes, shown: Map, signals: bool = True) -> None:
     """Draw in the map's own x and y. Anything added with a `zorder` above 3 lies on top."""
     west, south, east, north = frame_m(shown)
     axes.set(xlim=(west, east), ylim=(south, north), aspect="equal")
@@ -62,7 +62,7 @@ def draw_map(axes: Axes, shown: Map) -> None:
     turns = shapely.get_coordinates(roads.turn_lines).reshape(-1, 2, 2)
     lane_pt = max(LANE_M * points_per_m, 0.5)
     axes.add_collection(LineCollection(list(turns), colors=ROAD, linewidths=lane_pt, zorder=1.5))
-    x, y = shapely.get_coordinates(shapely.get_point(roads.lines[roads.signalled], -1)).T
+    x, y = shapely.get_coordinates(shapely.get_point(roads.lines[roads.signalled & signals], -1)).T
     axes.scatter(x, y, s=(1.5 * lane_pt + 1) ** 2, c=SIGNAL, lw=0, zorder=3)
 
     scale_m = _round_length((east - west) / 5)

@@ -10,6 +10,9 @@ from vectwin.sumo_scenarios.maps.map import Map
 from vectwin.sumo_scenarios.scenario import Scenario
 from vectwin.twin.runtime.arrays import Rows
 
+DEGREE_DECIMALS = 9
+"""They resolve a tenth of a millimetre."""
+
 
 def site_facts(scenario: Scenario) -> list[dict[str, Any]]:
     """Each site's name, equipment and listed columns, under the headings of a site file."""
@@ -32,13 +35,25 @@ def to_geojson(scenario: Scenario) -> bytes:
         {"edge": edge, "lanes": int(lanes), "limit_mps": float(limit_mps)}
         for edge, lanes, limit_mps in zip(roads.ids, roads.lanes, roads.limit_mps, strict=True)
     )
-    sites = shapely.points(scenario.sites["x"], scenario.sites["y"])
     outlines = shapely.orient_polygons(city.buildings)  # as RFC 7946 asks
-    features = [
-        *_features(city, "rsu", sites, site_facts(scenario)),
+    return _collection(
+        city,
+        *_site_features(scenario, site_facts(scenario)),
         *_features(city, "road", roads.lines, road_facts),
         *_features(city, "building", outlines, [{}] * len(outlines)),
-    ]
+    )
+
+
+def sites_as_geojson(scenario: Scenario, facts: Iterable[dict[str, Any]]) -> bytes:
+    return _collection(scenario.map, *_site_features(scenario, facts))
+
+
+def _site_features(scenario: Scenario, facts: Iterable[dict[str, Any]]) -> Iterator[bytes]:
+    points = shapely.points(scenario.sites["x"], scenario.sites["y"])
+    return _features(scenario.map, "rsu", points, facts)
+
+
+def _collection(city: Map, *features: bytes) -> bytes:
     opening = b'{"type":"FeatureCollection","attribution":%b,"features":[\n'
     return opening % msgspec.json.encode(city.info.attribution) + b",\n".join(features) + b"\n]}\n"
 
@@ -47,8 +62,7 @@ def _features(
     city: Map, kind: str, shapes: Rows, facts: Iterable[dict[str, Any]]
 ) -> Iterator[bytes]:
     if city.info.projection:
-        # Nine decimals of a degree are a tenth of a millimetre.
-        shapes = shapely.transform(shapes, lambda xy: city.to_lonlat(xy).round(9))
+        shapes = shapely.transform(shapes, lambda xy: city.to_lonlat(xy).round(DEGREE_DECIMALS))
     for geometry, fields in zip(shapely.to_geojson(shapes), facts, strict=True):
         properties = {"kind": kind, **fields}
         yield msgspec.json.encode(

@@ -9,7 +9,7 @@ from vectwin.twin.settings.parsing import Choices
 
 
 class WorkRequest(msgspec.Struct, frozen=True):
-    kind: Literal["check", "trace", "run", "train", "bound"]
+    kind: Literal["check", "trace", "run", "train", "bound", "trial"]
     key: str
     choices: Choices  # with the paths of the machine that started the sweep
     product: str  # the digest of its installation
@@ -19,6 +19,7 @@ class WorkRequest(msgspec.Struct, frozen=True):
     episodes: int | None = None
     inputs: dict[str, str] = {}  # where the worker has put the files of each setting
     out: str = ""  # and the folder that it wants the results in
+    home: str = ""  # the folder to work in, for a request whose files stay where they are
 
 
 class WorkReport(msgspec.Struct, frozen=True):

@@ -30,6 +30,7 @@ from vectwin.tools.runs.frames import frames_of
 from vectwin.tools.runs.inputs import INPUTS, changed_reads, user_code
 from vectwin.tools.runs.run import run_scenario, with_policies
 from vectwin.tools.runs.traces import record_trace
+from vectwin.tools.runs.trials import play_trial
 from vectwin.tools.sweep.store import SUMMARY
 from vectwin.tools.sweep.workers.bundles import install_digest
 from vectwin.tools.sweep.workers.messages import WorkReport, WorkRequest
@@ -112,6 +113,10 @@ def bound(request: WorkRequest, out: Path, tick: Tick) -> None:
     run_folder.write_json(out / SUMMARY, {"status": "complete", "drop_rate": least})
 
 
+def trial(request: WorkRequest, out: Path, tick: Tick) -> None:
+    run_folder.write_json(out / SUMMARY, play_trial(_scenario(request), tick))
+
+
 def _play_grid(request: WorkRequest, out: Path) -> None:
     run = resolve(_choices(request))
     worlds = range(run.seed * GRID_WORLDS, (run.seed + 1) * GRID_WORLDS)
@@ -172,12 +177,14 @@ def _resume(log: trainer.Log, folder: Path) -> Reads:
 def _carry_out(request: WorkRequest, tick: Tick) -> WorkReport:
     handlers: dict[str, Callable[[WorkRequest, Path, Tick], Reads | None]]
     handlers = {"check": check, "trace": trace, "run": run, "train": train, "bound": bound}
+    handlers["trial"] = trial
     try:
         if request.product != install_digest():
             raise InputError(
                 "a worker has other versions of vectwin or its libraries; install the same"
             )
-        os.chdir(Path(request.out).parent)  # where no file can be found that the key lacks
+        # Without a home, no file can be found that the key lacks.
+        os.chdir(request.home or Path(request.out).parent)
         code, out = tuple(user_code(request.choices).values()), Path(request.out)
         with isolated(code, out.with_name("reads")) as reads:
             reads |= handlers[request.kind](request, out, tick) or {}

@@ -1,0 +1,1 @@
+"""The cheapest RSUs that meet a service level."""
