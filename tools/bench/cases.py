@@ -175,6 +175,17 @@ class Bench:
         )
         return Pair(large, small, "500 vehicles", "µs")
 
+    def _plan(self, candidates: int) -> Figures:
+        poles = inputs.candidates_file(self._scratch, self._map, candidates)
+        return self._fresh("plan", "--map", self._map, "--target", 0.95, "--candidates", poles)
+
+    def plan(self) -> Pair:
+        return Pair(partial(self._plan, 200), {"value": 300.0}.copy, "five minutes")
+
+    def plan_scale(self) -> Pair:
+        self._plan(200)  # so that both sides find the traffic cached
+        return Pair(partial(self._plan, 2000), partial(self._plan, 200), "200 candidates")
+
     def day(self) -> Pair:
         def peak(hours: int) -> Figures:
             figures = self._fresh("run", "--map", self._map, "--duration", 3600 * hours)
@@ -228,6 +239,8 @@ SLOW_CASES = {
     "scale-5000": _case(Bench.scale, "outside_sumo"),
     "v2v-5000": _case(Bench.scale, "v2v"),
     "dispatch-2000": Bench.dispatch_scale,
+    "plan-200": Bench.plan,
+    "plan-2000": Bench.plan_scale,
     "day": Bench.day,
 }
 """Only when they are named."""

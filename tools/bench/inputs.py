@@ -3,11 +3,13 @@
 from itertools import product
 from pathlib import Path
 
+import numpy as np
 import osmium
 import tomli_w
 from osmium.osm.mutable import Node, Way
 
 from vectwin.bridge.recording.run_folder import write_json
+from vectwin.sumo_scenarios.maps.catalog import open_map
 from vectwin.tools.sweep import store
 from vectwin.twin.settings.parsing import anchored
 
@@ -33,6 +35,15 @@ def large_sweep(small: Path, folder: Path, runs: int) -> Path:
     axes = ["offload", "tasks.rate_per_s", "seed"]
     write_json(folder / store.PLAN, store.Plan(store.FORMAT, axes, entries))
     return folder
+
+
+def candidates_file(folder: Path, map_name: str, count: int) -> Path:
+    """Poles at random places along the roads."""
+    roadside = open_map(map_name).roads.sample(spacing_m=2.0)[0]
+    poles = np.random.default_rng(0).choice(roadside, count, replace=count > len(roadside))
+    path = folder / f"{count}-poles.csv"
+    np.savetxt(path, poles, "%.2f", ",", header="x,y", comments="")
+    return path
 
 
 def town(folder: Path, blocks: int) -> Path:
