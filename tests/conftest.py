@@ -18,6 +18,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+VECTWIN = Path(sys.executable).with_name("vectwin")
 QUICK = {
     "offload": "greedy",
     "dispatch": "none",
@@ -32,6 +33,28 @@ QUICK = {
 def stable_baselines_logs(tmp_path_factory):
     """Each of its trainings would otherwise leave a folder in /tmp."""
     os.environ["SB3_LOGDIR"] = str(tmp_path_factory.mktemp("sb3"))
+
+
+def holds_libsumo():
+    module = sys.modules.get("vectwin.bridge.sumo.in_process")
+    return bool(module and module._TAKEN.locked())
+
+
+@pytest.fixture(autouse=True)
+def dropped_runs_end():
+    yield
+    if holds_libsumo():
+        gc.collect()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_run_stays_open(request):
+    """While one holds libsumo, each later run has to start a SUMO process, which takes longer."""
+    before = holds_libsumo(), request.session.testsfailed
+    yield
+    if holds_libsumo() and before == (False, request.session.testsfailed):
+        gc.collect()
+        assert not holds_libsumo(), "a test of this file has left a run or an environment open"
 
 
 @pytest.fixture(scope="session")
@@ -60,8 +83,8 @@ def launch(tmp_path):
     """Starts the installed command in an empty folder, and ends what is left of it afterwards."""
     processes = []
 
-    def start(*arguments, **options):
-        command = [Path(sys.executable).with_name("vectwin"), *map(str, arguments)]
+    def start(*arguments, program=(VECTWIN,), **options):
+        command = [*program, *map(str, arguments)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         processes.append(subprocess.Popen(command, cwd=tmp_path, **pipes, **options))
         return processes[-1]

@@ -11,6 +11,7 @@ Each script and each page gets an empty folder with a link to `examples`.
 import ast
 import os
 import re
+import shlex
 import subprocess
 import sys
 import textwrap
@@ -27,6 +28,7 @@ STEP = re.compile(
     r"|(?P<marked><!-- test -->\s*)?^ *```(?P<language>\w*)\n(?P<code>.*?)^ *```",
     re.DOTALL | re.MULTILINE,
 )
+PLAIN = re.compile(r"vectwin( +([\w./:=-]+|'[^']*'))+ *( #.*)?")
 
 
 def steps(page):
@@ -46,38 +48,49 @@ def steps(page):
     return files, commands
 
 
-def execute(commands, folder):
-    (folder / "examples").symlink_to(ROOT / "examples")
+@pytest.fixture
+def execute(call, tmp_path):
+    """Lines that are plain `vectwin` commands run in this process, and all else in a shell."""
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    options = {"cwd": folder, "env": os.environ | {"PATH": path}, "timeout": 500, "text": True}
-    for command in commands:
-        done = subprocess.run(["bash", "-ec", command], capture_output=True, **options)
-        assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
+    options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "timeout": 500, "text": True}
+
+    def run(commands):
+        for command in commands:
+            lines = command.strip().splitlines()
+            if all(PLAIN.fullmatch(line) for line in lines):
+                results = (call(*shlex.split(line, comments=True)[1:]) for line in lines)
+            else:
+                results = [subprocess.run(["bash", "-ec", command], capture_output=True, **options)]
+            for done in results:
+                assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
+
+    return run
 
 
 PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if steps(page)[1]]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_code_runs(page, tmp_path, helsinki):
+def test_a_pages_code_runs(page, execute, tmp_path, helsinki):
     files, commands = steps(page)
     for name, content in files.items():
         (tmp_path / name).write_text(content)
     if "runs/greedy" in "".join(files.values()) and "--out runs/greedy" not in "".join(commands):
         run_scenario(helsinki, claim(tmp_path / "runs/greedy", ""))
-    execute(commands, tmp_path)
+    execute(commands)
 
 
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
-def test_an_example_runs(script, tmp_path):
+def test_an_example_runs(script, execute):
     usage = ast.get_docstring(ast.parse(script.read_text())) or ""
     commands = re.findall(r"^(.+)# short$", usage.replace("\\\n", " "), re.MULTILINE)
     assert script.name in "".join(commands), "its docstring needs a command that ends in '# short'"
-    execute(commands, tmp_path)
+    execute(commands)
 
 
-def test_the_settings_reference_is_what_the_code_prints(command):
-    assert command("settings", "--markdown").stdout == (ROOT / "docs/settings.md").read_text()
+def test_the_settings_reference_is_what_the_code_prints(call):
+    assert call("settings", "--markdown").stdout == (ROOT / "docs/settings.md").read_text()
 
 
 def test_every_link_leads_to_a_file_and_a_heading():

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import sys
 import time
 
 import numpy as np
@@ -15,6 +16,13 @@ from vectwin.tools.runs.run import run_scenario
 from vectwin.twin.runtime.errors import RunError
 
 ENDLESS = ("run", "--duration", 100_000, "--offload", "greedy", "--dispatch", "distance")
+EAGER = """
+from vectwin.bridge.recording import parquet
+from vectwin.tools.cli.main import main
+parquet.PART_S = 0.2
+main()
+"""
+"""The command, which does not wait two seconds for its first part."""
 
 
 def role(child):
@@ -24,7 +32,9 @@ def role(child):
 
 def under_way(launch, folder, *flags):
     """An endless run that has written its first part, and its children by name."""
-    process = launch(*ENDLESS, "--out", folder, "--json", *flags)
+    process = launch(
+        *ENDLESS, "--out", folder, "--json", *flags, program=(sys.executable, "-c", EAGER)
+    )
     while not (folder / "trips").exists():
         assert process.poll() is None, process.communicate()
         time.sleep(0.05)
@@ -69,10 +79,10 @@ def test_a_killed_child_ends_the_run_with_its_cause(launch, tmp_path, victim, na
     ("victim", "sumo"), [("sumo", "process"), ("sumo", "traci"), ("offload", "process")]
 )
 def test_a_frozen_child_times_out(launch, tmp_path, victim, sumo):
-    process, children = under_way(launch, tmp_path / "out", "--set", "timeout_s=4", "--sumo", sumo)
+    process, children = under_way(launch, tmp_path / "out", "--set", "timeout_s=2", "--sumo", sumo)
     children[victim].suspend()
     _, err = process.communicate(timeout=20)
-    assert "did not answer within 4 s" in err
+    assert "did not answer within 2 s" in err
     assert_ended(children)
     assert_readable(tmp_path / "out", "failed")
 

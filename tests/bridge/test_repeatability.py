@@ -24,6 +24,7 @@ def test_one_seed_gives_one_fingerprint_on_every_source_and_transport(helsinki, 
         assert summary == summaries[0]
 
 
+@pytest.mark.usefixtures("short_survey")
 def test_sources_agree_while_vehicles_come_and_go(helsinki, monkeypatch, tmp_path):
     monkeypatch.setattr("vectwin.sumo_scenarios.traffic.demand.TOUR_S", 1.0)
     scenario = helsinki.changed({"duration": 120.0, "dispatch": "distance"})

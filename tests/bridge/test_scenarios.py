@@ -38,6 +38,7 @@ def test_a_scenario_drives_the_trips_of_plain_sumo_to_its_end(tmp_path, sumo):
     assert dict(pl.read_parquet(tmp_path / "run/trips")["vehicle", "duration_s"].rows()) == theirs
 
 
+@pytest.mark.usefixtures("short_survey")
 def test_a_scenarios_cars_are_steered_and_its_buses_are_not(tmp_path):
     grid = open_map("grid:5x5")
     roads = grid.roads

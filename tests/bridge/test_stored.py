@@ -50,6 +50,7 @@ def test_a_stored_runs_report_has_its_figures(run, tmp_path):
         assert [stored[key] for key in keys.split(",")] == json.loads(f"[{values}]")
 
 
+@pytest.mark.usefixtures("short_survey")
 def test_a_stored_runs_settings_run_again(run):
     with pytest.warns(UserWarning, match="another model, so the result will differ"):
         again, stored = api.run(run / "config.toml"), api.load_run(run)
@@ -69,7 +70,7 @@ def test_a_copy_of_its_config_takes_flags_and_a_short_config_gets_todays_model(r
 def test_a_stored_run_replays_as_a_trace(run):
     stored = api.load_run(run)
     traffic = {"traffic.trace": run, "events.closures": [], "dispatch": "none", "duration": 20}
-    replayed = api.run(run / "config.toml", offload="greedy", **traffic)
+    replayed = api.run(run / "config.toml", offload="greedy", in_process=True, **traffic)
 
     places = ["slot", "vehicle", "x", "y", "speed_mps"]
     assert len(replayed.tracks) > 100

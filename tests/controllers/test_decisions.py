@@ -99,7 +99,7 @@ def test_an_older_controller_is_refused_only_if_a_row_would_mislead_it(helsinki,
     ],
 )
 def test_a_decision_out_of_bounds_names_its_field(fields, cause):
-    quick = {"dispatch": "none", "sumo": "libsumo", "traffic.warm_up_s": 20}
+    quick = {"dispatch": "none", "sumo": "libsumo", "in_process": True, "traffic.warm_up_s": 20}
     with api.Simulation(caller="offload", **quick) as simulation:
         stay = np.zeros(len(simulation.observation), int)
         with pytest.raises(api.BreachError, match=cause):

@@ -107,6 +107,7 @@ def test_unmatched_jobs_can_fall_back_to_the_base_station(helsinki, tmp_path):
 
 
 @pytest.mark.usefixtures("short_survey")
+@pytest.mark.usefixtures("short_survey")
 def test_leases_take_cpu_from_tasks(helsinki, tmp_path):
     scenario = helsinki.changed({"duration": 60.0, "jobs.interval_s": 10.0, "offload": "full"})
     leasing = run_scenario(scenario.changed({"dispatch": "distance"}), claim(tmp_path, ""))

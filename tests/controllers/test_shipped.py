@@ -5,7 +5,12 @@ from msgspec.structs import replace
 from vectwin.controllers.catalog import LEARNERS, find_policy
 from vectwin.controllers.checkpoints import SHIPPED
 from vectwin.tools.runs.run import run_scenario
+from vectwin.tools.runs.traces import cached_trace
 from vectwin.twin.runtime.errors import InputError
+
+
+def replayed(scenario):
+    return scenario.changed({"traffic.trace": cached_trace(scenario)})
 
 
 def test_every_learner_ships_with_the_command_that_trained_it():
@@ -19,11 +24,10 @@ def test_every_learner_ships_with_the_command_that_trained_it():
 
 @pytest.mark.parametrize("seed", [11, 12])
 def test_the_shipped_learners_beat_the_simple_policies_on_unseen_seeds(helsinki, seed):
+    city = replayed(helsinki.changed({"seed": seed, "duration": 60.0}))
+
     def reward(policy):
-        summary = run_scenario(
-            helsinki.changed({"offload": policy, "seed": seed, "duration": 60.0})
-        )
-        return summary["tasks"]["mean_reward"]
+        return run_scenario(city.changed({"offload": policy}))["tasks"]["mean_reward"]
 
     simple = max(map(reward, ("local", "full", "random")))
     for policy in ("greedy", *LEARNERS["offload"]):
@@ -31,7 +35,7 @@ def test_the_shipped_learners_beat_the_simple_policies_on_unseen_seeds(helsinki,
 
 
 def test_under_load_plus_drops_fewest(helsinki):
-    rush = helsinki.changed({"tasks.rate_per_s": 5.0, "seed": 11, "duration": 60.0})
+    rush = replayed(helsinki.changed({"tasks.rate_per_s": 5.0, "seed": 11, "duration": 60.0}))
     policies = ("greedy", "priced", "fl-mad3qn", "fl-mad3qn-plus")
     *others, plus = (run_scenario(rush.changed({"offload": name}))["tasks"] for name in policies)
     assert plus["drop_rate"] < 0.9 * min(tasks["drop_rate"] for tasks in others)

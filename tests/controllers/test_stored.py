@@ -23,12 +23,14 @@ def role_of(stored):
 
 
 @TRAININGS
+@pytest.mark.usefixtures("short_survey")
 def test_stored_weights_run(helsinki, stored):
     summary = run_scenario(helsinki.changed({role_of(stored): str(stored / "best.safetensors")}))
     assert (summary["status"], summary["slots"]) == ("complete", 200)
 
 
 @TRAININGS
+@pytest.mark.usefixtures("short_survey")
 def test_a_stored_training_goes_on(stored, tmp_path):
     folder = shutil.copytree(stored, tmp_path / "training")
     log = resumed_log(folder, role_of(stored), {}, episodes=2)

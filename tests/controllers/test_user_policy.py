@@ -138,10 +138,10 @@ def test_a_fault_names_the_policy_the_slot_and_the_cause(brief, tmp_path, fault,
 
 
 def test_start_up_does_not_count_against_the_time_out(brief, full, tmp_path, monkeypatch):
-    write(tmp_path / "slow/sitecustomize.py", "import time\ntime.sleep(2.5)")
+    write(tmp_path / "slow/sitecustomize.py", "import time\ntime.sleep(1.5)")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "slow"))  # of the controllers' processes
-    policy = write(tmp_path / "mine.py", "import time\ntime.sleep(2.5)\n" + FULL)
-    choices = {"offload": policy, "in_process": False, "timeout_s": 2}
+    policy = write(tmp_path / "mine.py", "import time\ntime.sleep(1.5)\n" + FULL)
+    choices = {"offload": policy, "in_process": False, "timeout_s": 1}
     assert run_scenario(brief.changed(choices))["fingerprint"] == full
 
 

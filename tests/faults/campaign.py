@@ -29,6 +29,8 @@ import polars as pl
 import psutil
 import safetensors.numpy
 
+from vectwin.twin.runtime.cache import cache_folder
+
 HANG_S = 150
 TIMEOUT_S = 8
 SMALL = f"--vehicles 20 --set traffic.warm_up_s=10 --set timeout_s={TIMEOUT_S}"
@@ -133,16 +135,23 @@ def results(out):
     return found
 
 
+def _slow_to_make():
+    return {*cache_folder("kernels").rglob("*.nbc"), *cache_folder("tables").glob("*/*")}
+
+
 @cache
 def unharmed(name):
     """A job's results, and the seconds of its start-up and of its work."""
     job = JOBS[name]
-    for more in ("--set timeout_s=600" * (name != "sweep"), ""):  # the first may have to compile
+    for more in ("--set timeout_s=600" * (name != "sweep"), ""):
+        cached = _slow_to_make()
         with tempfile.TemporaryDirectory() as folder:
             command = Command(job, Path(folder, "out"), more)
             spans_s = command.wait_for(job.begun), command.wait_for(job.ending, job.ending_count)
             assert not command.finish(600)
             found = results(command.out)
+        if _slow_to_make() == cached:  # or else its times are not those of the trials
+            break
     assert command.process.returncode == 0, command.errors
     return found, *spans_s
 

@@ -52,7 +52,9 @@ def test_the_api_and_the_command_agree(call, tmp_path, full):
     assert len(full.tasks) == full.summary["tasks"]["generated"] > 0
     assert (len(full.slots), len(full.sites), len(full.reroutes)) == (30, 8, 0)
     for base in (stored.settings, tmp_path / "a/config.toml"):
-        assert fingerprint(api.run(base, offload=Full, sumo="libsumo")) == fingerprint(full)
+        assert fingerprint(
+            api.run(base, offload=Full, sumo="libsumo", in_process=True)
+        ) == fingerprint(full)
 
 
 def test_settings_are_checked_and_follow_a_new_preset(tmp_path):
@@ -100,7 +102,7 @@ def test_stepping_gives_the_result_of_a_run(full):
 
 
 def test_a_run_that_is_closed_early_is_interrupted():
-    with api.Simulation(BRIEF, offload="greedy") as simulation:
+    with api.Simulation(QUICK, offload="greedy") as simulation:
         simulation.step()
     assert (simulation.result.summary["status"], len(simulation.result.slots)) == ("interrupted", 1)
     with pytest.raises(api.InputError, match="is over"):
@@ -155,15 +157,15 @@ def test_a_disk_that_fills_at_the_very_end(monkeypatch, tmp_path, failing):
     assert not (tmp_path / "summary.json").exists()
 
 
-def test_the_checker_finds_what_an_ordinary_run_would_miss(command, tmp_path):
+def test_the_checker_finds_what_an_ordinary_run_would_miss(call, tmp_path):
     source = "class A:\n    def act(self, seen):\n        return seen.mask[:, 1:2].squeeze()"
     (tmp_path / "a.py").write_text(source)
-    done = command("check", "a.py:A", "--json")
+    done = call("check", "a.py:A", "--json")
     *passed, failed = json.loads(done.stdout)["trials"]
     assert (done.returncode, len(passed), failed["name"]) == (1, 2, "one vehicle")
     assert "the shape (), not (1,)" in done.stderr
 
 
 def test_the_checker_warns_of_a_result_that_does_not_repeat():
-    assert {trial.verdict for trial in api.check(Full)} == {"passed"}
-    assert api.check(Forgetful())[-1].verdict == "warning"
+    assert {trial.verdict for trial in api.check(Full, base={"in_process": True})} == {"passed"}
+    assert api.check(Forgetful(), base={"in_process": True})[-1].verdict == "warning"

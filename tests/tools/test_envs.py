@@ -416,5 +416,6 @@ def test_torchrl_takes_the_rsus_across_an_episodes_end(arguments):
 
     ours = OffloadParallelEnv(OFFLOAD | {"duration": 0.5}, **arguments)
     steps = PettingZooWrapper(ours, return_state=True).rollout(8, break_when_any_done=False)
+    ours.close()
     assert steps["next", "truncated"].ravel().tolist() == [n == 4 for n in range(8)]
     assert steps["next", "rsu", "observation"][4].any()

@@ -1,6 +1,5 @@
 """Walks the whole schema: each setting changes an outcome, and is refused where it would not."""
 
-import gc
 import json
 import tempfile
 from collections.abc import Callable
@@ -98,7 +97,6 @@ def ending(choices):
 
 def machinery(choices):
     """How many processes a run has started, and whether it waits for the wall clock."""
-    gc.collect()  # a run that another test left open would still hold libsumo
     before = set(psutil.Process().children())
     with (
         mock.patch.object(WallClock, "await_slot") as waiting,

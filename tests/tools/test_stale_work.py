@@ -219,6 +219,7 @@ def test_a_run_of_our_own_policies_records_no_reads(tmp_path, monkeypatch):
     assert not (tmp_path / "a/inputs.json").exists()
 
 
+@pytest.mark.usefixtures("short_survey")
 def test_a_training_resumes_only_with_what_its_policy_read_wherever_that_lies(tmp_path, tunable):
     def resume(choices):
         log = trainer.resumed_log(folder, "dispatch", choices, None)
@@ -269,7 +270,7 @@ def test_a_moved_sweep_of_release_0_1_opens_runs_and_goes_on(tmp_path):
     training, run = folder / "trainings" / entry.trainings[0], folder / "runs" / entry.run
     assert trainer.read_log(training).curve[-1].episodes == 1
     assert api.load_run(run).settings.offload == str(training)
-    again = api.run(run / "config.toml")
+    again = api.run(run / "config.toml", in_process=True)
     assert (again.summary["status"], again.settings.offload) == ("complete", str(training))
 
     counts = run_sweep(STORED / "sweep-1-inputs/sweep.toml", folder, 1)

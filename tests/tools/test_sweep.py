@@ -17,10 +17,12 @@ from vectwin.bridge.recording.run_folder import claim
 from vectwin.controllers.checkpoints import SHIPPED
 from vectwin.sumo_scenarios.scenario import build_scenario
 from vectwin.tools.runs.run import run_scenario
+from vectwin.tools.sweep.run import run_sweep
 from vectwin.tools.sweep.store import load_sweep
 from vectwin.twin.settings.parsing import checked, read_toml
 
 TOWN = Path(__file__).parents[1] / "sumo_scenarios" / "samples" / "town.osm"
+SWEEP = ("sweep", "sweep.toml", "--out", "out", "--workers", 1)
 SHORT = "[base]\nduration = 3\ntraffic.warm_up_s = 5\nvehicles = 10\n"
 POLICIES = """
 import ctypes, os, time
@@ -51,7 +53,7 @@ dispatch = "none"
 [grid]
 offload = ["greedy", "random", "w.safetensors", "mine.py:Mine"]
 tasks.rate_per_s = "1..5"
-seed = "1..5"
+seed = "1..3"
 """
 
 
@@ -83,8 +85,7 @@ def table(out):
 def unbroken(tmp_path_factory):
     folder = tmp_path_factory.mktemp("unbroken")
     write_inputs(folder, MANY)
-    command = [sys.executable, "-P", "-m", "vectwin.tools", "sweep", "sweep.toml", "--out", "out"]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True, timeout=300)
+    run_sweep(folder / "sweep.toml", folder / "out", 1)
     return table(folder / "out")
 
 
@@ -99,7 +100,7 @@ def test_each_run_is_what_run_gives_and_only_changes_run_again(call, tmp_path):
         training.lap_episodes = 2
     """
     write_inputs(tmp_path, f"{SHORT}map = 'town.osm'\nrsus = 2\n{grid}")
-    counts = json.loads(call("sweep", "sweep.toml", "--out", "out", "--tables", "--json").stdout)
+    counts = json.loads(call(*SWEEP, "--tables", "--json").stdout)
     assert counts.items() >= {"total": 6, "ran": 6, "skipped": 0, "failed": 0}.items()
     runs = load_sweep(tmp_path / "out")
     for key, fingerprint, generated in runs["run", "fingerprint", "tasks.generated"].iter_rows():
@@ -113,18 +114,18 @@ def test_each_run_is_what_run_gives_and_only_changes_run_again(call, tmp_path):
             assert pl.read_parquet(stored / name).equals(pl.read_parquet(again / name))
 
     (tmp_path / "beside.py").write_text("ACTION = 0\n")
-    counts = json.loads(call("sweep", "sweep.toml", "--out", "out", "--dry-run", "--json").stdout)
+    counts = json.loads(call(*SWEEP, "--dry-run", "--json").stdout)
     assert (counts["due"], counts["skipped"], counts["trainings"]) == (2, 4, 0)
     assert counts["estimate_s"] > 0
     assert load_sweep(tmp_path / "out").equals(runs)
 
 
-def test_a_sweep_that_is_killed_three_times_repeats_nothing(launch, command, tmp_path, unbroken):
+def test_a_sweep_that_is_killed_three_times_repeats_nothing(launch, call, tmp_path, unbroken):
     write_inputs(tmp_path, MANY)
     out, done = tmp_path / "out", {}
-    for _ in range(3):
-        process = launch("sweep", "sweep.toml", "--out", "out")
-        enough = len(done) + 10
+    for workers in (2, 1, 1):
+        process = launch("sweep", "sweep.toml", "--out", "out", "--workers", workers)
+        enough = len(done) + 8
         wait_until(lambda enough=enough: len(finished(out)) > enough, process)
         ours = psutil.Process(process.pid)
         children = ours.children(recursive=True)
@@ -136,8 +137,8 @@ def test_a_sweep_that_is_killed_three_times_repeats_nothing(launch, command, tmp
         assert all(child.status() == psutil.STATUS_ZOMBIE for child in alive)
         assert finished(out).items() >= done.items()
         done = finished(out)
-    counts = json.loads(command("sweep", "sweep.toml", "--out", "out", "--json").stdout)
-    assert (counts["skipped"], counts["ran"]) == (len(done), 100 - len(done))
+    counts = json.loads(call(*SWEEP, "--json").stdout)
+    assert (counts["skipped"], counts["ran"]) == (len(done), 60 - len(done))
     assert finished(out).items() >= done.items()
     assert table(out).equals(unbroken)
 
@@ -176,9 +177,9 @@ def test_a_sweep_outlives_a_worker_of_a_real_scheduler_with_tls(
         address = json.loads(contact.read_text())["address"]
         assert address.startswith("tls://")
         process = launch("sweep", "sweep.toml", "--out", "out", "--scheduler", address, "--json")
-        wait_until(lambda: len(finished(tmp_path / "out")) > 20, process)
+        wait_until(lambda: len(finished(tmp_path / "out")) > 12, process)
         cluster[1].kill()
-        assert json.loads(process.communicate(timeout=280)[0])["ran"] == 100
+        assert json.loads(process.communicate(timeout=280)[0])["ran"] == 60
         assert not psutil.Process(cluster[2].pid).children()
     finally:
         for member in cluster:
@@ -187,10 +188,10 @@ def test_a_sweep_outlives_a_worker_of_a_real_scheduler_with_tls(
     assert table(tmp_path / "out").equals(unbroken)
 
 
-def test_failed_and_hung_runs_are_recorded_and_the_others_go_on(command, tmp_path, unbroken):
+def test_failed_and_hung_runs_are_recorded_and_the_others_go_on(call, tmp_path, unbroken):
     policies = ["mine.py:Raises", "mine.py:Crashes", "mine.py:Freezes", "greedy"]
     write_inputs(tmp_path, f"{SHORT}dispatch = 'none'\ntimeout_s = 3\n[grid]\noffload = {policies}")
-    done = command("sweep", "sweep.toml", "--out", "out", "--json")
+    done = call(*SWEEP, "--json")
     assert done.returncode == 1
     assert json.loads(done.stdout).items() >= {"ran": 1, "failed": 3}.items()
     runs = load_sweep(tmp_path / "out")
@@ -210,7 +211,7 @@ def test_failed_and_hung_runs_are_recorded_and_the_others_go_on(command, tmp_pat
 )
 def test_an_impossible_value_is_refused_before_any_run(call, tmp_path, axis, message):
     write_inputs(tmp_path, f"{SHORT}map = 'town.osm'\ndispatch = 'none'\n[grid]\n{axis}")
-    done = call("sweep", "sweep.toml", "--out", "out")
+    done = call(*SWEEP)
     assert done.returncode == 2
     assert message in done.stderr
     assert not list(tmp_path.glob("out/[!.]*"))

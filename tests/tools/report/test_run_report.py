@@ -19,7 +19,9 @@ pytestmark = pytest.mark.usefixtures("drawn")
 def original(helsinki, tmp_path_factory):
     folder = claim(tmp_path_factory.mktemp("run"), "")
     jobs = {"dispatch": "distance", "jobs.interval_s": 20.0, "duration": 50.0}
-    run_scenario(helsinki.changed(jobs), folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("vectwin.tools.runs.run.fit_value_tables", lambda scenario: b"")
+        run_scenario(helsinki.changed(jobs), folder)
     return folder
 
 

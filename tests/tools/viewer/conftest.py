@@ -24,6 +24,7 @@ def runs(helsinki, tmp_path_factory):
     outage = checked({"events.outages": [{"rsu": 0, "start_s": 30, "end_s": 40}]})
     folders = []
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("vectwin.tools.runs.run.fit_value_tables", lambda scenario: b"")
         patch.setattr("vectwin.bridge.recording.parquet.PART_BYTES", 20_000)
         for policy, more in (("greedy", outage), ("random", {})):
             folders.append(claim(tmp_path_factory.mktemp("runs") / f"[{policy}]", ""))

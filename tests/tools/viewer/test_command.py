@@ -14,7 +14,7 @@ from vectwin.tools.viewer.feed import opened
 from vectwin.twin.runtime.errors import InputError
 
 
-def test_the_server_answers_only_its_owners_page_about_the_run(runs, launch, address_of, command):
+def test_the_server_answers_only_its_owners_page_about_the_run(runs, launch, address_of, call):
     process = launch("view", runs[0])
     address = urlsplit(address_of(process))
     port, token = address.port, address.path.rstrip("/")
@@ -39,7 +39,7 @@ def test_the_server_answers_only_its_owners_page_about_the_run(runs, launch, add
     for path in ("/config.toml", "/0/config.toml", "/0/../config.toml", "/1/state", "/0/piece/-1"):
         assert status(path) == 404
 
-    taken = command("view", runs[0], "--port", port)
+    taken = call("view", runs[0], "--port", port)
     assert (taken.returncode, f"port {port}" in taken.stderr) == (2, True)
 
 

@@ -187,13 +187,13 @@ def test_two_runs_share_a_clock_and_a_camera(runs, serve, visit):
     expect(page.locator(".totals")).to_have_text([final_totals(run) for run in runs])
 
 
-def test_runs_with_different_slots_share_a_clock(helsinki, command, serve, visit, tmp_path):
+def test_runs_with_different_slots_share_a_clock(helsinki, call, serve, visit, tmp_path):
     # The last slot of 0.7 s begins in one piece and ends in the next.
     common = {"offload": "full", "vehicles": 15, "duration": 20.3, "record.track_every_s": 0.005}
     slots_s, runs = (0.1 / 7, 0.7), [claim(tmp_path / name, "") for name in ("short", "long")]
     for slot_s, run in zip(slots_s, runs, strict=True):
         run_scenario(helsinki.changed(common | {"slot_s": slot_s}), run)
-    assert command("view", *runs, "--export", "a.html").returncode == 0
+    assert call("view", *runs, "--export", "a.html").returncode == 0
     car = table(runs[1], "tracks").filter(slot=20).sort("speed_mps").row(-1, named=True)
 
     for address in (serve(*runs), (tmp_path / "a.html").as_uri()):
@@ -212,8 +212,8 @@ def test_runs_with_different_slots_share_a_clock(helsinki, command, serve, visit
         expect(page.locator(".totals")).to_have_text([final_totals(run) for run in runs])
 
 
-def test_an_export_opens_offline_on_a_phone(runs, command, visit, tmp_path):
-    assert command("view", *runs, "--export", "a.html", "--between", 21, 45).returncode == 0
+def test_an_export_opens_offline_on_a_phone(runs, call, visit, tmp_path):
+    assert call("view", *runs, "--export", "a.html", "--between", 21, 45).returncode == 0
     phone = {"viewport": {"width": 375, "height": 700}, "offline": True, "has_touch": True}
     page = visit((tmp_path / "a.html").as_uri(), at_s=0, **phone)
     expect(page.locator("#time")).to_have_text("0:21.0")
@@ -223,9 +223,9 @@ def test_an_export_opens_offline_on_a_phone(runs, command, visit, tmp_path):
     assert page.evaluate("document.documentElement.scrollWidth") == 375
 
 
-def test_a_run_of_an_earlier_release_is_served_and_exported(command, serve, visit, tmp_path):
+def test_a_run_of_an_earlier_release_is_served_and_exported(call, serve, visit, tmp_path):
     run = Path(__file__).parents[2] / "bridge/stored/run-1"
-    assert command("view", run, "--export", "a.html").returncode == 0
+    assert call("view", run, "--export", "a.html").returncode == 0
     for address in (serve(run), (tmp_path / "a.html").as_uri()):
         page = visit(address, at_s=15)
         page.keyboard.press("End")
@@ -243,7 +243,7 @@ def test_no_rate_is_shown_while_most_tasks_are_in_flight(helsinki, serve, visit,
         expect(page.locator(f"#{chart} output")).to_have_text("\N{EN DASH}")
 
 
-def test_names_stay_text_and_the_run_outlives_its_map(helsinki, runs, command, visit, tmp_path):
+def test_names_stay_text_and_the_run_outlives_its_map(helsinki, runs, call, visit, tmp_path):
     city = shutil.copytree(helsinki.map.folder, tmp_path / "city")
     info = json.loads((city / "map.json").read_text())
     (city / "map.json").write_text(json.dumps(info | {"name": HOSTILE, "attribution": HOSTILE}))
@@ -258,7 +258,7 @@ def test_names_stay_text_and_the_run_outlives_its_map(helsinki, runs, command, v
     run_scenario(build_scenario(choices), claim(tmp_path / "<b>", ""))
     shutil.rmtree(city)
 
-    assert command("view", "<b>", "--export", "a.html").returncode == 0
+    assert call("view", "<b>", "--export", "a.html").returncode == 0
     page = visit((tmp_path / "a.html").as_uri(), at_s=3)
     expect(page.locator("#title")).to_contain_text(HOSTILE)
     expect(page.locator(".credit")).to_have_text(HOSTILE)
