@@ -6,6 +6,7 @@ import uuid
 from pathlib import Path
 
 import zmq
+from zmq.auth.thread import ThreadAuthenticator
 from zmq.utils.monitor import recv_monitor_message
 
 from vectwin.bridge.protocol import MAX_BYTES, Message, WireError, decode
@@ -118,8 +119,6 @@ def open_socket(
             public = zmq.curve_public(secret)
             socket.curve_secretkey, socket.curve_publickey = secret, public
             if listen:
-                from zmq.auth.thread import ThreadAuthenticator  # slow to load
-
                 guard = ThreadAuthenticator(context)
                 guard.start()
                 guard.configure_curve_callback(credentials_provider=_KeyHolders(public))

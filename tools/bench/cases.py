@@ -230,7 +230,7 @@ CASES = {
     **{f"export-{n}": _case(Bench.export, n) for n in SECONDS},
     "help": Bench.help,
     "start-heuristics": _case(Bench.start, "numba, polars, scipy.sparse", *_HEURISTICS),
-    "start-learners": _case(Bench.start, "numba, polars, scipy.sparse, torch"),
+    "start-learners": _case(Bench.start, "numba, polars, scipy.sparse"),
     "match-2000": Bench.match,
     "dispatch-500": Bench.dispatch_share,
 }

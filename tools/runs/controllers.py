@@ -27,6 +27,7 @@ GRACE_S = 5.0
 """Beyond `timeout_s`, in which a policy's process can itself tell where the policy hangs."""
 # -P keeps the user's own modules in the working folder from shadowing ours.
 _PYTHON = (sys.executable, "-P", "-u", "-m")
+_STATION = "the base station"
 
 
 def user_connection(role: Role, policy: object, name: str) -> Connection:
@@ -35,7 +36,7 @@ def user_connection(role: Role, policy: object, name: str) -> Connection:
 
 @contextmanager
 def open_controllers(
-    settings: Settings, children: Children, given: Given | None = None
+    settings: Settings, children: Children, given: Given | None = None, training: bool = False
 ) -> Iterator[Controllers]:
     given = given or {}
     with ExitStack() as stack:
@@ -68,7 +69,12 @@ def open_controllers(
             hosts.append(connect("offload", f"offloading host {number}", vital, direct=last))
         shares = AgentShares(settings.rsus, len(hosts))
         offloading = HostGroup(hosts, settings, shares) if len(hosts) > 1 else hosts[0]
-        controllers = Controllers(offloading, connect("dispatch", "the base station"))
+        if settings.dispatch == "none" and not (settings.learn or training or "dispatch" in given):
+            # With neither jobs nor weights to handle, it is not worth a process.
+            station: Connection = DirectConnection(_STATION, make_controller("dispatch"))
+        else:
+            station = connect("dispatch", _STATION)
+        controllers = Controllers(offloading, station)
         if settings.realtime:
             controllers = controllers.in_real_time(settings.slot_s, settings.timeout_s)
         yield controllers

@@ -73,7 +73,7 @@ class CityTraining(TrainingJob):
             raise InputError("training needs the same number of RSUs on every map")
         self.children = resources.enter_context(Children())
         controllers = self.controllers = resources.enter_context(
-            open_controllers(self.settings, self.children)
+            open_controllers(self.settings, self.children, training=True)
         )
         self.trainee = controllers.offloading if self.role == "offload" else controllers.station
         controllers.start(self.scenarios[0], self.trainee)
