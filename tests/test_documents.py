@@ -11,6 +11,7 @@ Each script and each page gets an empty folder with a link to `examples`.
 import ast
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -22,13 +23,17 @@ import pytest
 from vectwin.bridge.recording.run_folder import claim
 from vectwin.tools.runs.run import run_scenario
 
+pytestmark = pytest.mark.filterwarnings("ignore")  # mostly that the runs are too short to measure
+
 ROOT = Path(__file__).parents[1]
 STEP = re.compile(
     r"<!-- test: (?P<command>.+?) -->"
     r"|(?P<marked><!-- test -->\s*)?^ *```(?P<language>\w*)\n(?P<code>.*?)^ *```",
     re.DOTALL | re.MULTILINE,
 )
-PLAIN = re.compile(r"vectwin( +([\w./:=-]+|'[^']*'))+ *( #.*)?")
+FEWER_PROCESSES = {"run": ("--in-process", "--sumo", "libsumo"), "sweep": ("--workers", 1)}
+"""Flags that change no result, as the tests of those commands show."""
+PLAIN = re.compile(r"(vectwin|python)( +([\w./:=-]+|'[^']*'))+ *( #.*)?")
 
 
 def steps(page):
@@ -49,21 +54,39 @@ def steps(page):
 
 
 @pytest.fixture
-def execute(call, tmp_path):
-    """Lines that are plain `vectwin` commands run in this process, and all else in a shell."""
+def execute(call, tmp_path, monkeypatch):
+    """Plain commands and scripts run in this process, which spares each some seconds of imports."""
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "timeout": 500, "text": True}
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+
+    def in_a_shell(command):
+        done = subprocess.run(["bash", "-ec", command], capture_output=True, text=True, timeout=500)
+        assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
+
+    def plain(line):
+        program, first, *rest = shlex.split(line, comments=True)
+        if program == "vectwin":
+            done = call(first, *FEWER_PROCESSES.get(first, ()), *rest)
+            assert done.returncode == 0, f"{line}\n{done.stdout}\n{done.stderr}"
+        elif "multiprocessing" in Path(first).read_text():  # whose workers import the script
+            in_a_shell(line)
+        else:
+            monkeypatch.setattr(sys, "argv", [first, *rest])
+            try:
+                runpy.run_path(first, run_name="__main__")
+            except SystemExit as ending:
+                if ending.code:
+                    raise
 
     def run(commands):
         for command in commands:
             lines = command.strip().splitlines()
-            if all(PLAIN.fullmatch(line) for line in lines):
-                results = (call(*shlex.split(line, comments=True)[1:]) for line in lines)
+            if all(map(PLAIN.fullmatch, lines)):
+                for line in lines:
+                    plain(line)
             else:
-                results = [subprocess.run(["bash", "-ec", command], capture_output=True, **options)]
-            for done in results:
-                assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
+                in_a_shell(command)
 
     return run
 

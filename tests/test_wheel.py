@@ -86,7 +86,8 @@ def test_the_wheel_is_whole_and_works_among_a_users_own_modules(tmp_path):
 
     assert "failed" not in vectwin("doctor")
     assert json.loads(vectwin("map", "import", "town.osm", "--out", "town", "--json"))["edges"]
-    summary = json.loads(vectwin("run", "--map", "town", "--duration=20", "--out=run", "--json"))
+    brief = "--duration=20", "--vehicles=10"
+    summary = json.loads(vectwin("run", "--map", "town", *brief, "--out=run", "--json"))
     assert (summary["status"], summary["slots"]) == ("complete", 200)
     assert summary["tasks"]["offloaded"] > 0
     vectwin("view", "run", "--export", "run.html")

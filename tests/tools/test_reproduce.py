@@ -65,7 +65,7 @@ def test_a_reproduction_ends_in_claims_that_follow_from_its_runs(monkeypatch, tm
         grid |= {axis: values for axis, values in ends.items() if axis in grid}
     monkeypatch.setattr(offloading, "sweep", lambda quick: brief)
 
-    claims = reproduction.reproduce_paper("offloading", True, tmp_path, 2, None)
+    claims = reproduction.reproduce_paper("offloading", True, tmp_path, 1, None)
 
     runs = reproduction.load_sweep(tmp_path / "sweep").filter(preset="urban", vehicles=100)
     ours, theirs = (

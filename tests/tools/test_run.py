@@ -36,7 +36,7 @@ def test_the_default_run_and_its_records(command, call, tmp_path):
     assert len(pl.read_parquet(tmp_path / "a/rsus")) == 3000 * 8
     assert pl.read_parquet(tmp_path / "a/tracks")["slot"].n_unique() == 300
 
-    again = call("run", "a/config.toml", "--sumo", "libsumo", "--out", "b")
+    again = call("run", "a/config.toml", "--sumo", "libsumo", "--in-process", "--out", "b")
     assert summary["fingerprint"] in again.stdout
     assert call("run", "--out", "a").returncode == 2
     assert json.loads((tmp_path / "a/summary.json").read_text())["tasks"] == tasks
@@ -135,6 +135,6 @@ def test_a_saved_config_follows_another_map_and_learner(helsinki, tmp_path):
     assert settings.learner.cpu_harm_price == 0
 
 
-def test_the_list_of_settings_is_a_config_file_of_the_defaults(command):
-    listed = checked(tomllib.loads(command("settings").stdout))
+def test_the_list_of_settings_is_a_config_file_of_the_defaults(call):
+    listed = checked(tomllib.loads(call("settings").stdout))
     assert listed == as_choices(Settings())

@@ -24,7 +24,6 @@ def runs(helsinki, tmp_path_factory):
     outage = checked({"events.outages": [{"rsu": 0, "start_s": 30, "end_s": 40}]})
     folders = []
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("vectwin.tools.runs.run.fit_value_tables", lambda scenario: b"")
         patch.setattr("vectwin.bridge.recording.parquet.PART_BYTES", 20_000)
         for policy, more in (("greedy", outage), ("random", {})):
             folders.append(claim(tmp_path_factory.mktemp("runs") / f"[{policy}]", ""))
@@ -51,7 +50,8 @@ def serve(launch, address_of):
 @pytest.fixture(scope="module")
 def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        flags = ["--disable-gpu"]  # or it emulates one, which is slower than drawing without
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         yield browser
         browser.close()
 
