@@ -167,5 +167,6 @@ def test_the_checker_finds_what_an_ordinary_run_would_miss(call, tmp_path):
 
 
 def test_the_checker_warns_of_a_result_that_does_not_repeat():
-    assert {trial.verdict for trial in api.check(Full, base={"in_process": True})} == {"passed"}
-    assert api.check(Forgetful(), base={"in_process": True})[-1].verdict == "warning"
+    base = {"in_process": True, "sumo": "libsumo", "traffic.warm_up_s": 20}
+    assert {trial.verdict for trial in api.check(Full, base=base)} == {"passed"}
+    assert api.check(Forgetful(), base=base)[-1].verdict == "warning"

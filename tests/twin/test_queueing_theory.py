@@ -55,15 +55,15 @@ def test_a_queue_that_is_far_quicker_than_a_slot_is_still_m_g_1(make_twin, make_
 
 
 @pytest.mark.parametrize(
-    ("cpu_ghz", "band_mhz"), [(0.74, 1e4), (1e5, 1)], ids=["its CPU", "its band"]
+    ("cpu_ghz", "band_mhz"), [(7.4, 1e4), (1e5, 10)], ids=["its CPU", "its band"]
 )
 def test_an_rsu_is_a_processor_sharing_queue(make_twin, make_frame, play, bench, cpu_ghz, band_mhz):
     """M/G/1-PS: the mean delay is E[S] / (1 - load) for any distribution; FIFO's is 21% less.
 
-    Service takes 0.1 to 0.5 s at a load of 0.5, and the other resource is all but instant. One
+    Service takes 10 to 50 ms at a load of 0.5, and the other resource is all but instant. One
     task in 100 finds one of its own vehicle's ahead of it, which the theory does not have.
     """
-    rsus, each, slots, service_s, load = 60, 100, 20_500, 0.3, 0.5
+    rsus, each, slots, service_s, load = 60, 100, 2300, 0.03, 0.5
     chosen = {
         "tasks": {"min_mbit": 0.74, "max_mbit": 3.7, "step_mbit": 0.01},
         "tasks.rate_per_s": load / service_s / each,
