@@ -10,10 +10,20 @@ from typing import Any, Literal, Protocol
 import msgspec
 import numpy as np
 
-from vectwin.twin.formats import ACTIONS, DETAIL, OBSERVATION, OPTION, ROUND, Requests, Round
+from vectwin.twin.formats import (
+    ACTIONS,
+    DETAIL,
+    NO_DETAILS,
+    OBSERVATION,
+    OPTION,
+    ROUND,
+    Requests,
+    Round,
+)
 
 VERSION = 1
 MAX_BYTES = 256 * 2**20
+_NO_OPTIONS = np.frombuffer(b"", OPTION).reshape(0, ACTIONS)  # read-only, as are the others
 
 Role = Literal["offload", "dispatch"]
 """Which of a run's two controllers. It is also the setting that names that one's policy."""
@@ -64,8 +74,9 @@ class Slot(Message, frozen=True):
 
     def requests(self) -> Requests:
         rows = np.frombuffer(self.observation, OBSERVATION)
-        shape = (len(rows), -1) if self.options else (0, ACTIONS)
-        options = np.frombuffer(self.options, OPTION).reshape(shape)
+        if not self.options:
+            return Requests(rows, NO_DETAILS, _NO_OPTIONS)
+        options = np.frombuffer(self.options, OPTION).reshape(len(rows), -1)
         return Requests(rows, np.frombuffer(self.details, DETAIL), options)
 
 
