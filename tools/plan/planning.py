@@ -69,7 +69,10 @@ def run_plan(
     is_remote = any(is_address(settings.source_of(role)) for role in ROLES)
     at_once = 1 if is_remote or settings.federation.addresses else workers
 
-    (out / TRIALS).mkdir(parents=True, exist_ok=True)
+    try:
+        (out / TRIALS).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write to {out}: {error.strerror}") from None
     with held(out / TRIALS, "plan"):
         with open_cluster(at_once, None) as cluster, _shown() as progress:
             trials = Trials(scenario, choices, out / TRIALS, cluster, progress)

@@ -38,7 +38,8 @@ def write_plan(folder: Path, scenario: Scenario, candidates: Candidates, plan: P
     sites, names = candidates.sites_of(plan), candidates.names_of(plan)
     columns = {heading: [texts[at] for at in used] for heading, texts in candidates.columns.items()}
     columns.pop(PLAN_COST, None)
-    table = site_table(scenario.map, sites).insert_column(0, pl.Series("name", names, pl.String))
+    # A name cannot come first, where one such as "# 5" would make its row a comment.
+    table = site_table(scenario.map, sites).insert_column(2, pl.Series("name", names, pl.String))
     listed = [pl.Series(heading, texts, pl.String) for heading, texts in columns.items()]
     write_csv(table.hstack([*listed, pl.Series(PLAN_COST, costs, pl.Float64)]), folder / SITES)
     chosen = dataclasses.replace(scenario, sites=sites, names=names, site_columns=columns)

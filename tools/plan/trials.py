@@ -25,6 +25,7 @@ from vectwin.twin.settings.presets import QUICKEST
 
 type Progress = Callable[[str, int, int], None]
 """Takes what is being done, how many of its runs are done, and how many it has."""
+_UNNEEDED = {"plugins.metrics": "", "hosts": 1}
 
 
 class Run(NamedTuple):
@@ -40,7 +41,7 @@ class Trials:
     ) -> None:  # fmt: skip
         """`choices` are those of the `scenario`, without any that place RSUs."""
         self._city, self._folder, self._cluster = scenario.map, folder.absolute(), cluster
-        self._choices, self._progress = choices | QUICKEST | {"plugins.metrics": ""}, progress
+        self._choices, self._progress = choices | QUICKEST | _UNNEEDED, progress
         self._inputs = install_digest(), scenario.map.digest, input_digests(scenario.settings)
         self._patience_s = 2 * scenario.settings.timeout_s + 1
         self._known: dict[str, Trial] = {}
@@ -63,7 +64,7 @@ class Trials:
 
     def _request(self, run: Run) -> WorkRequest:
         choices = self._choices | run.changes | {"seed": run.seed}
-        placed: Choices = {"rsus": 0}
+        placed: Choices = {"rsus": 0, "learn": False}
         listed = site_table(self._city, run.sites).write_csv() if len(run.sites) else ""
         key = _digest(self._inputs, choices, listed)
         if listed:
