@@ -83,13 +83,13 @@ def run_plan(
             sites, limits = candidates.sites_of(plan), {}
             if not goal.survive:
                 add_failures(trials, "Running each failure", found, sites, range(len(sites)), 1)
-            if not found.is_met:
+            if found.spares(caution=0).min() < 0:
                 widened = search.widened(plan)
                 limits = misses_by_limit(trials, settings, candidates, plan, widened, found)
         warnings = [*candidates.warnings, *(text for run in found.up for text in run.warnings)]
         if settings.traffic.trace:
             warnings.append("all seeds replay one trace, so the intervals leave out the traffic")
-        if not found.is_met and found.spares(caution=0).min() >= 0:
+        if not (found.is_met or limits):
             warnings.append("the mean meets the target but its interval does not; use more seeds")
         result = planned(candidates, plan, found, limits, list(dict.fromkeys(warnings)))
         with published(out) as draft:

@@ -26,13 +26,13 @@ LEVELS = (2.0, 1.4, 0.9, 0.6)
 """The miss rates that the search looks at first, as multiples of what the target allows."""
 NEAREST_LEVEL = 2
 ROUNDS, MOST_ROUNDS, CONFIRMATIONS = 3, 6, 3
+BATCHES, LAST_BATCHES = 2, 4
+"""The most seeds that confirm a plan, and the last plan, as multiples of the usual number."""
 CAUTION = 1.25
 """The margins that a plan must have to spare. With one alone, half would not be confirmed."""
 WORTH_TRYING = 0.985
 """The most that a plan may cost, over the cheapest so far that meets the target."""
 NO_PROGRESS = 0.002
-SURVEY_S = 600.0
-"""The seconds of the twin's runs that the survey of the traffic counts for."""
 
 
 class Scouted(NamedTuple):
@@ -53,7 +53,7 @@ class Search:
         self.demand = demand_of(scenario)
         self._links = links_of(scenario, candidates.sites, self.demand.points, gains)
         self._tree, self._menu = cKDTree(self.demand.points), menu_of(candidates)
-        self._first_seed = FIRST_SEED + settings.seed % 1_000_000 * 1000
+        self._first_seed = FIRST_SEED + settings.seed % 500_000 * 1000
         self._seeds = range(self._first_seed, self._first_seed + seeds)
         self._runs: dict[tuple[int, ...], dict[int, Trial]] = {}  # by plan and seed
         factors = np.tile(FIRST_GUESS, (len(goal.targets), 1))
@@ -65,12 +65,11 @@ class Search:
         plan = self._scout()
         for attempt in range(CONFIRMATIONS):
             plan, is_promising = self._settle(plan, CAUTION + attempt / 4)
-            fresh = range(self._seeds.stop, self._seeds.stop + self._batch)
-            sites, title = self._candidates.sites_of(plan), "Confirming on fresh seeds"
-            confirmed = assess(self._trials, title, sites, fresh, self._goal, thorough=True)
-            if confirmed.is_met or not is_promising:
+            is_last = attempt == CONFIRMATIONS - 1 or not is_promising
+            confirmed = self._confirm(plan, LAST_BATCHES if is_last else BATCHES)
+            if confirmed.is_met or is_last:
                 break
-            self._seeds = range(self._seeds.start, fresh.stop)  # which are fresh no longer
+            self._seeds = range(self._seeds.start, confirmed.seeds[-1] + 1)  # fresh no longer
         return plan, confirmed
 
     def scouted(self) -> list[Scouted]:
@@ -153,6 +152,16 @@ class Search:
             (max(tried, key=lambda each: each[1])[0], False) if enough is None else (enough, True)
         )
 
+    def _confirm(self, plan: Plan, batches: int) -> Assessment:
+        """On more seeds, if it is only the width of the interval that fails the target."""
+        sites, title = self._candidates.sites_of(plan), "Confirming on fresh seeds"
+        for batch in range(1, batches + 1):
+            fresh = range(self._seeds.stop, self._seeds.stop + batch * self._batch)
+            found = assess(self._trials, title, sites, fresh, self._goal, thorough=True)
+            if found.is_met or found.spares(seeds=batches * self._batch).min() < 0:
+                break
+        return found
+
     def _cheapest(self, start: Plan, allowed: Floats) -> Plan:
         terms = self._links, self._model, self._menu, self._goal.survive, allowed
         return min(self._anneal([Chain(start, allowed)] * 2), key=lambda p: judged(*terms, p))
@@ -183,12 +192,23 @@ class Search:
         load = sum(trial.tasks for trial in one_each) / seconds / USUAL_TASKS_PER_S
         for number, group in enumerate(self._goal.targets):
             completion_rate(trials[0], group)  # which refuses a run without such tasks
-            tasks = self.counts(one_each, group)[0]
-            shares = seconds * tasks / (tasks.sum() or 1) + SURVEY_S * self.demand.shares
-            demand = self._model.demand[number] = load * shares / shares.sum()
+            tasks = np.array([self.counts([trial], group)[0] for trial in one_each])
+            demand = self._model.demand[number] = load * _blended(tasks, self.demand.shares)
             seen = [
                 Seen(*self._candidates.equipped(np.array(key)), *self.counts([*r.values()], group))
                 for key, r in self._runs.items()
             ]
             factors = self._model.factors
             factors[number] = fitted(self._links, demand, seen, factors[number])
+
+
+def _blended(tasks: Floats, surveyed: Floats) -> Floats:
+    """[P] shares, from the `tasks` [seed, P] of the runs and from the survey of the traffic.
+
+    The survey is far longer, but knows nothing of surges or of this fleet. It counts as far as
+    the variance between seeds explains its difference from the runs: a James-Stein estimate.
+    """
+    shares = tasks / (tasks.sum(axis=1).mean() or 1)
+    mean, noise = shares.mean(axis=0), shares.var(axis=0, ddof=1).sum() / len(shares)
+    trust = min(float(noise / (np.square(mean - surveyed).sum() or 1)), 1.0)
+    return np.asarray(mean + trust * (surveyed - mean))

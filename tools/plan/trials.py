@@ -25,7 +25,6 @@ from vectwin.twin.settings.presets import QUICKEST
 
 type Progress = Callable[[str, int, int], None]
 """Takes what is being done, how many of its runs are done, and how many it has."""
-_UNNEEDED = {"plugins.metrics": "", "hosts": 1}
 
 
 class Run(NamedTuple):
@@ -41,7 +40,7 @@ class Trials:
     ) -> None:  # fmt: skip
         """`choices` are those of the `scenario`, without any that place RSUs."""
         self._city, self._folder, self._cluster = scenario.map, folder.absolute(), cluster
-        self._choices, self._progress = choices | QUICKEST | _UNNEEDED, progress
+        self._choices, self._progress = choices | QUICKEST | {"plugins.metrics": ""}, progress
         self._inputs = install_digest(), scenario.map.digest, input_digests(scenario.settings)
         self._patience_s = 2 * scenario.settings.timeout_s + 1
         self._known: dict[str, Trial] = {}
@@ -72,8 +71,9 @@ class Trials:
             with staged(path) as unfinished:
                 unfinished.write_text(listed, encoding="utf-8")
             placed = {"rsu.sites": str(path)}
+        choices |= placed | {"hosts": 1}  # of which a plan may have too few RSUs for more
         return WorkRequest(
-            "trial", key, choices | placed, install_digest(), self._patience_s, home=str(Path.cwd())
+            "trial", key, choices, install_digest(), self._patience_s, home=str(Path.cwd())
         )
 
     def _load(self, key: str) -> bool:
