@@ -96,7 +96,7 @@ def compare(city: str, target: float, given: argparse.Namespace) -> list[str]:
     cells = [
         Path(city).name,
         f"{target:.0%}" + ("" if plan["met"] else f", not met: {plan['bottleneck']}"),
-        f"{plan['count']} RSUs, {plan['cost']:,.0f}",
+        f"{plan['count']}, {plan['cost']:,.0f}",
         f"{100 * promised:.1f} ± {100 * (high - promised):.1f}",
         f"{100 * fresh:.1f} ± {100 * margin:.1f}",
     ]
@@ -125,7 +125,7 @@ if __name__ == "__main__":
     parser.add_argument("--out", type=Path, required=True)
     given = parser.parse_args()
     print(
-        "| Map | Target | Plan | Promised, % | Fresh seeds, % | Rival, same service | Saved "
+        "| Map | Target | RSUs, cost | Promised, % | Fresh seeds, % | Rival, same service | Saved "
         "| Rival, bare target | Saved |\n" + "|---" * 9 + "|"
     )
     for city, target in product(given.maps, given.targets):

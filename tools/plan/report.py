@@ -15,6 +15,7 @@ from vectwin.tools.local_paths import without_folders
 from vectwin.tools.maps.figure import INK, draw_map, frame_m
 from vectwin.tools.plan.assessment import Assessment
 from vectwin.tools.plan.bottleneck import LIMITS
+from vectwin.tools.plan.candidates import UNUSED
 from vectwin.tools.plan.goal import called
 from vectwin.tools.plan.result import Planned, service
 from vectwin.tools.plan.search import Scouted, Search
@@ -58,7 +59,11 @@ def write_page(
     with page.figure("cost", caption, 1.3 * drawing.COLUMN_IN, 2.8) as figure:
         _draw_costs(figure, search.scouted(), result, found)
     tried = pl.DataFrame(
-        {"cost": each.cost, "rsus": each.rsus, "completion_rate": each.rates[group]}
+        {
+            "cost": each.cost,
+            "rsus": int((each.plan != UNUSED).sum()),
+            "completion_rate": each.rates[group],
+        }
         for each in search.scouted()
     ).sort("cost")
     shown = [

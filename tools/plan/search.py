@@ -32,12 +32,30 @@ CAUTION = 1.25
 """The margins that a plan must have to spare. With one alone, half would not be confirmed."""
 WORTH_TRYING = 0.985
 """The most that a plan may cost, over the cheapest so far that meets the target."""
-NO_PROGRESS = 0.002
+NO_PROGRESS, WIDE_GAP = 0.002, 1.2
+
+
+class _Tried(NamedTuple):
+    plan: Plan
+    cost: float
+    spares: Floats  # [G] on the search's seeds
+
+    @property
+    def is_enough(self) -> bool:
+        return bool(self.spares.min() >= 0)
+
+
+def _best(tried: list[_Tried]) -> _Tried:
+    return min(tried, key=lambda each: (max(-float(each.spares.min()), 0), each.cost))
+
+
+def _is_new(plan: Plan, tried: list[_Tried]) -> bool:
+    return all((plan != each.plan).any() for each in tried)
 
 
 class Scouted(NamedTuple):
+    plan: Plan
     cost: float
-    rsus: int
     rates: dict[str, float]  # by group, with all RSUs up, on the scouting seeds
 
 
@@ -75,7 +93,7 @@ class Search:
     def scouted(self) -> list[Scouted]:
         """Every plan that the twin has run."""
         return [
-            Scouted(self._candidates.cost_of(plan), int((plan != UNUSED).sum()), {
+            Scouted(plan, self._candidates.cost_of(plan), {
                 group: float(np.mean([completion_rate(runs[s], group) for s in self._scouts]))
                 for group in self._goal.targets
             })
@@ -122,35 +140,55 @@ class Search:
 
     def _settle(self, plan: Plan, caution: float) -> tuple[Plan, bool]:
         """The cheapest that meets the target on the search's seeds, or else the nearest to it."""
-        tried: list[tuple[Plan, float]] = []
-        cost_of = self._candidates.cost_of
-        while True:
-            sites = self._candidates.sites_of(plan)
-            title = (
-                f"Running a plan with a count of {len(sites)} and a cost of {cost_of(plan):,.0f}"
-            )
-            found = assess(self._trials, title, sites, self._seeds, self._goal, thorough=False)
-            self._learn([plan], self._seeds, found.up)
-            spares = found.spares(caution, self._batch)
-            tried.append((plan, float(spares.min())))
-            enough = min((each for each, spare in tried if spare >= 0), key=cost_of, default=None)
-            if len(tried) >= (MOST_ROUNDS if enough is None else ROUNDS):
+        tried: list[_Tried] = []
+        following: Plan | None = plan
+        while following is not None:
+            tried.append(self._measure(following, caution))
+            following = self._corrected(tried)
+        for _ in range(ROUNDS):
+            if (between := self._between(tried)) is None:
                 break
-            misses = self._misses(plan)
-            # The model is moved to agree with the twin, and aims higher after each shortfall.
-            allowed = misses + np.where(spares < 0, 1 + len(tried) / 4, 1) * spares
-            plan = self._cheapest(plan, allowed)
-            if enough is None:
-                gain = (misses - self._misses(plan))[spares.argmin()]
-                if gain < min(NO_PROGRESS, -spares.min() / 2):
-                    break
-            elif cost_of(plan) > WORTH_TRYING * cost_of(enough):
-                break
-            if any((plan == each).all() for each, _ in tried):
-                break
-        return (
-            (max(tried, key=lambda each: each[1])[0], False) if enough is None else (enough, True)
-        )
+            tried.append(self._measure(between, caution))
+        return _best(tried).plan, _best(tried).is_enough
+
+    def _measure(self, plan: Plan, caution: float) -> _Tried:
+        sites, cost = self._candidates.sites_of(plan), self._candidates.cost_of(plan)
+        title = f"Running a plan with a count of {len(sites)} and a cost of {cost:,.0f}"
+        found = assess(self._trials, title, sites, self._seeds, self._goal, thorough=False)
+        self._learn([plan], self._seeds, found.up)
+        return _Tried(plan, cost, found.spares(caution, self._batch))
+
+    def _corrected(self, tried: list[_Tried]) -> Plan | None:
+        """The model's plan once it agrees with the twin on the last, if that is worth trying."""
+        best, (last, _, spares) = _best(tried), tried[-1]
+        if len(tried) >= (ROUNDS if best.is_enough else MOST_ROUNDS):
+            return None
+        misses = self._misses(last)
+        overshoot = np.where(spares < 0, 1 + len(tried) / 4, 1)  # more after each shortfall
+        plan = self._cheapest(last, misses + overshoot * spares)
+        if best.is_enough:
+            is_worth_it = self._candidates.cost_of(plan) <= WORTH_TRYING * best.cost
+        else:
+            gain = (misses - self._misses(plan))[spares.argmin()]
+            is_worth_it = gain >= min(NO_PROGRESS, -spares.min() / 2)
+        return plan if is_worth_it and _is_new(plan, tried) else None
+
+    def _between(self, tried: list[_Tried]) -> Plan | None:
+        """One for a wide gap in cost below the best, which opens where service levels off.
+
+        It is the one that did best when it was scouted, or else the model's for half the gain.
+        """
+        best, cost_of = _best(tried), self._candidates.cost_of
+        cheaper = (each for each in tried if each.cost < best.cost)
+        below = max(cheaper, key=lambda each: each.cost, default=None)
+        if not below or not below.cost or best.cost < WIDE_GAP * below.cost:
+            return None
+        scouted = sorted(self.scouted(), key=lambda each: -sum(each.rates.values()))
+        for each in scouted:
+            if below.cost < each.cost < best.cost:
+                return each.plan
+        plan = self._cheapest(below.plan, (self._misses(below.plan) + self._misses(best.plan)) / 2)
+        return plan if below.cost < cost_of(plan) < best.cost else None
 
     def _confirm(self, plan: Plan, batches: int) -> Assessment:
         """On more seeds, if it is only the width of the interval that fails the target."""
