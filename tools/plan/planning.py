@@ -89,8 +89,10 @@ def run_plan(
         warnings = [*candidates.warnings, *(text for run in found.up for text in run.warnings)]
         if settings.traffic.trace:
             warnings.append("all seeds replay one trace, so the intervals leave out the traffic")
-        if not (found.is_met or limits):
-            warnings.append("the mean meets the target but its interval does not; use more seeds")
+        if not found.is_met and found.spares(caution=-1).min() >= 0:
+            warnings.append(
+                "the target lies inside the interval; more seeds or longer runs may meet it"
+            )
         result = planned(candidates, plan, found, limits, list(dict.fromkeys(warnings)))
         with published(out) as draft:
             write_plan(draft, scenario, candidates, plan)

@@ -30,6 +30,7 @@ def verdict(result: Planned, found: Assessment, settings: Settings) -> dict[str,
         rsu = max(found.down, key=lambda each: found.loss(group, each))
     if rsu is not None:
         facts["Worst failure"] = f"{_shares(found, rsu)}, with {result.sites[rsu].name} down"
+        facts["Worst failure"] += ", roughly, from one seed" * (not goal.survive)
     if limit := result.bottleneck:
         lost = f"{result.limits[limit]:.1%} of {called(group)}"
         facts["Bottleneck"] = f"{limit}, which loses {lost}: {LIMITS[limit]}"

@@ -17,11 +17,10 @@ QUICK = {"seeds": 3, "workers": 1, "cpu": [40]}
 CANDIDATES = (
     "name;x;y;owner;built;cost\n"
     "Old;150;10;<b>city</b>;yes;\n"
-    "=A1;300;10;power;;9000\n"
+    "=A1;350;10;power;;9000\n"
     "B;600;10;power;;9000\n"
-    "C;850;10;rail;;9000\n"
-    "Dear;860;10;rail;;900000\n"
-    "D;1050;10;rail;;9000\n"
+    "Dear;610;10;rail;;900000\n"
+    "C;1000;10;rail;;9000\n"
 )
 
 
@@ -103,7 +102,7 @@ def test_a_target_for_each_class_protects_a_rare_one(plan, tmp_path):
     classes = {"tasks.classes": [light, heavy], "target": 0.7}
     overall = plan(**classes)
     assert (overall["met"], overall["count"], overall["cost"]) == (True, 0, 0)
-    assert rerun(tmp_path / "p", 1)["classes"]["heavy"]["completion_rate"] == 0
+    assert api.make_settings(tmp_path / "p/config.toml").rsus == 0
     each = plan(**classes, each_class=True)
     assert each["met"]
     assert each["classes"]["heavy"]["ci95"][0] >= 0.7
