@@ -14,22 +14,25 @@ export UV_COMPILE_BYTECODE ?= 1
 # Without bytecode, each process that a test starts would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-latest lint kernels install install-latest lock
+.PHONY: demo test pytest test-latest lint kernels install install-latest lock
 
 demo: install
 	$(BIN)/vectwin run
 	@echo "To watch one in the browser: $(BIN)/vectwin run --live --realtime"
 	@echo "Or in sumo-gui: $(BIN)/vectwin run --gui"
 
+test: lint pytest
+
 # A file stays with one worker, which makes its shared runs once. The last files are short ones.
-test: lint kernels $(if $(shell command -v npm),examples/javascript/node_modules)
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder --durations 10
+# Tests often wait for a process or a time-out, so it takes three workers to keep two cores busy.
+pytest: kernels $(if $(shell command -v npm),examples/javascript/node_modules)
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder --durations 10
 
 # The default run and the Gymnasium environment on the latest Python, which has no PettingZoo.
 test-latest: kernels install-latest
 	LATEST_PYTHON=$(CURDIR)/.venv-$(LATEST)/bin/python $(BIN)/pytest tests/test_latest_python.py
 
-# Fills the tests' cache, so that their two workers do not both compile the same kernels.
+# Fills the tests' cache, so that no test spends its time-out waiting for the compiler.
 kernels: install
 	rm -rf .vectwin_cache/run
 	VECTWIN_CACHE=.vectwin_cache $(BIN)/vectwin run --duration 30 --out .vectwin_cache/run >/dev/null
