@@ -24,9 +24,8 @@ demo: install
 test: lint pytest
 
 # A file stays with one worker, which makes its shared runs once. The last files are short ones.
-# Tests often wait for a process or a time-out, so it takes three workers to keep two cores busy.
 pytest: kernels $(if $(shell command -v npm),examples/javascript/node_modules)
-	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder --durations 10
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder --durations 10
 
 # The default run and the Gymnasium environment on the latest Python, which has no PettingZoo.
 test-latest: kernels install-latest

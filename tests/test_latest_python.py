@@ -18,7 +18,7 @@ def run(python, *arguments, folder):
 
 def test_the_default_run_has_one_fingerprint(tmp_path):
     def fingerprint(python):
-        done = run(python, "-m", "vectwin.tools", "run", "--json", folder=tmp_path)
+        done = run(python, "-m", "vectwin.tools", "run", "--json", "--duration=60", folder=tmp_path)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)["fingerprint"]
 

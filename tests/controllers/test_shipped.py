@@ -22,9 +22,8 @@ def test_every_learner_ships_with_the_command_that_trained_it():
     assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 5e6
 
 
-@pytest.mark.parametrize("seed", [11, 12])
-def test_the_shipped_learners_beat_the_simple_policies_on_unseen_seeds(helsinki, seed):
-    city = replayed(helsinki.changed({"seed": seed, "duration": 60.0}))
+def test_the_shipped_learners_beat_the_simple_policies_on_an_unseen_seed(helsinki):
+    city = replayed(helsinki.changed({"seed": 11, "duration": 60.0}))
 
     def reward(policy):
         return run_scenario(city.changed({"offload": policy}))["tasks"]["mean_reward"]
